@@ -1,0 +1,46 @@
+"""Audit a text classifier under attack, harden it and prove the gain.
+
+The names below are the whole public interface. Every submodule is internal.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from inure.errors import InputError
+
+if TYPE_CHECKING:
+    from inure.api.audit import Audit, audit
+    from inure.api.demo import demo
+    from inure.api.harden import Hardening, harden
+    from inure.api.list import list as list
+    from inure.api.perturb import perturb
+    from inure.api.predict import Model, load, predict
+    from inure.api.report import report
+    from inure.api.restore import restore
+
+__version__ = "0.1.0"
+
+# `list` is public too, but a star import must not shadow the built-in.
+__all__ = [
+    "Audit",
+    "Hardening",
+    "InputError",
+    "Model",
+    "audit",
+    "demo",
+    "harden",
+    "load",
+    "perturb",
+    "predict",
+    "report",
+    "restore",
+]
+
+_HOME_OF = {"Audit": "audit", "Hardening": "harden", "Model": "predict", "load": "predict"}
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, so that `import inure` and `inure --help` never load torch.
+    if name not in (*__all__, "list"):
+        raise AttributeError(f"module 'inure' has no attribute {name!r}")
+    return getattr(import_module(f"inure.api.{_HOME_OF.get(name, name)}"), name)

@@ -1,0 +1,3 @@
+from inure.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The library calls, one file a command. Import them from `inure`."""

@@ -1,0 +1,99 @@
+"""`inure.audit`."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from inure.attacks.scorer import Scorer
+from inure.auditing.plan import AttackChoice
+from inure.auditing.run import REPORT, Run
+from inure.auditing.runner import Auditor
+from inure.data.columns import Columns
+from inure.data.labels import LabelMap, match_labels, new_classes
+from inure.data.rows import read_dataset
+from inure.data.sources import Data
+from inure.defaults import MAX_QUERIES
+from inure.display import counted
+from inure.folders import check_free
+from inure.models.loading import load_victim
+from inure.progress import note
+from inure.reporting.comparison import Comparison
+from inure.reporting.page import write_page
+from inure.settings import configure
+
+_SAMPLES_FOR_A_FUNCTION = 8
+_MANY_ROWS = 2000
+
+
+@dataclass(frozen=True)
+class Audit:
+    """`summary` is as in `summary.json`, and `results` holds the lines of `results.jsonl`."""
+
+    summary: dict[str, Any] = field(repr=False)
+    results: list[dict[str, Any]] = field(repr=False)
+    folder: Path | None
+
+    @property
+    def clean_accuracy(self) -> float:
+        return self.summary["clean_accuracy"]
+
+    @property
+    def robust_accuracy(self) -> float:
+        return self.summary["robust_accuracy"]
+
+    def __str__(self) -> str:
+        return compare({"model": self}).verdict()
+
+
+def compare(audits: Mapping[str, Audit]) -> Comparison:
+    return Comparison({name: Run(each.summary, each.results) for name, each in audits.items()})
+
+
+def audit(
+    model: Any,
+    data: Data,
+    *,
+    out: str | os.PathLike[str] | None = None,
+    tokenizer: Any = None,
+    attacks: str | Sequence[str] | None = None,
+    suite: str | None = None,
+    rows: int | None = None,
+    max_queries: int = MAX_QUERIES,
+    settings: Mapping[str, object] | None = None,
+    label_map: LabelMap | None = None,
+    text: str | None = None,
+    text_pair: str | None = None,
+    label: str | None = None,
+    adversarial: str | None = None,
+    encoding: str = "utf-8",
+    seed: int = 0,
+    device: str | None = None,
+    resume: bool = False,
+) -> Audit:
+    """Attack `model` on the labelled `data`. With `out`, also write a run folder there.
+
+    `model` is a hub name, a folder, a model with its tokenizer, a pipeline, a scikit-learn
+    pipeline, or a function from a list of texts to scores or labels. `data` is a file, a data
+    frame, a `datasets.Dataset` or a list of dicts. The rest mirror the command's options.
+    """
+    folder = None if out is None else Path(out).expanduser()
+    if folder:
+        check_free(folder, resume)
+    columns = Columns(text, text_pair, label, adversarial)
+    dataset = read_dataset(data, columns, encoding, rows, label_map)
+    choice = AttackChoice(attacks, suite, dataset)
+    configured = configure(choice.settings_classes(), settings)
+
+    samples = [row.texts for row in dataset.rows[:_SAMPLES_FOR_A_FUNCTION]]
+    victim = load_victim(model, tokenizer, device, samples, new_classes(dataset, label_map))
+    labels = match_labels(dataset, victim.classes, label_map)
+    plan = choice.plan(configured, device, seed, max_queries)
+    if rows is None and len(dataset.rows) > _MANY_ROWS:
+        note(f"Auditing all {counted(len(dataset.rows), 'row')}. --rows 200 gives a first answer.")
+
+    run = Auditor(dataset, labels, plan, Scorer(victim)).run(folder, resume)
+    if folder:
+        write_page(Comparison({"model": run}), folder / REPORT)
+    return Audit(run.summary, run.results, folder)

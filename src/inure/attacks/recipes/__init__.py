@@ -1,0 +1,1 @@
+"""One file an attack. Its name is the attack's, and it defines `ATTACK`."""

@@ -1,0 +1,50 @@
+"""Words that a masked language model proposes for the gap (Garg and Ramakrishnan 2020).
+
+Replaces words and inserts none. The slowest attack: each word costs a pass through the language
+model, and each candidate one through the sentence encoder.
+"""
+
+from collections.abc import Sequence
+
+import torch
+from pydantic import Field
+
+from inure.attacks.base import Target
+from inure.attacks.greedy import GreedyAttack
+from inure.attacks.meaning import MeaningCheck, MeaningSettings, fitting_words
+from inure.english.words import Word
+from inure.models.language import masked_language_model
+from inure.spans import Edit, Edits, edit_text
+
+_CONTEXT_CHARACTERS = 150
+
+
+class BaeSettings(MeaningSettings):
+    masked_lm: str = "distilbert/distilbert-base-uncased"
+    candidates: int = Field(50, ge=1)
+    min_similarity: float = Field(0.85, ge=-1, le=1)
+
+
+class Bae(GreedyAttack):
+    settings_class = BaeSettings
+    settings: BaeSettings
+    family = "rewording"
+    ranks_by_deletion = True
+
+    def __init__(self, settings: BaeSettings, device: torch.device) -> None:
+        super().__init__(settings, device)
+        self._language_model = masked_language_model(settings.masked_lm, device)
+        self._meaning = MeaningCheck(settings, device)
+
+    def options(self, word: Word, kept: Edits, target: Target) -> Sequence[Edit]:
+        text = target.row.texts[word.half]
+        own = [edit for edit in kept if edit.half == word.half]
+        before = edit_text(text[: word.start], [edit for edit in own if edit.start < word.start])
+        after = edit_text(text, own)[len(before) + len(word.text) :]
+        proposed = self._language_model.fill(
+            before[-_CONTEXT_CHARACTERS:], after[:_CONTEXT_CHARACTERS], self.settings.candidates
+        )
+        return self._meaning.swaps(word, fitting_words(word.text, proposed), text, kept)
+
+
+ATTACK = Bae

@@ -1,0 +1,20 @@
+"""A random typo in each word that matters most (Gao et al. 2018).
+
+Needs scores. As in TextAttack, the whole text may move by a Levenshtein distance of 30.
+"""
+
+from pydantic import Field
+
+from inure.attacks.greedy import GreedyAttack, GreedySettings
+
+
+class DeepWordBugSettings(GreedySettings):
+    max_distance: int | None = Field(30, ge=1)
+
+
+class DeepWordBug(GreedyAttack):
+    settings_class = DeepWordBugSettings
+    edits = ("typo",)
+
+
+ATTACK = DeepWordBug

@@ -1,0 +1,1 @@
+"""Running attacks over rows: outcomes, statistics, sanity checks and resuming."""

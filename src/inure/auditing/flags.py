@@ -1,0 +1,112 @@
+"""Doubts about a measurement. Each flag reads "name: what it means and what to do"."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from inure.attacks.scorer import Score, Scorer
+from inure.auditing.statistics import Change
+from inure.data.labels import LabelMatch, label_map_options
+from inure.data.rows import Dataset
+from inure.display import counted
+from inure.models.function import FunctionVictim
+
+_FEW_ROWS = 50
+_ROWS_ASKED_TWICE = 5
+
+
+def label_order_doubt(data: Dataset, labels: LabelMatch, clean: Sequence[Score]) -> str | None:
+    """Whether another matching of labels to classes would be clearly more accurate."""
+    predicted = {
+        row: int(score.argmax())
+        for row, score in zip(data.rows, clean, strict=True)
+        if not isinstance(score, str)
+    }
+    names = data.labels
+    confusion = np.zeros((len(names), len(labels.classes)))
+    for row, index in predicted.items():
+        confusion[names.index(row.label), index] += 1
+    pairs = zip(*linear_sum_assignment(confusion, maximize=True), strict=True)
+    best = {names[label]: int(index) for label, index in pairs}
+    now, then = (
+        {row.index for row, index in predicted.items() if class_of.get(row.label) == index}
+        for class_of in (labels.class_of, best)
+    )
+    change = Change.between(now, then, len(data.rows))
+    # A model that gives one answer gains from any matching that gives it the largest class.
+    beats_majority = len(then) > confusion.sum(axis=1).max() or len(names) == 1
+    if change.points < 15 or change.p_value > 0.05 or not beats_majority:
+        return None
+    options = label_map_options({label: labels.classes[index] for label, index in best.items()})
+    return (
+        f"Clean accuracy is {len(now) / change.rows:.0%}, and would be "
+        f"{len(then) / change.rows:.0%} with the labels in another order. "
+        f"If that order is the right one, add {options}"
+    )
+
+
+def flags_before_attack(
+    data: Dataset, labels: LabelMatch, clean: Sequence[Score], scorer: Scorer
+) -> Iterator[str]:
+    victim = scorer.victim
+    if doubt := label_order_doubt(data, labels, clean):
+        yield f"label_order: {doubt}"
+    elif isinstance(victim, FunctionVictim) and victim.order_is_assumed:
+        yield (
+            f"label_order_assumed: The function's scores were taken to be for "
+            f"{', '.join(victim.classes)}, in that order. If they are not, return a dict from "
+            "label to score, or map each label to its column with --label-map."
+        )
+    if isinstance(victim, FunctionVictim) and victim.gives_labels_only:
+        yield (
+            "labels_only: The model gives no scores for a search to follow, so only single edits "
+            "can succeed and robustness is overstated. Return scores if you can."
+        )
+    for row in data.rows[:_ROWS_ASKED_TWICE]:
+        first, second = scorer.alone(row.texts), scorer.alone(row.texts)
+        if isinstance(first, str) or isinstance(second, str):
+            continue
+        if not np.allclose(first, second, rtol=1e-3, atol=1e-4):
+            yield (
+                "randomised: The model scored one text differently twice. That misleads searches, "
+                "so robustness is overstated. Turn off dropout and other noise."
+            )
+            break
+    if cut := sum(victim.visible(row.texts) != tuple(map(len, row.texts)) for row in data.rows):
+        yield (
+            f"truncated: The model reads only the start of {counted(cut, 'row')}. "
+            "Attacks edit the part that it reads."
+        )
+
+
+def flags_after_attack(summary: dict[str, Any], first_error: str | None) -> Iterator[str]:
+    rows, majority = summary["rows"], summary["majority_accuracy"]
+    right = round(summary["clean_accuracy"] * rows)
+    if majority == 1:
+        yield "one_class: Every row has the same label, so a constant answer would be perfect."
+    elif summary["clean_interval"][0] <= majority:
+        yield (
+            f"majority_line: Clean accuracy ({summary['clean_accuracy']:.0%}) is not clearly above "
+            f"always giving the commonest label ({majority:.0%}), which no attack can break."
+        )
+    if rows < _FEW_ROWS:
+        yield f"few_rows: With {counted(rows, 'row')} the intervals are wide."
+
+    def tally(key: str, least: float) -> str:
+        attacks = summary["attacks"].items()
+        return ", ".join(f"{name} {each[key]}" for name, each in attacks if each[key] > least)
+
+    if errors := tally("errors", 0):
+        yield f"errors: The model failed on rows that now count as lost ({errors}): {first_error}"
+    if spent := tally("out_of_queries", 0):
+        yield (
+            f"out_of_queries: Some rows count as held because the budget ran out ({spent}). "
+            "Raise --max-queries."
+        )
+    if untried := tally("no_candidates", 0.1 * right):
+        yield (
+            f"no_candidates: Some rows count as held because the attack had nothing to try "
+            f"({untried}). The searches edit words in Latin letters only."
+        )

@@ -1,0 +1,150 @@
+"""One audit: every attack on every row, each result written as it ends."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from inure.attacks.base import Target
+from inure.attacks.scheduler import Job, run_jobs
+from inure.attacks.scorer import Score, Scorer
+from inure.auditing.flags import flags_after_attack, flags_before_attack
+from inure.auditing.plan import Plan
+from inure.auditing.run import FORMAT, SUMMARY, Result, Run, appending_results, read_results
+from inure.auditing.summary import figures
+from inure.data.labels import LabelMatch
+from inure.data.rows import Dataset, Row
+from inure.errors import InputError
+from inure.folders import claim, write_json
+from inure.models.victim import margin
+from inure.progress import note, progress
+from inure.seeds import rng_for
+from inure.spans import ADVERSARIAL_FIELDS, TEXT_FIELDS, edit_records, edit_texts, named
+
+_CLEAN_ROWS_AT_ONCE = 512
+
+
+def clean_scores(data: Dataset, scorer: Scorer) -> list[Score]:
+    scores: list[Score] = []
+    with progress("Scoring clean rows", len(data.rows)) as advance:
+        for start in range(0, len(data.rows), _CLEAN_ROWS_AT_ONCE):
+            rows = data.rows[start : start + _CLEAN_ROWS_AT_ONCE]
+            scores += scorer.scores([row.texts for row in rows])
+            advance(len(rows))
+    if all(isinstance(score, str) for score in scores):
+        raise InputError(f"{scorer.victim.name} failed on every row of {data.source}: {scores[0]}")
+    return scores
+
+
+@dataclass(frozen=True)
+class Auditor:
+    data: Dataset
+    labels: LabelMatch
+    plan: Plan
+    scorer: Scorer
+
+    def run(self, out: Path | None, resume: bool, task: str = "Attacking") -> Run:
+        clean = clean_scores(self.data, self.scorer)
+        flags = list(flags_before_attack(self.data, self.labels, clean, self.scorer))
+        for flag in flags:
+            note(f"Warning: {flag}")
+        setup = self._setup()
+        with ExitStack() as stack:
+            results, append = [], None
+            if out:
+                stack.enter_context(claim(out, setup, resume))
+                results, append = read_results(out), stack.enter_context(appending_results(out))
+            total = len(self.data.rows) * len(self.plan.attacks)
+            advance = stack.enter_context(progress(task, total, len(results)))
+            for result in self._remaining(clean, {(r["row"], r["attack"]) for r in results}):
+                results.append(result)
+                if append:
+                    append(result)
+                advance(1)
+            order = list(self.plan.attacks)
+            results.sort(key=lambda result: (result["row"], order.index(result["attack"])))
+            summary = self._summary(results, flags, setup)
+            if out:
+                write_json(out / SUMMARY, summary)
+        return Run(summary, results)
+
+    def _setup(self) -> dict[str, Any]:
+        return {
+            "command": "audit",
+            "model": self.scorer.victim.fingerprint(),
+            "data": self.data.fingerprint(),
+            "labels": {
+                label: self.labels.classes[at] for label, at in self.labels.class_of.items()
+            },
+            **self.plan.setup(),
+        }
+
+    def _summary(
+        self, results: list[Result], flags: list[str], setup: dict[str, Any]
+    ) -> dict[str, Any]:
+        victim = self.scorer.victim
+        measured = figures(results, self.plan, getattr(victim, "trained_on", ()))
+        errors = (result["detail"] for result in results if result["outcome"] == "error")
+        return {
+            "format": FORMAT,
+            "model": victim.name,
+            "data": self.data.source,
+            **measured,
+            "skipped_rows": self.data.skipped,
+            "flags": [*flags, *flags_after_attack(measured, next(errors, None))],
+            "restorer": getattr(victim, "restorer", None) is not None,
+            "setup": setup,
+            "versions": {name: version(name) for name in ("inure", "torch", "transformers")},
+        }
+
+    def _remaining(self, clean: Sequence[Score], done: set[tuple[int, str]]) -> Iterator[Result]:
+        for job in run_jobs(self._jobs(clean, done), self.scorer):
+            texts = job.row.texts
+            is_right = job.predicted_class == job.true_class or job.outcome == "broken"
+            yield {
+                "row": job.row.index,
+                "attack": job.attack,
+                "outcome": job.outcome,
+                **named(TEXT_FIELDS, texts),
+                **named(ADVERSARIAL_FIELDS, edit_texts(texts, job.edits)),
+                "label": job.row.label,
+                "predicted": self._predicted(job),
+                "queries": job.queries,
+                "edits": edit_records(texts, job.edits),
+                "right_when_clean": is_right,
+                "detail": job.detail,
+            }
+
+    def _predicted(self, job: Job) -> str | None:
+        if job.outcome == "error" or job.predicted_class is None:
+            return None
+        return job.row.label if job.outcome == "held" else self.labels.name_of(job.predicted_class)
+
+    def _jobs(self, clean: Sequence[Score], done: set[tuple[int, str]]) -> Iterator[Job]:
+        for row, score in zip(self.data.rows, clean, strict=True):
+            for name in self.plan.attacks:
+                if (row.index, name) not in done:
+                    yield self._job(row, score, name)
+
+    def _job(self, row: Row, score: Score, attack: str) -> Job:
+        victim, plan = self.scorer.victim, self.plan
+        job = Job(row, attack, self.labels.class_of[row.label], plan.max_queries)
+        if isinstance(score, str):
+            job.outcome, job.detail = "error", score
+            return job
+        job.predicted_class = int(score.argmax())
+        if job.predicted_class != job.true_class:
+            job.outcome = "already_wrong"
+            return job
+        target = Target(
+            row,
+            margin(score, job.true_class),
+            victim.visible(row.texts),
+            victim.unknown_token,
+            plan.max_queries,
+            rng_for(plan.seed, row.index, attack),
+        )
+        job.search = plan.attacks[attack].search(target)
+        return job

@@ -1,0 +1,51 @@
+"""The command line: parse, call the library, print. Nothing heavy is imported before a call."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+import inure
+from inure.cli import audit, catalogue, demo, harden, perturb, predict, report, restore
+from inure.errors import InputError
+
+app = typer.Typer(
+    help="Audit a text classifier under attack, harden it and prove the gain.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+app.command()(demo.demo)
+app.command()(audit.audit)
+app.command()(harden.harden)
+app.command()(report.report)
+app.command()(predict.predict)
+app.command()(perturb.perturb)
+app.command()(restore.restore)
+app.command("list")(catalogue.catalogue)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"inure {inure.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version)
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    try:
+        app(prog_name="inure")
+    except (InputError, OSError) as error:
+        from inure.progress import note
+
+        note(f"Error: {error}")
+        sys.exit(2)

@@ -1,0 +1,58 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+import inure
+from inure import defaults
+from inure.cli import options, output
+
+
+def audit(
+    model: Annotated[
+        str, Argument(metavar="MODEL", help="A hub name, a folder or module:function.")
+    ],
+    data: options.Labelled,
+    out: options.Out,
+    attack: options.Attacks = None,
+    suite: options.Suite = None,
+    rows: options.Rows = None,
+    max_queries: options.MaxQueries = defaults.MAX_QUERIES,
+    fail_under: options.FailUnder = None,
+    settings: options.Set = None,
+    label_map: options.LabelMap = None,
+    text: options.Text = None,
+    text_pair: options.TextPair = None,
+    label: options.Label = None,
+    adversarial: options.Adversarial = None,
+    encoding: options.Encoding = "utf-8",
+    seed: options.Seed = 0,
+    device: options.Device = None,
+    resume: options.Resume = False,
+    as_json: options.Json = False,
+) -> None:
+    """Attack a model and report how it breaks."""
+    from inure.api.audit import compare
+    from inure.auditing.run import REPORT
+
+    result = inure.audit(
+        model,
+        data,
+        out=out,
+        attacks=attack,
+        suite=suite,
+        rows=rows,
+        max_queries=max_queries,
+        settings=options.assignments("--set", settings),
+        label_map=options.label_pairs(label_map),
+        text=text,
+        text_pair=text_pair,
+        label=label,
+        adversarial=adversarial,
+        encoding=encoding,
+        seed=seed,
+        device=device,
+        resume=resume,
+    )
+    output.print_result(compare({"model": result}), result.summary, as_json, Path(out, REPORT))
+    output.enforce(result.robust_accuracy, fail_under)

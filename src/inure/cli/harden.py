@@ -1,0 +1,66 @@
+from typing import Annotated
+
+from typer import Option
+
+import inure
+from inure import defaults
+from inure.cli import options, output
+
+
+def harden(
+    model: options.Model,
+    data: options.Labelled,
+    out: options.Out,
+    method: Annotated[
+        str | None,
+        Option(metavar="NAME", help=f"A method from `inure list`. Default: {defaults.METHOD}."),
+    ] = None,
+    eval_data: Annotated[
+        str | None,
+        Option("--eval", metavar="DATA", help="The rows to audit. Default: held out from DATA."),
+    ] = None,
+    attack: options.Attacks = None,
+    suite: options.Suite = None,
+    rows: options.Rows = None,
+    eval_rows: Annotated[
+        int | None, Option(metavar="N", help="Audit the first N rows of --eval, or hold out N.")
+    ] = None,
+    max_queries: options.MaxQueries = defaults.MAX_QUERIES,
+    fail_under: options.FailUnder = None,
+    settings: options.Set = None,
+    label_map: options.LabelMap = None,
+    text: options.Text = None,
+    text_pair: options.TextPair = None,
+    label: options.Label = None,
+    adversarial: options.Adversarial = None,
+    encoding: options.Encoding = "utf-8",
+    seed: options.Seed = 0,
+    device: options.Device = None,
+    resume: options.Resume = False,
+    as_json: options.Json = False,
+) -> None:
+    """Train a model that breaks less, and audit it before and after."""
+    result = inure.harden(
+        model,
+        data,
+        out=out,
+        method=method,
+        eval=eval_data,
+        eval_rows=eval_rows,
+        attacks=attack,
+        suite=suite,
+        rows=rows,
+        max_queries=max_queries,
+        settings=options.assignments("--set", settings),
+        label_map=options.label_pairs(label_map),
+        text=text,
+        text_pair=text_pair,
+        label=label,
+        adversarial=adversarial,
+        encoding=encoding,
+        seed=seed,
+        device=device,
+        resume=resume,
+    )
+    output.print_hardening(result, as_json)
+    output.enforce(result.after.robust_accuracy, fail_under)

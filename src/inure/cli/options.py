@@ -1,0 +1,89 @@
+"""Arguments and options, each declared once so that it means the same in every command."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from inure import defaults
+from inure.errors import InputError
+
+_FORMATS = "CSV, TSV, JSON, JSON Lines, Parquet or xlsx"
+
+Model = Annotated[str, Argument(metavar="MODEL", help="A hub name or a folder.")]
+Labelled = Annotated[str, Argument(metavar="DATA", help=f"Texts with labels: {_FORMATS}.")]
+Unlabelled = Annotated[
+    str, Argument(metavar="DATA", help=f"{_FORMATS}; one text a line; or - for standard input.")
+]
+
+Out = Annotated[str, Option("--out", metavar="DIR", help="A new or empty folder to write to.")]
+Rows = Annotated[int | None, Option("--rows", metavar="N", help="Use the first N rows of DATA.")]
+Seed = Annotated[int, Option("--seed", metavar="N", help="The same seed gives the same result.")]
+Device = Annotated[
+    str | None,
+    Option("--device", metavar="NAME", help="cpu, cuda, cuda:1, mps. Default: the best."),
+]
+Json = Annotated[bool, Option("--json", help="Print the summary alone, as JSON.")]
+Resume = Annotated[bool, Option("--resume", help="Finish an interrupted run in --out.")]
+
+Attacks = Annotated[
+    list[str] | None,
+    Option("--attack", metavar="NAME", help="An attack from `inure list`. Repeatable."),
+]
+Suite = Annotated[
+    str | None,
+    Option("--suite", metavar="NAME", help=f"A set of attacks. Default: {defaults.SUITE}."),
+]
+MaxQueries = Annotated[
+    int, Option("--max-queries", metavar="N", help="The budget for each row and attack.")
+]
+FailUnder = Annotated[
+    float | None,
+    Option(
+        "--fail-under",
+        metavar="X",
+        min=0,
+        max=1,
+        help="Exit with status 1 if robust accuracy is below X.",
+    ),
+]
+Set = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="A method, attack or trainer setting. Repeatable."),
+]
+
+Text = Annotated[str | None, Option("--text", metavar="COLUMN", help="The column of texts.")]
+TextPair = Annotated[
+    str | None, Option("--text-pair", metavar="COLUMN", help="The second text of a pair.")
+]
+Label = Annotated[str | None, Option("--label", metavar="COLUMN", help="The column of labels.")]
+Adversarial = Annotated[
+    str | None, Option("--adversarial", metavar="COLUMN", help="Recorded attacks, for replay.")
+]
+LabelMap = Annotated[
+    list[str] | None,
+    Option(
+        "--label-map",
+        metavar="DATA=MODEL",
+        help="The model's name or number for one of the data's labels. Repeatable.",
+    ),
+]
+Encoding = Annotated[str, Option("--encoding", metavar="NAME", help="The encoding of DATA.")]
+
+
+def assignments(option: str, given: list[str] | None) -> dict[str, str]:
+    parsed = {}
+    for assignment in given or ():
+        key, _, value = (part.strip() for part in assignment.partition("="))
+        if not key or not value:
+            raise InputError(f"{option} takes NAME=VALUE, not {assignment!r}.")
+        parsed[key] = value
+    return parsed
+
+
+def label_pairs(given: list[str] | None) -> dict[str, str]:
+    """Also 0=ham,1=spam in one option, unless the comma is part of a label."""
+    parts: list[str] = []
+    for option in given or ():
+        pieces = option.split(",")
+        parts += pieces if all("=" in piece for piece in pieces) else [option]
+    return assignments("--label-map", parts)

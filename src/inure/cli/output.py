@@ -1,0 +1,63 @@
+"""What commands print on standard output."""
+
+import sys
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from inure.api.harden import Hardening
+    from inure.reporting.comparison import Comparison
+
+
+def print_lines(records: Iterable[Mapping[str, Any]], task: str) -> None:
+    """JSON Lines, which is UTF-8 whatever the terminal's encoding."""
+    from inure.display import to_json
+    from inure.progress import progress
+
+    # A bar would garble the lines where both go to one terminal.
+    with progress(task, None, hidden=sys.stdout.isatty()) as advance:
+        for record in records:
+            sys.stdout.buffer.write(f"{to_json(record)}\n".encode())
+            advance(1)
+    sys.stdout.buffer.flush()
+
+
+def print_result(
+    comparison: "Comparison", summary: Mapping[str, Any], as_json: bool, page: Path
+) -> None:
+    from inure.display import visible
+    from inure.progress import note
+    from inure.reporting.terminal import print_comparison
+
+    if as_json:
+        print_json(summary)
+        note(f"Report: {page}")
+    else:
+        print_comparison(comparison)
+        print(visible(f"Report: {page}"))
+
+
+def print_hardening(hardening: "Hardening", as_json: bool) -> None:
+    from inure.api.harden import comparison_of
+    from inure.auditing.run import REPORT
+
+    comparison = comparison_of(hardening)
+    summaries = {name: run.summary for name, run in comparison.runs.items()}
+    summary = hardening.after.summary | summaries
+    print_result(comparison, summary, as_json, hardening.folder / REPORT)
+
+
+def print_json(content: Mapping[str, Any]) -> None:
+    import json
+
+    print(json.dumps(content, indent=2))
+
+
+def enforce(robust_accuracy: float, fail_under: float | None) -> None:
+    if fail_under is not None and robust_accuracy < fail_under:
+        message = f"Robust accuracy {robust_accuracy:.4g} is below --fail-under {fail_under:g}."
+        print(message, file=sys.stderr)
+        raise typer.Exit(1)

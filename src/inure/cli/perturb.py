@@ -1,0 +1,37 @@
+from typing import Annotated
+
+from typer import Option
+
+import inure
+from inure import defaults
+from inure.cli import options, output
+
+
+def perturb(
+    data: options.Unlabelled,
+    edit: Annotated[
+        list[str], Option(metavar="NAME", help="An edit from `inure list`. Repeatable.")
+    ],
+    rate: Annotated[
+        float, Option(metavar="X", help="The share of the words to edit.")
+    ] = defaults.PERTURB_RATE,
+    rows: options.Rows = None,
+    text: options.Text = None,
+    text_pair: options.TextPair = None,
+    label: options.Label = None,
+    encoding: options.Encoding = "utf-8",
+    seed: options.Seed = 0,
+) -> None:
+    """Print a disguised copy of each text. Needs no model."""
+    records = inure.perturb(
+        data,
+        edit,
+        rate=rate,
+        rows=rows,
+        text=text,
+        text_pair=text_pair,
+        label=label,
+        encoding=encoding,
+        seed=seed,
+    )
+    output.print_lines(records, "Disguising")

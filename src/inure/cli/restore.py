@@ -1,0 +1,24 @@
+from typing import Annotated
+
+from typer import Option
+
+import inure
+from inure.cli import options, output
+
+
+def restore(
+    data: options.Unlabelled,
+    model: Annotated[
+        str | None,
+        Option("--model", metavar="MODEL", help="A hardened folder, whose restorer to use."),
+    ] = None,
+    rows: options.Rows = None,
+    text: options.Text = None,
+    text_pair: options.TextPair = None,
+    encoding: options.Encoding = "utf-8",
+) -> None:
+    """Print each text with its disguises undone."""
+    records = inure.restore(
+        data, model=model, rows=rows, text=text, text_pair=text_pair, encoding=encoding
+    )
+    output.print_lines(records, "Restoring")

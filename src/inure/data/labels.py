@@ -1,0 +1,75 @@
+"""Matching the data's labels to the model's classes."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from inure.data.columns import plain_name
+from inure.data.rows import Dataset, label_name
+from inure.errors import InputError, quoted
+
+LabelMap = Mapping[str, str | int]
+
+
+@dataclass(frozen=True)
+class LabelMatch:
+    class_of: dict[str, int]
+    """From each of the data's labels to the model's class."""
+    classes: tuple[str, ...]
+    """The model's own names."""
+
+    def name_of(self, index: int) -> str:
+        """The data's name for a class, or the model's where the data has none."""
+        names = (label for label, at in self.class_of.items() if at == index)
+        return next(names, self.classes[index])
+
+
+def label_map_options(pairs: Mapping[str, str]) -> str:
+    return " ".join(
+        f"--label-map{'=' if label[0] == '-' else ' '}{shlex.quote(f'{label}={name}')}"
+        for label, name in pairs.items()
+    )
+
+
+def match_labels(data: Dataset, classes: Sequence[str], label_map: LabelMap | None) -> LabelMatch:
+    """Match by name. Numbers, and false and true, stand for positions among the classes."""
+    renamed = _renamed(data, label_map)
+    found = {label: _class_of(name, classes) for label, name in renamed.items()}
+    if unknown := [label for label, index in found.items() if index is None]:
+        row = next(row for row in data.rows if row.label in unknown)
+        free = [name for index, name in enumerate(classes) if index not in found.values()]
+        example = dict(zip(unknown, free or classes, strict=False))
+        if len(found) == len(classes) and all(label.lstrip("-").isdigit() for label in found):
+            example = dict(zip(data.labels, classes, strict=True))
+        mapped = f" (mapped to {renamed[row.label]!r})" if renamed[row.label] != row.label else ""
+        raise InputError(
+            f"{data.source}, {row.place}: the label {row.label!r}{mapped} is not among the "
+            f"model's, which are {quoted(classes)}. Say which is which, for example: "
+            f"{label_map_options(example)}"
+        )
+    class_of = {label: index for label, index in found.items() if index is not None}
+    return LabelMatch(class_of, tuple(classes))
+
+
+def new_classes(data: Dataset, label_map: LabelMap | None) -> list[str]:
+    """Class names for a model that has none yet."""
+    return list(dict.fromkeys(_renamed(data, label_map).values()))
+
+
+def _renamed(data: Dataset, label_map: LabelMap | None) -> dict[str, str]:
+    wanted = {
+        plain_name(label_name(old)): label_name(new) for old, new in (label_map or {}).items()
+    }
+    return {label: wanted.get(plain_name(label), label) for label in data.labels}
+
+
+def _class_of(name: str, classes: Sequence[str]) -> int | None:
+    names = [plain_name(label_name(known)) for known in classes]
+    if plain_name(name) in names:
+        return names.index(plain_name(name))
+    if len(classes) == 2 and name in ("false", "true"):
+        return int(name == "true")
+    # Classes that are themselves numbers, such as 1 to 5 stars, are never positions.
+    if name.isdecimal() and int(name) < len(classes) and not all(map(str.isdecimal, names)):
+        return int(name)
+    return None

@@ -1,0 +1,190 @@
+"""Open whatever the user passed as data: a file of any supported kind, or objects in memory."""
+
+import codecs
+import gzip
+import io
+import json
+import os
+import sys
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from inure.data.columns import Columns
+from inure.data.delimited import read_delimited
+from inure.data.table import Table, from_grid, from_objects
+from inure.errors import InputError, first_line, quoted
+
+Data = str | os.PathLike[str] | Iterable[Any]
+
+# Numbers stay as typed, so that a text such as 1e5 is not turned into 100000.0.
+_parse_json = partial(json.loads, parse_int=str, parse_float=str, parse_constant=lambda _: None)
+
+
+def source_name(data: Data) -> str:
+    if not isinstance(data, str | os.PathLike):
+        return "the data"
+    return "standard input" if data == "-" else os.fspath(data)
+
+
+def open_table(data: Data, columns: Columns, encoding: str) -> Table:
+    source = source_name(data)
+    if not isinstance(data, str | os.PathLike):
+        return _from_memory(data, source)
+    try:
+        codecs.lookup(encoding)
+    except LookupError:
+        raise InputError(f"--encoding {encoding!r} is not an encoding. Try cp1252.") from None
+    if data == "-":
+        return _from_standard_input(source, encoding)
+
+    path = Path(data).expanduser()
+    if not path.exists() or path.is_dir():
+        raise InputError(f"{source} is {'a folder, not a file' if path.is_dir() else 'missing'}.")
+    lines = partial(_file_lines, path, source, encoding)
+    match Path(path.name.lower().removesuffix(".gz")).suffix:
+        case ".jsonl" | ".ndjson":
+            return _from_json_lines(lines(), source)
+        case ".json":
+            return _from_json("".join(lines()), source)
+        case ".parquet":
+            return _from_parquet(path, source)
+        case ".xlsx":
+            return _from_workbook(path, source, columns)
+        case ".csv":
+            return read_delimited(lines, source, columns, usual=",")
+        case ".txt" | "" if not (columns.needs_label or columns.text):
+            return _from_plain_lines(lines())
+        case ".tsv" | ".txt" | "":
+            return read_delimited(lines, source, columns, usual="\t")
+    raise InputError(
+        f"{source} is not of a kind that inure reads. Save it as .csv, .tsv, .json, .jsonl, "
+        ".parquet or .xlsx."
+    )
+
+
+def _file_lines(path: Path, source: str, encoding: str) -> Iterator[str]:
+    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
+    try:
+        with opener(path, "rt", encoding=encoding) as stream:
+            yield from _decoded(stream, source, encoding)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"Cannot read {source}: {error}.") from None
+
+
+def _decoded(stream: Iterable[str], source: str, encoding: str) -> Iterator[str]:
+    try:
+        for number, line in enumerate(stream):
+            yield line if number else line.removeprefix("\ufeff")
+    except UnicodeError:
+        raise InputError(
+            f"{source} is not {encoding} text. Name its encoding with --encoding, such as "
+            "cp1252, gb18030 or utf-16."
+        ) from None
+
+
+def _from_standard_input(source: str, encoding: str) -> Table:
+    lines = _decoded(io.TextIOWrapper(sys.stdin.buffer, encoding=encoding), source, encoding)
+    first = next(lines, "")
+    if first.startswith('{"'):
+        return _from_json_lines(chain([first], lines), source)
+    return _from_plain_lines(chain([first], lines))
+
+
+def _from_plain_lines(lines: Iterable[str]) -> Table:
+    numbered = enumerate(lines, 1)
+    return Table(["text"], ((f"line {n}", [line.removesuffix("\n")]) for n, line in numbered))
+
+
+def _from_json_lines(lines: Iterable[str], source: str) -> Table:
+    def items() -> Iterator[tuple[str, object]]:
+        for number, line in enumerate(lines, 1):
+            try:
+                if line.strip():
+                    yield f"line {number}", _parse_json(line)
+            except json.JSONDecodeError as error:
+                raise InputError(
+                    f"{source}, line {number}: not JSON ({error.msg}). "
+                    "JSON Lines holds one whole object a line."
+                ) from None
+
+    return from_objects(items(), source)
+
+
+def _from_json(text: str, source: str) -> Table:
+    try:
+        content = _parse_json(text)
+    except json.JSONDecodeError as error:
+        if error.msg == "Extra data":  # `datasets` saves JSON Lines under the name .json.
+            return _from_json_lines(text.split("\n"), source)
+        raise InputError(f"{source}, line {error.lineno}: not JSON ({error.msg}).") from None
+    if not isinstance(content, dict):
+        return _from_memory(content if isinstance(content, list) else [content], source)
+    row_lists = [
+        key
+        for key, value in content.items()
+        if isinstance(value, list) and value and isinstance(value[0], dict)
+    ]
+    if len(row_lists) > 1:
+        raise InputError(
+            f"{source} holds several lists of rows: {quoted(row_lists)}. Save one of them alone."
+        )
+    return _from_memory(content[row_lists[0]] if row_lists else content, source)
+
+
+def _from_memory(data: Any, source: str) -> Table:
+    if hasattr(data, "to_dicts"):  # Polars
+        data = data.to_dicts()
+    elif hasattr(data, "itertuples"):  # pandas
+        data = data.astype(object).where(data.notna(), None).to_dict("records")
+    elif isinstance(data, Mapping):
+        data = _rows_of_columns(data, source)
+    if not isinstance(data, Iterable):
+        raise InputError(f"Cannot read rows from a {type(data).__name__}. Pass a file or a list.")
+    return from_objects(((f"row {number}", item) for number, item in enumerate(data, 1)), source)
+
+
+def _rows_of_columns(data: Mapping[str, Any], source: str) -> list[Mapping[str, Any]]:
+    if not any(isinstance(value, list | dict) for value in data.values()):
+        return [data]
+    cells = [list(value.values()) if isinstance(value, dict) else value for value in data.values()]
+    if not all(isinstance(column, list) and len(column) == len(cells[0]) for column in cells):
+        raise InputError(f"{source}: {quoted(data)} are not columns of one length.")
+    return [dict(zip(data, row, strict=True)) for row in zip(*cells, strict=True)]
+
+
+def _from_parquet(path: Path, source: str) -> Table:
+    from pyarrow import ArrowException, parquet
+
+    def rows() -> Iterator[dict[str, object]]:
+        try:
+            for batch in parquet.ParquetFile(path).iter_batches(batch_size=4096):
+                yield from batch.to_pylist()
+        except (ArrowException, OSError) as error:
+            raise InputError(f"Cannot read {source} as Parquet: {first_line(error)}") from None
+
+    return _from_memory(rows(), source)
+
+
+def _from_workbook(path: Path, source: str, columns: Columns) -> Table:
+    import openpyxl
+
+    try:
+        book = openpyxl.load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True)
+    except (zipfile.BadZipFile, KeyError, OSError) as error:
+        raise InputError(f"Cannot read {source} as xlsx: {first_line(error)}.") from None
+    tables = {}
+    for sheet in book.worksheets:
+        sheet.reset_dimensions()  # Some writers record a wrong size, which would hide rows.
+        numbered = enumerate(sheet.iter_rows(values_only=True), 1)
+        if sheet.sheet_state == "visible":
+            tables[sheet.title] = from_grid(((f"row {n}", row) for n, row in numbered), columns)
+    likeness = {title: columns.header_likeness(table.header) for title, table in tables.items()}
+    best = [title for title in tables if likeness[title] == max(likeness.values())]
+    if len(best) > 1 and likeness[best[0]]:
+        raise InputError(f"{source} has rows on several sheets: {quoted(best)}. Save one alone.")
+    return tables[best[0]]

@@ -1,0 +1,67 @@
+"""Keeping the rows that a model is judged on out of its training."""
+
+from dataclasses import replace
+
+from inure.data.rows import Dataset, Row
+from inure.display import counted
+from inure.errors import InputError
+from inure.progress import note
+from inure.seeds import rng_for
+from inure.spans import Texts
+
+_HELD_OUT_SHARE, _MOST_HELD_OUT = 0.2, 500
+
+
+def split_for_training(
+    data: Dataset, held: Dataset | None, held_rows: int | None, seed: int
+) -> tuple[Dataset, Dataset]:
+    """The rows to train on and the rows to audit, with no text in both."""
+    if len(data.labels) < 2:
+        raise InputError(
+            f"Every row read from {data.source} has the label {data.labels[0]!r}, and training "
+            "needs two or more. If the file is sorted by label, shuffle it or leave out --rows."
+        )
+    if held is None:
+        held = _hold_out(data, held_rows, seed)
+        note(f"Holding out {counted(len(held.rows), 'row')} for the audits; --eval names a file.")
+        expected = len(data.rows) - len(held.rows)
+    elif len(held.rows[0].texts) != len(data.rows[0].texts):
+        raise InputError(f"Only one of {data.source} and {held.source} holds pairs of texts.")
+    else:
+        expected = len(data.rows)
+    taken = set(map(_identity, held.rows))
+    training = replace(data, rows=[row for row in data.rows if _identity(row) not in taken])
+    if training.labels != data.labels:
+        raise InputError(
+            f"{held.source} repeats the rows of {data.source}, so too few are left to train on. "
+            "Give --eval other rows, or leave it out to have rows held out."
+        )
+    if repeats := expected - len(training.rows):
+        note(f"Not training on {counted(repeats, 'row')} whose text is among the audited rows.")
+    return training, held
+
+
+def _hold_out(data: Dataset, count: int | None, seed: int) -> Dataset:
+    """Distinct texts, drawn from each class in proportion. No class gives up its last one."""
+    distinct = {_identity(row): row for row in data.rows}.values()
+    wanted = count or min(_HELD_OUT_SHARE * len(distinct), _MOST_HELD_OUT)
+    if wanted > len(distinct) / 2:
+        raise InputError(
+            f"--eval-rows {count} is more than half of the {len(distinct)} distinct texts in "
+            f"{data.source}. Ask for fewer, or name a file with --eval."
+        )
+    held = []
+    for label in data.labels:
+        rows = [row for row in distinct if row.label == label]
+        share = min(max(1, round(wanted * len(rows) / len(distinct))), len(rows) - 1)
+        held += rng_for(seed, "hold out").sample(rows, max(share, 0))
+    if not held:
+        raise InputError(
+            f"No label in {data.source} has two different texts, so none can be held out. "
+            "Check the --label column, or name a file with --eval."
+        )
+    return replace(data, rows=sorted(held, key=lambda row: row.index))
+
+
+def _identity(row: Row) -> Texts:
+    return tuple(" ".join(text.casefold().split()) for text in row.texts)

@@ -1,0 +1,33 @@
+"""Users' text, made safe to print."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import regex
+
+HIDDEN = regex.compile(
+    r"[[\p{Cc}\p{Cs}\u2028\u2029\p{Default_Ignorable_Code_Point}]--[\n\t]]"
+    # The joiner and the selector inside an emoji are part of its picture.
+    r"(?<![\p{Extended_Pictographic}\p{Emoji_Modifier}]\ufe0f?[\u200d\ufe0f])",
+    regex.V1,
+)
+
+
+def code_point(character: str) -> str:
+    return f"U+{ord(character):04X}"
+
+
+def visible(text: str) -> str:
+    """Spell out control and invisible characters, terminal escapes among them."""
+    return HIDDEN.sub(lambda match: f"<{code_point(match[0])}>", text)
+
+
+def to_json(content: Mapping[str, Any], indent: int | None = None) -> str:
+    """Readable in any script, with only the hidden characters escaped."""
+    text = json.dumps(content, ensure_ascii=False, indent=indent)
+    return HIDDEN.sub(lambda match: json.dumps(match[0])[1:-1].replace("\x7f", r"\u007f"), text)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

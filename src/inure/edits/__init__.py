@@ -1,0 +1,1 @@
+"""Ways to change a text. Attacks, training and `perturb` share them."""

@@ -1,0 +1,76 @@
+"""Typing errors."""
+
+import string
+from functools import cache
+from random import Random
+
+from rapidfuzz.distance import OSA
+
+from inure.english.dictionary import attested, dictionary
+from inure.english.words import in_case_of
+
+_SHORTEST_WORD_FOR_TWO_TYPOS = 5
+_ZIPF_OF_A_WORD_THAT_READERS_KNOW = 2.0
+
+
+def swap(word: str, at: int) -> str:
+    return word[:at] + word[at + 1] + word[at] + word[at + 2 :]
+
+
+def typo(word: str, rng: Random) -> list[str]:
+    """One swap, substitution, deletion and insertion, each at a random place."""
+    if len(word) < 2:
+        return []
+    changed, deleted, inserted = (rng.randrange(len(word)) for _ in range(3))
+    return [
+        swap(word, rng.randrange(len(word) - 1)),
+        word[:changed] + rng.choice(string.ascii_letters) + word[changed + 1 :],
+        word[:deleted] + word[deleted + 1 :],
+        word[:inserted] + rng.choice(string.ascii_letters) + word[inserted:],
+    ]
+
+
+def double_typo(word: str, rng: Random) -> list[str]:
+    """Two typos in a word. A short word gets one, or nobody could read it."""
+    once = typo(word, rng)
+    if len(word) < _SHORTEST_WORD_FOR_TWO_TYPOS:
+        return once
+    twice = []
+    for first in once:
+        # The second typo may undo or overwrite the first.
+        tries = [second for _ in range(3) for second in typo(first, rng)]
+        twice.append(rng.choice([new for new in tries if OSA.distance(word, new) == 2] or tries))
+    return twice
+
+
+def inner_typo(word: str, rng: Random) -> list[str]:
+    """A space, a deletion and a swap that all keep the first and the last letter."""
+    found = []
+    if len(word) > 1:
+        cut = rng.randrange(1, len(word))
+        found.append(f"{word[:cut]} {word[cut:]}")
+    if len(word) > 2:
+        deleted = rng.randrange(1, len(word) - 1)
+        found.append(word[:deleted] + word[deleted + 1 :])
+    if len(word) > 3:
+        found.append(swap(word, rng.randrange(1, len(word) - 2)))
+    return found
+
+
+def real_word(word: str, rng: Random) -> list[str]:
+    """Up to 8 typos that spell another word, which no spelling check objects to."""
+    others = _words_one_typo_away(word.lower()) if 4 <= len(word) <= 30 else []
+    return [in_case_of(word, other) for other in rng.sample(others, min(len(others), 8))]
+
+
+@cache
+def _words_one_typo_away(word: str) -> list[str]:
+    typos = {swap(word, at) for at in range(len(word) - 1)}
+    for at in range(len(word) + 1):
+        for letter in ("", *string.ascii_lowercase):
+            typos |= {word[:at] + letter + word[at:], word[:at] + letter + word[at + 1 :]}
+    return sorted(
+        other
+        for other in (typos & dictionary()) - {word}
+        if attested().get(other, 0) >= _ZIPF_OF_A_WORD_THAT_READERS_KNOW
+    )

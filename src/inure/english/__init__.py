@@ -1,0 +1,1 @@
+"""What attacks and the restorer both know about written English."""

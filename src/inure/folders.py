@@ -1,0 +1,83 @@
+"""Output folders that are never overwritten, and the versioned JSON files inside them."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from inure.errors import InputError
+
+SETUP = "setup.json"
+_SETUP_FORMAT = 1
+_LOCK = ".lock"
+
+
+def write_text(path: Path, text: str) -> None:
+    """Write all of the file or none of it."""
+    partial = path.with_name(f".{path.name}.partial")
+    partial.write_text(text, encoding="utf-8")
+    partial.replace(path)
+
+
+def write_json(path: Path, content: Mapping[str, Any]) -> None:
+    write_text(path, json.dumps(content, indent=2, ensure_ascii=False) + "\n")
+
+
+def read_json(path: Path, newest_format: int) -> dict[str, Any]:
+    try:
+        content = json.loads(path.read_bytes())
+        too_new = content["format"] > newest_format
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{path} is damaged or was not written by inure: {error}") from None
+    if too_new:
+        raise InputError(
+            f"{path} has format {content['format']}, and this release reads up to "
+            f"{newest_format}. Upgrade inure."
+        )
+    return content
+
+
+def check_free(folder: Path, resume: bool) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Give --out a new or empty folder.")
+    if not folder.exists() or all(_is_leftover(path) for path in folder.iterdir()):
+        return
+    if not (folder / SETUP).exists():
+        raise InputError(f"{folder} holds other work. Give --out a new or empty folder.")
+    if not resume:
+        raise InputError(
+            f"{folder} already holds a run. Give --out a new folder, or add --resume to finish it."
+        )
+
+
+@contextmanager
+def claim(folder: Path, setup: Mapping[str, Any], resume: bool) -> Iterator[None]:
+    """Hold `folder` for one run. Resuming needs the very `setup` that the run began with."""
+    check_free(folder, resume)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        held = FileLock(folder / _LOCK).acquire(blocking=False)
+    except Timeout:
+        raise InputError(f"Another run is writing to {folder}. Give --out a new folder.") from None
+    except OSError as error:
+        raise InputError(f"Cannot write to {folder}: {error.strerror}.") from None
+    with held:
+        check_free(folder, resume)  # Another run may have come and gone since the first look.
+        wanted = json.loads(json.dumps({"format": _SETUP_FORMAT, **setup}))
+        if (folder / SETUP).exists():
+            begun = read_json(folder / SETUP, _SETUP_FORMAT)
+            if changed := [key for key in wanted if begun.get(key) != wanted[key]]:
+                raise InputError(
+                    f"Cannot resume {folder}: its {' and '.join(changed)} differed (see {SETUP} "
+                    "there). Repeat the first command, or give --out a new folder."
+                )
+        else:
+            write_json(folder / SETUP, wanted)
+        yield
+
+
+def _is_leftover(path: Path) -> bool:
+    return path.name in (_LOCK, f".{SETUP}.partial")

@@ -1,0 +1,1 @@
+"""The victim protocol, its adapters, and loading."""

@@ -1,0 +1,90 @@
+"""The pretrained helpers that word attacks consult: a masked LM and a sentence encoder."""
+
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from typing import Any
+
+import torch
+
+from inure.english.dictionary import dictionary
+from inure.errors import InputError
+from inure.models.hub import pretrained, pretrained_tokenizer, pretrained_with_head
+
+_WINDOW = 128
+
+
+class _Helper:
+    def __init__(self, model: Any, name: str, device: torch.device) -> None:
+        self._model = model.to(device).eval()
+        self._tokenizer = pretrained_tokenizer(name)
+
+    @cached_property
+    def _whole_words(self) -> tuple[list[str], torch.Tensor]:
+        """The English words that are a single token after a space, and those tokens."""
+        words = sorted(dictionary())
+        tokens = self._tokenizer([f" {word}" for word in words], add_special_tokens=False)
+        found = {
+            word: ids[0]
+            for word, ids in zip(words, tokens["input_ids"], strict=True)
+            if len(ids) == 1 and ids[0] != self._tokenizer.unk_token_id
+        }
+        return list(found), torch.tensor(list(found.values()), device=self._model.device)
+
+    def _inputs(self, texts: Sequence[str]) -> Any:
+        return self._tokenizer(
+            list(texts), padding=True, truncation=True, max_length=_WINDOW, return_tensors="pt"
+        ).to(self._model.device)
+
+    def _best_words(self, scores: torch.Tensor, count: int) -> list[str]:
+        words, _ = self._whole_words
+        return [words[at] for at in scores.topk(min(count, len(words))).indices.tolist()]
+
+
+class MaskedLanguageModel(_Helper):
+    def __init__(self, name: str, device: torch.device) -> None:
+        super().__init__(
+            pretrained_with_head("AutoModelForMaskedLM", name, "masked-LM"), name, device
+        )
+        if self._tokenizer.mask_token is None:
+            raise InputError(f"{name} has no mask token. Name a masked language model.")
+
+    @torch.inference_mode()
+    def fill(self, before: str, after: str, count: int) -> list[str]:
+        """The likeliest whole words for the gap."""
+        mask = self._tokenizer.mask_token
+        inputs = self._inputs([before.replace(mask, " ") + mask + after.replace(mask, " ")])
+        is_gap = inputs["input_ids"][0] == self._tokenizer.mask_token_id
+        if not is_gap.any():
+            return []
+        logits = self._model(**inputs).logits[0, is_gap][0]
+        return self._best_words(logits[self._whole_words[1]], count)
+
+
+class SentenceEncoder(_Helper):
+    def __init__(self, name: str, device: torch.device) -> None:
+        super().__init__(pretrained("AutoModel", name, dtype=torch.float32), name, device)
+
+    @torch.inference_mode()
+    def similarities(self, original: str, others: Sequence[str]) -> list[float]:
+        inputs = self._inputs([original, *others])
+        states = self._model(**inputs).last_hidden_state * inputs["attention_mask"][..., None]
+        pooled = torch.nn.functional.normalize(states.sum(dim=1), dim=-1)
+        return (pooled[1:] @ pooled[0]).tolist()
+
+    @torch.inference_mode()
+    def neighbours(self, word: str, count: int) -> list[str]:
+        """The words whose embeddings lie closest to the mean of this word's pieces."""
+        ids = self._tokenizer(f" {word}", add_special_tokens=False)["input_ids"]
+        if not ids:
+            return []
+        own = self._model.get_input_embeddings().weight[ids].mean(dim=0)
+        return self._best_words(self._word_vectors @ own, count)
+
+    @cached_property
+    def _word_vectors(self) -> torch.Tensor:
+        vectors = self._model.get_input_embeddings().weight[self._whole_words[1]]
+        return torch.nn.functional.normalize(vectors, dim=-1)
+
+
+masked_language_model = lru_cache(maxsize=2)(MaskedLanguageModel)
+sentence_encoder = lru_cache(maxsize=2)(SentenceEncoder)

@@ -1,0 +1,136 @@
+"""From whatever the user passed as a model to a victim."""
+
+import copy
+import os
+import re
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from inure.errors import InputError, first_line
+from inure.models.classifier import Classifier
+from inure.models.folder import saved_defence
+from inure.models.function import FunctionVictim
+from inure.models.hub import pick_device, pretrained, pretrained_tokenizer, pretrained_with_head
+from inure.spans import Texts
+
+_FUNCTION_PATH = re.compile(r"([A-Za-z_][\w.]+):([A-Za-z_]\w*)")
+
+
+def load_victim(
+    model: Any, tokenizer: Any, device: str | None, samples: Sequence[Texts], labels: Sequence[str]
+) -> Classifier | FunctionVictim:
+    """`samples` and `labels` serve to find out what a bare function's answers mean."""
+    name = getattr(model, "__name__", type(model).__name__)
+    if isinstance(model, str) and _FUNCTION_PATH.fullmatch(model) and not Path(model).exists():
+        name, model = model, _import_function(model)
+    if _is_name(model) or _loaded_parts(model, tokenizer):
+        return load_classifier(model, tokenizer, device)
+    for method in ("predict_proba", "decision_function", "predict"):
+        if hasattr(model, method) and hasattr(model, "classes_"):
+            classes = [str(label) for label in model.classes_]
+            return FunctionVictim(name, getattr(model, method), samples, classes, labels)
+    if not callable(model):
+        raise InputError(
+            f"A {name} is not a model. Pass a hub name, a folder, a model with its tokenizer, a "
+            "pipeline, a fitted scikit-learn pipeline or a function of a list of texts."
+        )
+    return FunctionVictim(name, model, samples, None, labels)
+
+
+def load_classifier(model: Any, tokenizer: Any, device: str | None) -> Classifier:
+    if _is_name(model):
+        name, target = _as_name(model), pick_device(device)
+        if is_bare_encoder(name):
+            raise InputError(
+                f"{name} is not a trained classifier. `inure harden` makes one from it; add "
+                "--method plain for an ordinary fine-tune."
+            )
+        network = pretrained_with_head("AutoModelForSequenceClassification", name, "classifier")
+        tokenizer = tokenizer or pretrained_tokenizer(name)
+        return Classifier(name, network.to(target), tokenizer, *saved_defence(name))
+    classifier = _loaded_parts(model, tokenizer)
+    if classifier is None:
+        raise InputError(
+            f"A {type(model).__name__} cannot be trained or saved. Pass a transformers model with "
+            "its tokenizer, or its hub name or folder."
+        )
+    if device:
+        classifier.model.to(pick_device(device))
+    return classifier
+
+
+def is_bare_encoder(model: Any) -> bool:
+    if not _is_name(model):
+        return False
+    architectures = pretrained("AutoConfig", _as_name(model)).architectures
+    return bool(architectures) and not any("SequenceClassification" in a for a in architectures)
+
+
+def new_classifier(model: Any, classes: Sequence[str], device: str | None, seed: int) -> Classifier:
+    """A bare encoder under a fresh head."""
+    name, target = _as_name(model), pick_device(device)
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        network = pretrained(
+            "AutoModelForSequenceClassification",
+            name,
+            id2label=dict(enumerate(classes)),
+            label2id={label: index for index, label in enumerate(classes)},
+            problem_type="single_label_classification",
+            ignore_mismatched_sizes=True,
+            dtype=torch.float32,
+        )
+    return Classifier(name, network.to(target), pretrained_tokenizer(name))
+
+
+def trainable_copy(classifier: Classifier) -> Classifier:
+    return Classifier(
+        classifier.name,
+        copy.deepcopy(classifier.model).float().requires_grad_(),
+        copy.deepcopy(classifier.tokenizer),
+        classifier.restorer,
+        classifier.trained_on,
+    )
+
+
+def _is_name(model: Any) -> bool:
+    return isinstance(model, str | os.PathLike)
+
+
+def _as_name(model: Any) -> str:
+    return os.path.expanduser(model)  # noqa: PTH111 (a hub name is not a path)
+
+
+def _loaded_parts(model: Any, tokenizer: Any) -> Classifier | None:
+    if isinstance(wrapped := getattr(model, "_classifier", None), Classifier):  # `inure.Model`
+        return wrapped
+    if isinstance(model, tuple) and len(model) == 2:
+        model, tokenizer = model
+    elif hasattr(model, "model") and hasattr(model, "tokenizer"):  # A pipeline
+        model, tokenizer = model.model, model.tokenizer
+    if not (isinstance(model, torch.nn.Module) and hasattr(model, "config")):
+        return None
+    name = getattr(model, "name_or_path", "") or type(model).__name__
+    if tokenizer is None:
+        raise InputError(f"{name} came without its tokenizer. Pass (model, tokenizer).")
+    if "SequenceClassification" not in type(model).__name__:
+        raise InputError(
+            f"{name} is a {type(model).__name__}, not a sequence classifier. Pass a bare encoder "
+            "to `harden` by its name or folder."
+        )
+    return Classifier(name, model, tokenizer)
+
+
+def _import_function(path: str) -> Any:
+    module, _, attribute = path.partition(":")
+    if "" not in sys.path:
+        sys.path.append("")  # A console script does not look in the working directory.
+    try:
+        return getattr(import_module(module), attribute)
+    except (ImportError, AttributeError) as error:
+        raise InputError(f"Cannot import the function {path}: {first_line(error)}.") from None

@@ -1,0 +1,1 @@
+"""Runs in, terminal tables and HTML out."""

@@ -1,0 +1,106 @@
+"""Closer looks at the result lines: by edit budget, class, word and row."""
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from inure.auditing.run import Result, Run, right_rows, standing_rows
+from inure.reporting.comparison import Comparison
+
+LARGEST_BUDGET = 8
+
+
+class ClassResult(NamedTuple):
+    label: str
+    rows: int
+    clean_and_robust: list[tuple[float, float]]
+
+
+class Example(NamedTuple):
+    featured: Result
+    results: dict[str, Result]
+    """Each run's result for the same row and attack."""
+
+
+def accuracy_by_budget(run: Run, attacks: Collection[str]) -> list[float]:
+    """Accuracy if only the examples with at most 0, 1, 2... edits count."""
+    fewest: dict[int, int] = {}
+    for result in run.results:
+        if result["attack"] in attacks and result["outcome"] in ("broken", "error"):
+            edits = max(len(result["edits"]), 1)
+            fewest[result["row"]] = min(edits, fewest.get(result["row"], edits))
+    right = right_rows(run.results)
+    return [
+        sum(fewest.get(row, budget + 1) > budget for row in right) / run.summary["rows"]
+        for budget in range(LARGEST_BUDGET + 1)
+    ]
+
+
+def by_class(comparison: Comparison) -> Iterator[ClassResult]:
+    runs = list(comparison.runs.values())
+    members = defaultdict(set)
+    for result in runs[0].results:
+        members[result["label"]].add(result["row"])
+    sets = [
+        (right_rows(r.results), standing_rows(r.results, comparison.shared_attacks)) for r in runs
+    ]
+    for label, rows in sorted(members.items()):
+        shares = [(len(rows & a) / len(rows), len(rows & b) / len(rows)) for a, b in sets]
+        yield ClassResult(label, len(rows), shares)
+
+
+def fragile_words(run: Run, count: int = 15) -> list[tuple[str, int]]:
+    """The words edited in the most rows that broke with one or two edits."""
+    in_rows = {
+        (edit["original"].lower(), result["row"])
+        for result in run.results
+        if len(result["edits"]) <= 2
+        for edit in result["edits"]
+        if edit["original"].strip()
+    }
+    return Counter(word for word, _ in sorted(in_rows)).most_common(count)
+
+
+def examples(comparison: Comparison, name: str, count: int) -> list[Example]:
+    """Rows that broke run `name`, fewest edits first, with the attacks taking turns."""
+    by_attack = defaultdict(list)
+    for result in comparison.runs[name].results:
+        if result["outcome"] == "broken":
+            by_attack[result["attack"]].append(result)
+    queues = deque(
+        iter(sorted(found, key=lambda result: (len(result["edits"]), result["row"])))
+        for _, found in sorted(by_attack.items())
+    )
+    chosen: dict[int, Result] = {}
+    while queues and len(chosen) < count:
+        queue = queues.popleft()
+        if fresh := next((result for result in queue if result["row"] not in chosen), None):
+            chosen[fresh["row"]] = fresh
+            queues.append(queue)
+    indexed = {
+        run_name: {(result["row"], result["attack"]): result for result in run.results}
+        for run_name, run in comparison.runs.items()
+    }
+    return [
+        Example(result, {run: found[key] for run, found in indexed.items() if key in found})
+        for result in chosen.values()
+        for key in [(result["row"], result["attack"])]
+    ]
+
+
+def row_by_row(comparison: Comparison) -> Iterator[tuple[Result, list[tuple[str, list[str]]]]]:
+    """Each row with, for each run, its worst outcome and the attacks that caused it."""
+    grouped: dict[int, dict[str, list[Result]]] = defaultdict(lambda: defaultdict(list))
+    for name, run in comparison.runs.items():
+        for result in run.results:
+            if result["attack"] in comparison.shared_attacks:
+                grouped[result["row"]][name].append(result)
+    for _, per_run in sorted(grouped.items()):
+        yield next(iter(per_run.values()))[0], [_worst(results) for results in per_run.values()]
+
+
+def _worst(results: list[Result]) -> tuple[str, list[str]]:
+    for outcome in ("broken", "error"):
+        if attacks := sorted(r["attack"] for r in results if r["outcome"] == outcome):
+            return outcome, attacks
+    return results[0]["outcome"], []

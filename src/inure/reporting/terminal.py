@@ -1,0 +1,37 @@
+"""The verdict and its table, for a terminal."""
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from inure.display import visible
+from inure.reporting.comparison import Comparison, Figure
+
+
+def print_comparison(comparison: Comparison) -> None:
+    is_single = len(comparison.runs) == 1
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    table.add_column("accuracy (95% interval)", no_wrap=True)
+    for name in ["", "broken", "queries"] if is_single else comparison.runs:
+        table.add_column(Text(visible(name)), justify="right")
+    for line in comparison.lines:
+        cells = [figure_text(figure) for figure in line.figures]
+        if is_single and line.figures[0] and (attack := line.figures[0].attack):
+            cells += [f"{attack['success_rate']:.0%}", f"{attack['mean_queries']:.1f}"]
+        title = line.title if line.is_total else f"  {line.title}"
+        table.add_row(title, *cells, style="bold" if line.is_total else None)
+    table.add_row("always the commonest label", f"{comparison.majority:.1%}", style="dim")
+
+    console = Console(markup=False, highlight=False, emoji=False)
+    console.print(table)
+    console.print(visible(comparison.verdict()), style="bold")
+    for flag in comparison.flags():
+        console.print(f"Warning: {visible(flag)}", style="yellow", soft_wrap=True)
+
+
+def figure_text(figure: Figure | None) -> str:
+    if figure is None:
+        return "not run"
+    low, high = (round(100 * bound) for bound in figure.interval)
+    return f"{figure.accuracy:.1%} ({low}-{high})"

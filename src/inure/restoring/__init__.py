@@ -1,0 +1,1 @@
+"""Undoing disguises before a model reads the text."""

@@ -1,0 +1,57 @@
+"""Edits as spans of the original string. Text outside a span is never rebuilt."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+Texts = tuple[str, ...]
+"""One model input: a text, or the two halves of a pair."""
+
+TEXT_FIELDS = ("text", "text_pair")
+ADVERSARIAL_FIELDS = ("adversarial", "adversarial_pair")
+
+
+class Edit(NamedTuple):
+    start: int
+    end: int
+    replacement: str
+    kind: str
+    half: int = 0
+
+
+Edits = tuple[Edit, ...]
+
+
+def edit_text(text: str, edits: Iterable[Edit]) -> str:
+    pieces, position = [], 0
+    for edit in sorted(edits):
+        if edit.start < position:
+            raise ValueError(f"{edit} overlaps another edit")
+        pieces += [text[position : edit.start], edit.replacement]
+        position = edit.end
+    return "".join([*pieces, text[position:]])
+
+
+def edit_texts(texts: Texts, edits: Edits) -> Texts:
+    return tuple(
+        edit_text(text, [edit for edit in edits if edit.half == half])
+        for half, text in enumerate(texts)
+    )
+
+
+def named(fields: tuple[str, str], texts: Texts) -> dict[str, Any]:
+    return dict(zip(fields, texts, strict=False))
+
+
+def edit_records(texts: Texts, edits: Iterable[Edit]) -> list[dict[str, Any]]:
+    """The stored form of edits, in reading order."""
+    return [
+        {
+            "field": TEXT_FIELDS[edit.half],
+            "start": edit.start,
+            "end": edit.end,
+            "original": texts[edit.half][edit.start : edit.end],
+            "replacement": edit.replacement,
+            "kind": edit.kind,
+        }
+        for edit in sorted(edits, key=lambda edit: (edit.half, edit.start))
+    ]

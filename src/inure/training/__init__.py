@@ -1,0 +1,5 @@
+"""The one training loop, and the methods that plug into it."""
+
+from inure.registry import Registry
+
+METHODS = Registry("method", "inure.training.methods")

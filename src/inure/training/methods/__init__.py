@@ -1,0 +1,1 @@
+"""One file a method. Its name is the method's, and it defines `METHOD`."""
