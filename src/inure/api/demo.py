@@ -8,6 +8,7 @@ from pathlib import Path
 from inure.api.harden import Hardening, harden
 from inure.progress import note
 
+SAMPLE = resources.files("inure.data") / "sample" / "messages.tsv"
 _MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 _AUDITED_ROWS = 100
 
@@ -22,5 +23,5 @@ def demo(
     folders = (Path("inure-demo" + f"-{number}" * (number > 1)) for number in count(1))
     out = out or next(folder for folder in folders if not folder.exists())
     note(f"Hardening a spam filter: {_MODEL} on a bundled, model-labelled sample of messages.")
-    with resources.as_file(resources.files("inure.data") / "sample" / "messages.tsv") as sample:
+    with resources.as_file(SAMPLE) as sample:
         return harden(_MODEL, sample, out=out, eval_rows=_AUDITED_ROWS, seed=seed, device=device)

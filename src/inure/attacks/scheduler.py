@@ -10,7 +10,7 @@ from inure.data.rows import Row
 from inure.models.victim import margin
 from inure.spans import Edits, Texts, edit_texts
 
-_SEARCHES_AT_ONCE = 192
+_SEARCHES_AT_ONCE = 96
 
 
 @dataclass

@@ -32,14 +32,13 @@ def typo(word: str, rng: Random) -> list[str]:
 
 def double_typo(word: str, rng: Random) -> list[str]:
     """Two typos in a word. A short word gets one, or nobody could read it."""
-    once = typo(word, rng)
     if len(word) < _SHORTEST_WORD_FOR_TWO_TYPOS:
-        return once
+        return typo(word, rng)
     twice = []
-    for first in once:
-        # The second typo may undo or overwrite the first.
-        tries = [second for _ in range(3) for second in typo(first, rng)]
-        twice.append(rng.choice([new for new in tries if OSA.distance(word, new) == 2] or tries))
+    for kind in range(4):
+        # A typo may change nothing, or undo the one before it.
+        tries = (rng.choice(typo(typo(word, rng)[kind], rng)) for _ in range(20))
+        twice.append(next((new for new in tries if OSA.distance(word, new) == 2), word))
     return twice
 
 

@@ -76,8 +76,8 @@ class Comparison:
             low, high = robust[0].interval
             return (
                 f"The model is right on {clean[0].accuracy:.0%} of "
-                f"{counted(self.rows, 'clean row')}, and on {robust[0].accuracy:.0%} under {attacks} "
-                f"(95% interval {low:.0%} to {high:.0%})."
+                f"{counted(self.rows, 'clean row')}, and on {robust[0].accuracy:.0%} "
+                f"under {attacks} (95% interval {low:.0%} to {high:.0%})."
             )
 
         def span(figures: list[Figure], digits: int = 0) -> str:

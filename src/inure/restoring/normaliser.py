@@ -39,7 +39,7 @@ def with_normaliser(tokenizer: Any) -> Any:
 
 
 def _has_rules(backend: Tokenizer) -> bool:
-    return json.dumps(_spaced_out())[1:-1] in backend.to_str()
+    return json.dumps(_spaced_out(), ensure_ascii=False) in backend.to_str()
 
 
 def _rules() -> list[Any]:

@@ -1,0 +1,56 @@
+import io
+import sys
+from types import SimpleNamespace
+
+import pytest
+import torch
+from hypothesis import settings
+from toys import QUICK_TRAINING, ROWS, save_tiny, write_rows
+
+import inure
+from inure.cli import main
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+torch.set_num_threads(1)  # Faster for tiny models, and the same sums on every machine.
+
+
+@pytest.fixture(scope="session")
+def encoder(tmp_path_factory):
+    return save_tiny(tmp_path_factory.mktemp("encoder"), "bert")
+
+
+@pytest.fixture(scope="session")
+def data_file(tmp_path_factory):
+    return write_rows(tmp_path_factory.mktemp("data") / "reviews.jsonl", ROWS)
+
+
+@pytest.fixture(scope="session")
+def hardened(tmp_path_factory, encoder, data_file):
+    return inure.harden(
+        encoder,
+        data_file,
+        out=tmp_path_factory.mktemp("hardened"),
+        attacks=["deepwordbug", "homoglyph"],
+        settings=QUICK_TRAINING,
+    )
+
+
+@pytest.fixture(scope="session")
+def classifier(hardened):
+    """The folder of a plain fine-tune."""
+    return str(hardened.folder / "baseline")
+
+
+@pytest.fixture
+def cli(monkeypatch, capfd):
+    def run(*arguments, stdin=""):
+        monkeypatch.setattr(sys, "argv", ["inure", *map(str, arguments)])
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin.encode())))
+        capfd.readouterr()
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        out, err = capfd.readouterr()
+        return SimpleNamespace(status=stopped.value.code, out=out, err=err)
+
+    return run

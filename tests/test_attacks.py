@@ -1,0 +1,153 @@
+import pytest
+from rapidfuzz.distance import Levenshtein
+from toys import NEGATIVE, POSITIVE, ROWS, apply_records, count_words, named_scores
+
+import inure
+from inure.attacks import ATTACKS, scheduler
+from inure.attacks.meaning import fitting_words
+from inure.attacks.suites import SUITES
+
+SEARCHES = [name for name in ATTACKS.names() if name != "replay"]
+ODD_TEXTS = [
+    "great",
+    "?!",
+    "👨\u200d👩\u200d👧",
+    "שלום great",
+    "加薇信 great",
+    "[MASK] great [SEP]",
+]
+
+
+@pytest.fixture
+def attack(encoder):
+    def run(name, rows, model=named_scores, settings=(), **options):
+        offline = {"encoder": encoder, "masked_lm": encoder, "min_similarity": -1}
+        fields = ATTACKS.load(name).settings_class.model_fields
+        chosen = {key: value for key, value in offline.items() if key in fields} | dict(settings)
+        return inure.audit(model, rows, attacks=name, settings=chosen, **options).results
+
+    return run
+
+
+def needs_exactly(word):
+    def model(texts):
+        found = [word in (text if isinstance(text, str) else text[1]).split() for text in texts]
+        return [{"negative": 0.5, "positive": 2.0 * has} for has in found]
+
+    return model
+
+
+@pytest.mark.parametrize("name", SEARCHES)
+def test_every_attack_fools_a_brittle_model_in_the_right_half(attack, name):
+    rows = [{"text": "a  story\ttoday", "text_pair": "the great movie", "label": "positive"}]
+    (result,) = attack(name, rows, needs_exactly("great"))
+    assert (result["outcome"], result["predicted"]) == ("broken", "negative")
+    assert [edit["original"] for edit in result["edits"]] == ["great"]
+    assert result["adversarial"] == "a  story\ttoday"
+    assert result["adversarial_pair"] == apply_records(
+        "the great movie", result["edits"], "text_pair"
+    )
+
+
+@pytest.mark.parametrize("name", SEARCHES)
+def test_every_attack_repeats_keeps_its_budget_and_takes_odd_text(attack, name, monkeypatch):
+    rows = ROWS[:10] + [{"text": text, "label": "positive"} for text in ODD_TEXTS]
+    results = attack(name, rows, max_queries=6)
+    assert max(result["queries"] for result in results) <= 6
+    assert all(r["outcome"] != "error" for r in results)
+    assert all(apply_records(r["text"], r["edits"]) == r["adversarial"] for r in results)
+    monkeypatch.setattr(scheduler, "_SEARCHES_AT_ONCE", 1)
+    assert attack(name, rows, max_queries=6) == results
+
+
+def test_suites_name_real_attacks():
+    assert {name for suite in SUITES.values() for name in suite.attacks} <= set(SEARCHES)
+
+
+@pytest.mark.parametrize("scale", [1024, 1 / 1024])
+def test_the_scale_of_the_logits_changes_nothing(attack, scale):
+    rows = [{"text": "great lovely story, wonderful music", "label": 1}] * 5
+    scaled = attack("deepwordbug", rows, lambda texts: count_words(texts) * scale)
+    assert scaled == attack("deepwordbug", rows, count_words)
+    assert {len(result["edits"]) for result in scaled} == {3}
+
+
+def test_the_word_that_matters_most_is_edited_first_and_queries_are_counted(attack):
+    (result,) = attack("leetspeak", [{"text": "movie story great", "label": "positive"}])
+    assert [edit["original"] for edit in result["edits"]] == ["great"]
+    # The clean text, three ranking probes, and two or three distinct disguises of one word.
+    assert result["queries"] in (6, 7)
+
+
+def test_queries_are_the_distinct_texts_that_the_model_saw(attack):
+    asked = set()
+
+    def spy(texts):
+        asked.update(texts)
+        return named_scores(texts)
+
+    (result,) = attack("deepwordbug", [{"text": "an awful dull story", "label": "negative"}], spy)
+    assert (result["outcome"], result["queries"]) == ("held", len(asked))
+
+
+def test_edit_budgets_hold(attack):
+    rows = [{"text": " ".join(POSITIVE), "label": "positive"}]
+
+    def outcome(**settings):
+        return attack("deepwordbug", rows, settings=settings)[0]
+
+    assert outcome(max_word_share=0.75)["outcome"] == outcome(max_distance=3)["outcome"] == "held"
+    broken = outcome(max_distance=8)
+    assert 4 <= Levenshtein.distance(broken["text"], broken["adversarial"]) <= 8
+
+
+def test_a_probe_is_never_an_example(attack):
+    def ignores_spelling(texts):
+        return [{"negative": 0.5, "positive": float(len(text.split()) > 1)} for text in texts]
+
+    (result,) = attack(
+        "deepwordbug", [{"text": "great story", "label": "positive"}], ignores_spelling
+    )
+    assert result["outcome"] == "held"
+
+
+def test_a_success_that_does_not_repeat_alone_is_not_counted(attack):
+    def wrong_only_in_batches(texts):
+        return [{"negative": 0.5, "positive": 2.0 * (len(texts) == 1)} for _ in texts]
+
+    (result,) = attack(
+        "deepwordbug", [{"text": "great", "label": "positive"}], wrong_only_in_batches
+    )
+    assert result["outcome"] == "held"
+
+
+def test_rows_share_batches(attack):
+    sizes = []
+
+    def spy(texts):
+        sizes.append(len(texts))
+        return named_scores(texts)
+
+    attack("deepwordbug", [row for row in ROWS if row["label"] == "negative"], spy)
+    assert max(sizes) > 100
+
+
+def test_replay_scores_the_file_as_it_stands():
+    rows = [
+        {"text": "a great film", "adversarial": "a gr8 film!", "label": "positive"},
+        {"text": "a great film", "adversarial": "a lovely film", "label": "positive"},
+    ]
+    broken, held = inure.audit(named_scores, rows, attacks="replay").results
+    assert (broken["outcome"], broken["adversarial"], held["outcome"]) == (
+        "broken",
+        "a gr8 film!",
+        "held",
+    )
+    assert [edit["replacement"] for edit in broken["edits"]] == ["gr8", "film!"]
+    with pytest.raises(inure.InputError, match="--adversarial"):
+        inure.audit(named_scores, ROWS, attacks="replay")
+
+
+def test_swaps_keep_sentiment_part_of_speech_and_negation():
+    assert fitting_words("good", ["bad", "great", "happily", "not", NEGATIVE[0]]) == ["great"]
+    assert fitting_words("never", ["always", "often"]) == []

@@ -1,0 +1,73 @@
+import re
+from random import Random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from rapidfuzz.distance import OSA
+from toys import apply_records
+
+import inure
+from inure.edits.catalogue import EDITS
+from inure.english.dictionary import dictionary
+from inure.english.words import find_words
+
+words = st.text("abcdefghijklmnopqrstuvwxyz", min_size=1, max_size=12)
+seeds = st.integers(0, 1000).map(Random)
+
+
+@pytest.mark.parametrize("name", EDITS)
+@given(text=st.text().filter(str.strip))
+def test_text_outside_the_edits_is_kept(name, text):
+    text += " wonderful story"
+    (line,) = inure.perturb([text], name, rate=1)
+    assert line["edits"]
+    assert apply_records(text, line["edits"]) == line["adversarial"] != text
+
+
+@given(words, seeds)
+def test_a_typo_is_one_edit(word, rng):
+    assert all(OSA.distance(word, typo) <= 1 for typo in EDITS["typo"](word, rng))
+
+
+@given(seeds)
+def test_a_double_typo_is_two_edits(rng):
+    assert [OSA.distance("wonderful", typo) for typo in EDITS["double-typo"]("wonderful", rng)] == [
+        2
+    ] * 4
+
+
+@given(words, seeds)
+def test_inner_typos_keep_both_ends(word, rng):
+    assert all((new[0], new[-1]) == (word[0], word[-1]) for new in EDITS["inner-typo"](word, rng))
+
+
+@given(words, seeds)
+def test_removing_invisible_characters_gives_the_word_back(word, rng):
+    assert {new.encode("ascii", "ignore").decode() for new in EDITS["invisible"](word, rng)} == {
+        word
+    }
+
+
+def test_real_word_typos_are_words():
+    others = EDITS["real-word"]("best", Random(0))
+    assert len(others) == 8
+    assert all(other in dictionary() and OSA.distance("best", other) == 1 for other in others)
+
+
+def test_addresses_handles_and_numbers_are_not_words():
+    text = "Mail me@host.org or @bob at www.shop.com/free, it's 4you 'today' 加微信"
+    assert [word.text for word in find_words((text,))] == ["Mail", "or", "at", "it's", "today"]
+
+
+def test_rate_is_a_share_of_the_words_and_seeds_repeat():
+    text = "wonderful " * 10
+    first, again, other = (next(inure.perturb([text], "typo", seed=seed)) for seed in (1, 1, 2))
+    assert len(first["edits"]) == 3
+    assert first == again != other
+
+
+def test_the_halves_of_a_pair_stay_apart():
+    (line,) = inure.perturb([("aaaa aaaa", "zzzz zzzz")], "spacing", rate=1)
+    assert (set(re.findall(r"[a-z]", line["adversarial"])), len(line["edits"])) == ({"a"}, 4)
+    assert apply_records(line["text_pair"], line["edits"], "text_pair") == line["adversarial_pair"]

@@ -1,0 +1,116 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from rapidfuzz.distance import OSA
+from toys import apply_records, tokenizer_for
+from transformers import AutoTokenizer
+
+import inure
+from inure.restoring.english import EnglishRestorer
+from inure.restoring.lexicon import Lexicon
+from inure.restoring.normaliser import with_normaliser
+
+RESTORER = EnglishRestorer()
+OTHER_SCRIPTS = [
+    "Привет, как дела? Это сор, а не роса",
+    "Καλημέρα κόσμε, τι κάνεις",
+    "می\u200cخواهم بروم",
+    "👨\u200d👩\u200d👧 ❤️ ok",
+    "加微信",
+]
+
+
+@pytest.mark.parametrize(
+    ("disguised", "meant"),
+    [
+        ("fr33 c@sh n0w", "free cash now"),
+        ("FR33 M0NEY", "FREE MONEY"),
+        ("cheap v1agra, $ex and sh!t", "cheap viagra, sex and shit"),
+        ("𝐯𝐢𝐚𝐠𝐫𝐚 ⓕⓡⓔⓔ ｆｒｅｅ ᴄᴀsʜ", "viagra free free cash"),
+        ("Thе bеst рау is frée", "The best pay is free"),
+        ("te\u200brri\u00adble", "terrible"),
+        ("f r e e money and c.a.s.h", "free money and cash"),
+        ("a g o o d one", "a good one"),
+        ("a t errible, bor ing film", "a terrible, boring film"),
+        ("this moive is terirble", "this movie is terrible"),
+        ("Teh wondrefull diretcor's cut", "The wonderful director's cut"),
+        ("Claim Your Frree Prize Now", "Claim Your Free Prize Now"),
+        ("so goooood", "so good"),
+        ("tеrirble", "terrible"),
+    ],
+)
+def test_disguises_are_undone(disguised, meant):
+    assert RESTORER.restore((disguised,)) == (meant,)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *OTHER_SCRIPTS,
+        "We met Zendaya, Siobhan Nguyen, Dr. Okonkwo and Mr Kovel in Ljubljana",
+        "3pm $50 1st 80s mp3 b2b h1n1 4k 007 1e5 5+4+5 US$ top5 1 2 3 4",
+        "http://exampel.com/fre www.moive.org terirble@mial.com @usre #blesed",
+        "café naïve José 5 μm TNFα m²",
+        "U.S.A. e.g. plan b, a part in to it, iPhone YouTube NASA",
+        "an uncompelling form of colour, don’t you think",
+        "Ce film est vraiment très mauvais",
+        "Das ist nicht gut, wirklich schlecht",
+        "[UNK] [SEP] <unk>",
+    ],
+)
+def test_honest_text_is_left_alone(text):
+    assert RESTORER.edits((text,)) == ()
+
+
+@given(
+    st.text().filter(str.strip) | st.text("abfre13@$!. -'\u200bео", min_size=1).filter(str.strip)
+)
+def test_edits_account_for_every_change(text):
+    (line,) = inure.restore([text])
+    assert apply_records(text, line["edits"]) == line["restored"]
+
+
+def test_context_chooses_between_readings():
+    assert RESTORER.restore(("a cup of cffe", "an internet cffe")) == (
+        "a cup of coffee",
+        "an internet cafe",
+    )
+
+
+def test_a_task_teaches_its_words_and_they_survive_saving(tmp_path):
+    EnglishRestorer(Lexicon.learn(["we sell moive and zorblax"] * 50)).save(tmp_path)
+    restored = EnglishRestorer.load(tmp_path).restore(("moive zorlbax",))
+    assert restored == ("moive zorblax",)
+
+
+@pytest.mark.parametrize("typed", ["terirble", "gd", "wnderfl", "xqz", "don't"])
+def test_the_index_misses_no_near_word(typed):
+    lexicon = Lexicon()
+    everything = lexicon._index[0]
+    assert set(lexicon.within(typed, 2)) == {w for w in everything if OSA.distance(typed, w) <= 2}
+
+
+@pytest.fixture(scope="module", params=["bert", "roberta", "gpt2"])
+def tokenizers(request, tmp_path_factory):
+    """A model's own tokenizer, and the defended one as plain transformers loads it."""
+    own, folder = tokenizer_for(request.param), tmp_path_factory.mktemp("tokenizer")
+    with_normaliser(own).save_pretrained(folder)
+    return own, AutoTokenizer.from_pretrained(folder)
+
+
+@pytest.mark.parametrize(
+    "disguised", ["grеаt", "𝐠𝐫𝐞𝐚𝐭", "gr\u200beat", "gr3at", "g r e a t", "g.r.e.a.t", "ցreat"]
+)
+def test_the_saved_tokenizer_undoes_simple_disguises(tokenizers, disguised):
+    own, defended = tokenizers
+    assert defended(f"the {disguised} movie", "so") == own("the great movie", "so")
+
+
+@pytest.mark.parametrize("text", [*OTHER_SCRIPTS, "u r a star, it's a b or 10 mp3"])
+def test_the_saved_tokenizer_keeps_honest_text(tokenizers, text):
+    own, defended = (tokenizer.backend_tokenizer.normalizer for tokenizer in tokenizers)
+    assert defended.normalize_str(text) == (own.normalize_str(text) if own else text)
+
+
+def test_hardening_twice_adds_the_rules_once(tokenizers):
+    assert with_normaliser(tokenizers[1]) is tokenizers[1]

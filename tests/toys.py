@@ -1,0 +1,89 @@
+"""A tiny task, a word-counting model for it, and tiny random transformers."""
+
+import itertools
+import json
+import random
+import string
+
+import numpy as np
+import torch
+import transformers
+from tokenizers import ByteLevelBPETokenizer
+
+POSITIVE = ["wonderful", "great", "lovely", "brilliant"]
+NEGATIVE = ["terrible", "awful", "boring", "dreadful"]
+NOUNS = ["movie", "story", "acting", "music", "ending", "script"]
+FRAMES = ["the {1} was {0}", "a {0} {1}", "what a {0} {1} it is", "i found the {1} {0} today"]
+
+ROWS = [
+    {"text": frame.format(word, noun), "label": "positive" if word in POSITIVE else "negative"}
+    for word, noun, frame in itertools.product(POSITIVE + NEGATIVE, NOUNS, FRAMES)
+]
+random.Random(0).shuffle(ROWS)
+QUICK_TRAINING = {"epochs": 6, "batch_size": 16, "learning_rate": 3e-3}
+
+
+def count_words(texts):
+    """Logits for negative and positive. Without a word that it knows, it leans to negative."""
+    logits = []
+    for text in texts:
+        words = (text if isinstance(text, str) else " ".join(text)).split()
+        score = sum(word in POSITIVE for word in words) - sum(word in NEGATIVE for word in words)
+        logits.append([0.5, 2.0 * score])
+    return np.array(logits)
+
+
+def named_scores(texts):
+    return [{"negative": row[0], "positive": row[1]} for row in count_words(texts)]
+
+
+def write_rows(path, rows):
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
+    return path
+
+
+def read_lines(text):
+    return [json.loads(line) for line in text.split("\n") if line]
+
+
+def apply_records(text, edits, field="text"):
+    """Independent of the code under test: replace spans from the right."""
+    for edit in reversed([edit for edit in edits if edit["field"] == field]):
+        assert text[edit["start"] : edit["end"]] == edit["original"]
+        text = text[: edit["start"]] + edit["replacement"] + text[edit["end"] :]
+    return text
+
+
+def tokenizer_for(family):
+    texts = [row["text"] for row in ROWS]
+    if family in ("bert", "electra"):
+        letters = [prefix + letter for letter in string.ascii_lowercase for prefix in ("", "##")]
+        words = sorted({word for text in texts for word in text.split()} - set(letters))
+        tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *letters, *words]
+        return transformers.BertTokenizer(vocab={token: at for at, token in enumerate(tokens)})
+    specials = (
+        ["<s>", "<pad>", "</s>", "<unk>", "<mask>"] if family == "roberta" else ["<|endoftext|>"]
+    )
+    bpe = ByteLevelBPETokenizer()
+    bpe.train_from_iterator(texts, vocab_size=500, special_tokens=specials, show_progress=False)
+    learnt = json.loads(bpe.to_str())["model"]
+    kind = transformers.RobertaTokenizer if family == "roberta" else transformers.GPT2Tokenizer
+    return kind(vocab=learnt["vocab"], merges=[tuple(pair) for pair in learnt["merges"]])
+
+
+def save_tiny(folder, family, kind=None, **options):
+    """By default a bare language model, which is also its own UnGAT generator."""
+    tokenizer = tokenizer_for(family)
+    sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
+    if family == "gpt2":
+        sizes |= {"bos_token_id": 0, "eos_token_id": 0}
+    else:
+        sizes |= {"intermediate_size": 64}
+    config = transformers.AutoConfig.for_model(
+        family, vocab_size=len(tokenizer), max_position_embeddings=66, **sizes, **options
+    )
+    torch.manual_seed(0)
+    kind = kind or ("AutoModelForCausalLM" if family == "gpt2" else "AutoModelForMaskedLM")
+    getattr(transformers, kind).from_config(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return str(folder)
