@@ -103,7 +103,7 @@ def test_glue_quotes_are_plain_characters(tmp_path, ending):
 
 
 def test_labels_get_one_spelling_and_unusable_rows_are_counted():
-    labels = [1, "1.0", " 1 ", 0.0, "Spam", "spam ", "spam", True, "TRUE", -1, None, float("nan")]
+    labels = [1, "1.0", " 1 ", 0.0, "Spam.", "spam ", "spam", True, "TRUE", -1, None, float("nan")]
     dataset = read(
         [{"text": "a", "label": label} for label in labels] + [{"text": " ", "label": 1}]
     )

@@ -165,6 +165,11 @@ def test_diversity_losses_against_worked_cases():
     assert diversity_loss(undecided, "literal").item() == pytest.approx(0.75 * math.log(0.75))
 
 
+def positive_batch():
+    texts = [one for one, label in zip(TEXTS, LABELS, strict=True) if label]
+    return Batch(texts, torch.ones(len(texts), dtype=torch.long), Random(0))
+
+
 def ungat_after(steps, classifier, encoder, **settings):
     torch.manual_seed(0)
     loaded = load_classifier(classifier, None, "cpu")
@@ -172,13 +177,13 @@ def ungat_after(steps, classifier, encoder, **settings):
     for step in range(steps):
         if step == steps - 5:
             method.log()
-        method.loss(loaded.model, batch(64))
+        method.loss(loaded.model, positive_batch())
         method.after_step()
     return method
 
 
 def test_the_generator_learns_to_fool_the_victim_and_leaves_it_no_gradient(classifier, encoder):
-    early, late = (ungat_after(steps, classifier, encoder, diversity=0) for steps in (1, 150))
+    early, late = (ungat_after(steps, classifier, encoder, diversity=0) for steps in (1, 40))
     assert late.log()["adversarial_loss"] > early.log()["adversarial_loss"] + 0.5
     assert all(parameter.grad is None for parameter in late.classifier.model.parameters())
 

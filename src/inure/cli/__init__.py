@@ -1,5 +1,6 @@
 """The command line: parse, call the library, print. Nothing heavy is imported before a call."""
 
+import io
 import sys
 from typing import Annotated
 
@@ -42,6 +43,8 @@ def _options(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # For terminals that are not UTF-8.
     try:
         app(prog_name="inure")
     except (InputError, OSError) as error:

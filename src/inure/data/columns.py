@@ -1,6 +1,7 @@
 """Which column of a table is the text, the second text, the label or a recorded attack."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -27,8 +28,9 @@ _LABELS = (
 
 
 def plain_name(name: object) -> str:
-    """A header or label without its letter case, spacing or choice of joiner."""
-    return re.sub(r"(?<=\w)[\s_-]+", "_", str(name).strip().casefold())
+    """A header or label without its letter case, spacing, joiner or closing full stop."""
+    bare = unicodedata.normalize("NFKC", str(name)).strip().casefold()
+    return re.sub(r"(?<=\w)[\s_-]+", "_", re.sub(r"(?<=\w)[.:]$", "", bare))
 
 
 @dataclass(frozen=True)
