@@ -22,7 +22,7 @@ from inure.training.base import Batch, EditNames, Method
 
 class RespellSettings(Settings):
     edits: EditNames = ("typo",)
-    rate: float = Field(0.5, gt=0, le=1)
+    rate: float = Field(0.3, gt=0, le=1)
     tries: int = Field(4, ge=0)
     unrestored: float = Field(0.25, ge=0, le=1)
     weight: float = Field(0.3, gt=0, le=1)
