@@ -8,6 +8,7 @@ from filelock import FileLock
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
 from toys import ROWS, count_words, named_scores, read_lines, save_tiny
 
 import inure
@@ -68,6 +69,11 @@ def probabilities(texts):
     return odds / odds.sum(axis=1, keepdims=True)
 
 
+def top_label_and_score(texts):
+    names = ["negative", "positive"]
+    return [{"label": names[row.argmax()], "score": row.max()} for row in probabilities(texts)]
+
+
 @pytest.mark.parametrize(
     ("model", "flags"),
     [
@@ -75,6 +81,8 @@ def probabilities(texts):
         (count_words, {"label_order_assumed"}),
         (probabilities, {"label_order_assumed"}),
         (lambda texts: probabilities(texts)[:, 1], {"label_order_assumed"}),
+        (lambda texts: np.diff(count_words(texts)) / 4, {"label_order_assumed"}),
+        (top_label_and_score, set()),
         (
             lambda texts: [max(row, key=row.get).upper() for row in named_scores(texts)],
             {"labels_only"},
@@ -87,8 +95,17 @@ def test_every_kind_of_answer_gives_the_same_audit(model, flags):
     assert (result.clean_accuracy, result.robust_accuracy, flag_names(result)) == (1, 0.5, flags)
 
 
-def test_a_scikit_learn_pipeline():
-    model = make_pipeline(CountVectorizer(), LogisticRegression())
+def test_an_answer_that_the_data_lacks_is_a_wrong_label():
+    def model(texts):
+        return ["spam" if "prize" in text.split() else "ham" for text in texts]
+
+    (line,) = audit(model, [{"text": "prize", "label": "spam"}], attacks="homoglyph").results
+    assert (line["outcome"], line["predicted"]) == ("broken", "ham")
+
+
+@pytest.mark.parametrize("estimator", [LogisticRegression(), LinearSVC(C=0.01)])
+def test_a_scikit_learn_pipeline(estimator):
+    model = make_pipeline(CountVectorizer(), estimator)
     model.fit([row["text"] for row in ROWS[60:]], [row["label"] for row in ROWS[60:]])
     broken = [line for line in audit(model).results if line["outcome"] == "broken"]
     assert len(broken) > 10

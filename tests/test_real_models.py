@@ -3,8 +3,7 @@
 import transformers
 
 import inure
-from inure.data.columns import Columns
-from inure.data.rows import read_dataset
+from inure.api import demo
 from inure.models.language import masked_language_model, sentence_encoder
 
 SENTIMENT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
@@ -37,9 +36,12 @@ def test_word_attacks_get_sensible_whole_words():
     assert near > 0.85 > far
 
 
-def test_the_demo_sample_is_balanced_and_has_no_repeats():
-    from inure.api.demo import SAMPLE
-
-    rows = read_dataset(str(SAMPLE), Columns(), "utf-8", None).rows
-    assert len({row.texts for row in rows}) == 300
-    assert sum(row.label == "spam" for row in rows) == 150
+def test_the_demo_takes_a_free_folder_and_names_its_report(cli, tmp_path, encoder, monkeypatch):
+    monkeypatch.setattr(demo, "_MODEL", encoder)
+    monkeypatch.setattr(demo, "_AUDITED_ROWS", 4)
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "inure-demo").mkdir()
+    result = cli("demo")
+    assert (result.status, result.out.splitlines()[-1]) == (0, "Report: inure-demo-2/report.html")
+    assert "model-labelled" in result.err
+    assert "on 4 rows" in (tmp_path / "inure-demo-2/report.html").read_text()

@@ -73,7 +73,8 @@ def test_every_method_learns_saves_and_resumes_exactly(tmp_path, encoder, method
 def test_other_architectures_learn_and_load_in_plain_transformers(tmp_path, family, method):
     result = harden(save_tiny(tmp_path / "bare", family), tmp_path / "out", method)
     assert result.after.clean_accuracy > 0.9
-    texts = ["a lovely story", "the music was awful"]
+    # Only respell's tokenizer undoes this Cyrillic letter, and it must do so without inure.
+    texts = ["a lоvely story", "the music was awful"]
     plain = transformers.pipeline("text-classification", str(result.folder))(texts)
     ours = inure.load(result.folder).predict(texts)
     assert [one["score"] for one in plain] == pytest.approx(
@@ -95,6 +96,7 @@ def test_the_default_gains_and_its_folder_is_complete(hardened):
         run.summary["attacks"] for run in (hardened.before, hardened.after, hardened.transformers)
     )
     assert after["homoglyph"]["accuracy"] > before["homoglyph"]["accuracy"] + 0.3
+    assert alone["homoglyph"]["accuracy"] > before["homoglyph"]["accuracy"]
     assert after["deepwordbug"]["accuracy"] > alone["deepwordbug"]["accuracy"]
     assert (after["deepwordbug"]["trained_on"], after["homoglyph"]["trained_on"]) == (True, False)
     assert {path.name for path in hardened.folder.iterdir() if path.name != ".lock"} == {

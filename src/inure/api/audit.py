@@ -23,7 +23,7 @@ from inure.reporting.comparison import Comparison
 from inure.reporting.page import write_page
 from inure.settings import configure
 
-_SAMPLES_FOR_A_FUNCTION = 8
+_SAMPLES_FOR_A_FUNCTION = 16
 _MANY_ROWS = 2000
 
 
@@ -86,7 +86,7 @@ def audit(
     choice = AttackChoice(attacks, suite, dataset)
     configured = configure(choice.settings_classes(), settings)
 
-    samples = [row.texts for row in dataset.rows[:_SAMPLES_FOR_A_FUNCTION]]
+    samples = [row.texts for row in dataset.spread(_SAMPLES_FOR_A_FUNCTION).rows]
     victim = load_victim(model, tokenizer, device, samples, new_classes(dataset, label_map))
     labels = match_labels(dataset, victim.classes, label_map)
     plan = choice.plan(configured, device, seed, max_queries)

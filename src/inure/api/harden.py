@@ -147,8 +147,7 @@ def harden(
 
 def _check_label_order(training: Dataset, labels: LabelMatch, classifier: Classifier) -> None:
     """Training on swapped labels would quietly turn the model round."""
-    step = max(1, len(training.rows) // _ROWS_TO_CHECK_LABEL_ORDER)
-    sample = replace(training, rows=training.rows[::step])
+    sample = training.spread(_ROWS_TO_CHECK_LABEL_ORDER)
     if doubt := label_order_doubt(sample, labels, clean_scores(sample, Scorer(classifier))):
         raise InputError(
             f"{training.source}: {doubt}\nTo train on the labels as they are, confirm the present "

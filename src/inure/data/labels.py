@@ -15,7 +15,7 @@ LabelMap = Mapping[str, str | int]
 class LabelMatch:
     class_of: dict[str, int]
     """From each of the data's labels to the model's class."""
-    classes: tuple[str, ...]
+    classes: Sequence[str]
     """The model's own names."""
 
     def name_of(self, index: int) -> str:
@@ -48,7 +48,7 @@ def match_labels(data: Dataset, classes: Sequence[str], label_map: LabelMap | No
             f"{label_map_options(example)}"
         )
     class_of = {label: index for label, index in found.items() if index is not None}
-    return LabelMatch(class_of, tuple(classes))
+    return LabelMatch(class_of, classes)
 
 
 def new_classes(data: Dataset, label_map: LabelMap | None) -> list[str]:

@@ -48,6 +48,10 @@ class Dataset:
             ),
         )
 
+    def spread(self, count: int) -> "Dataset":
+        """At most `count` rows from all over the file, which may be sorted by label."""
+        return replace(self, rows=self.rows[:: math.ceil(len(self.rows) / count)])
+
     def fingerprint(self) -> str:
         return fingerprint(
             [(row.index, row.texts, row.label, row.adversarial) for row in self.rows]

@@ -31,7 +31,9 @@ class TokenGenerator:
         )
         kind = "AutoModelForCausalLM" if self._is_causal else "AutoModelForMaskedLM"
         device = victim.model.device
-        self.model = pretrained_with_head(kind, self.name, "language-model").to(device)
+        self.model = pretrained_with_head(kind, self.name, "language-model").to(
+            device, torch.float32
+        )
         self._special = torch.tensor(victim.tokenizer.all_special_ids, device=device)
         self._size = min(len(victim.tokenizer), self.model.config.vocab_size)
 

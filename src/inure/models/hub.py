@@ -54,7 +54,7 @@ def pretrained_tokenizer(name: str) -> Any:
 
 
 def pretrained_with_head(kind: str, name: str, head: str) -> Any:
-    model, loading = pretrained(kind, name, output_loading_info=True, dtype=torch.float32)
+    model, loading = pretrained(kind, name, output_loading_info=True)
     if loading["missing_keys"]:
         raise InputError(f"{name} has no trained {head} head. Name a model that has one.")
     return model

@@ -33,13 +33,15 @@ def load_victim(
     for method in ("predict_proba", "decision_function", "predict"):
         if hasattr(model, method) and hasattr(model, "classes_"):
             classes = [str(label) for label in model.classes_]
-            return FunctionVictim(name, getattr(model, method), samples, classes, labels)
+            gives_logits = method == "decision_function"
+            function = getattr(model, method)
+            return FunctionVictim(name, function, samples, labels, classes, gives_logits)
     if not callable(model):
         raise InputError(
             f"A {name} is not a model. Pass a hub name, a folder, a model with its tokenizer, a "
             "pipeline, a fitted scikit-learn pipeline or a function of a list of texts."
         )
-    return FunctionVictim(name, model, samples, None, labels)
+    return FunctionVictim(name, model, samples, labels)
 
 
 def load_classifier(model: Any, tokenizer: Any, device: str | None) -> Classifier:
@@ -56,7 +58,7 @@ def load_classifier(model: Any, tokenizer: Any, device: str | None) -> Classifie
     classifier = _loaded_parts(model, tokenizer)
     if classifier is None:
         raise InputError(
-            f"A {type(model).__name__} cannot be trained or saved. Pass a transformers model with "
+            f"A {type(model).__name__} can only be audited. Here, pass a transformers model with "
             "its tokenizer, or its hub name or folder."
         )
     if device:

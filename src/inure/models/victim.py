@@ -13,9 +13,11 @@ Logits = NDArray[np.float64]
 
 class Victim(Protocol):
     name: str
-    classes: Sequence[str]
     unknown_token: str
     """What stands in for a word whose importance is measured. Empty means deletion."""
+
+    @property
+    def classes(self) -> Sequence[str]: ...
 
     def fingerprint(self) -> str:
         """Changes when the model does, as far as that can be told."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import PurePath
 from typing import Any
 
 from inure.auditing.run import Run, right_rows, standing_rows
@@ -40,7 +41,7 @@ class Comparison:
         (first_name, first), *others = runs.items()
         self.rows: int = first.summary["rows"]
         self.majority: float = first.summary["majority_accuracy"]
-        self.data: str = first.summary["data"]
+        self.data = PurePath(first.summary["data"]).name
         for name, run in others:
             if run.summary["setup"]["data"] != first.summary["setup"]["data"]:
                 raise InputError(
