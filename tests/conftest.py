@@ -21,6 +21,11 @@ def encoder(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def chinese_encoder(tmp_path_factory):
+    return save_tiny(tmp_path_factory.mktemp("chinese"), "bert", chinese=True)
+
+
+@pytest.fixture(scope="session")
 def data_file(tmp_path_factory):
     return write_rows(tmp_path_factory.mktemp("data") / "reviews.jsonl", ROWS)
 

@@ -1,6 +1,6 @@
 import pytest
 from rapidfuzz.distance import Levenshtein
-from toys import NEGATIVE, POSITIVE, ROWS, apply_records, count_words, named_scores
+from toys import CHINESE_ROWS, NEGATIVE, POSITIVE, ROWS, apply_records, count_words, named_scores
 
 import inure
 from inure.attacks import ATTACKS, scheduler
@@ -39,19 +39,21 @@ def needs_exactly(word):
 
 @pytest.mark.parametrize("name", SEARCHES)
 def test_every_attack_fools_a_brittle_model_in_the_right_half(attack, name):
-    rows = [{"text": "a  story\ttoday", "text_pair": "the great movie", "label": "positive"}]
-    (result,) = attack(name, rows, needs_exactly("great"))
+    is_chinese = ATTACKS.load(name).language == "chinese"
+    word, half = ("好", "电影 好 看") if is_chinese else ("great", "the great movie")
+    rows = [{"text": "a  story\ttoday", "text_pair": half, "label": "positive"}]
+    (result,) = attack(name, rows, needs_exactly(word))
     assert (result["outcome"], result["predicted"]) == ("broken", "negative")
-    assert [edit["original"] for edit in result["edits"]] == ["great"]
+    assert [edit["original"] for edit in result["edits"]] == [word]
     assert result["adversarial"] == "a  story\ttoday"
-    assert result["adversarial_pair"] == apply_records(
-        "the great movie", result["edits"], "text_pair"
-    )
+    assert result["adversarial_pair"] == apply_records(half, result["edits"], "text_pair")
 
 
 @pytest.mark.parametrize("name", SEARCHES)
 def test_every_attack_repeats_keeps_its_budget_and_takes_odd_text(attack, name, monkeypatch):
-    rows = ROWS[:10] + [{"text": text, "label": "positive"} for text in ODD_TEXTS]
+    rows = (
+        ROWS[:10] + CHINESE_ROWS[:6] + [{"text": text, "label": "positive"} for text in ODD_TEXTS]
+    )
     results = attack(name, rows, max_queries=6)
     assert max(result["queries"] for result in results) <= 6
     assert all(r["outcome"] != "error" for r in results)
@@ -151,3 +153,17 @@ def test_replay_scores_the_file_as_it_stands():
 def test_swaps_keep_sentiment_part_of_speech_and_negation():
     assert fitting_words("good", ["bad", "great", "happily", "not", NEGATIVE[0]]) == ["great"]
     assert fitting_words("never", ["always", "often"]) == []
+
+
+@pytest.mark.parametrize(
+    ("rows", "english", "chinese"),
+    [
+        (ROWS[:2], True, False),
+        (CHINESE_ROWS[:2], False, True),
+        (ROWS[:2] + CHINESE_ROWS[:2], True, True),
+    ],
+)
+def test_a_suite_runs_the_attacks_for_the_languages_of_the_rows(encoder, rows, english, chinese):
+    settings = {"encoder": encoder} if english else {}
+    ran = inure.audit(named_scores, rows, settings=settings).summary["attacks"]
+    assert ("deepwordbug" in ran, "graph" in ran, "argot" in ran) == (english, chinese, chinese)

@@ -8,7 +8,7 @@ import pytest
 import inure
 from inure.attacks import ATTACKS
 from inure.training import METHODS
-from inure.training.loop import TrainerSettings
+from inure.training.settings import TrainerSettings
 
 DOCS = Path(__file__).parent.parent / "docs"
 

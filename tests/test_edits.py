@@ -8,7 +8,9 @@ from rapidfuzz.distance import OSA
 from toys import apply_records
 
 import inure
+from inure.chinese.graph import load_graph
 from inure.edits.catalogue import EDITS
+from inure.edits.chinese import argot_by_kind
 from inure.english.dictionary import dictionary
 from inure.english.words import find_words
 
@@ -19,7 +21,7 @@ seeds = st.integers(0, 1000).map(Random)
 @pytest.mark.parametrize("name", EDITS)
 @given(text=st.text().filter(str.strip))
 def test_text_outside_the_edits_is_kept(name, text):
-    text += " wonderful story"
+    text += " wonderful story " + "精彩的故事" * 20
     (line,) = inure.perturb([text], name, rate=1)
     assert line["edits"]
     assert apply_records(text, line["edits"]) == line["adversarial"] != text
@@ -71,3 +73,19 @@ def test_the_halves_of_a_pair_stay_apart():
     (line,) = inure.perturb([("aaaa aaaa", "zzzz zzzz")], "spacing", rate=1)
     assert (set(re.findall(r"[a-z]", line["adversarial"])), len(line["edits"])) == ({"a"}, 4)
     assert apply_records(line["text_pair"], line["edits"], "text_pair") == line["adversarial_pair"]
+
+
+@given(seed=st.integers(0, 1000))
+def test_every_graph_edit_is_an_edge_of_the_graph(seed):
+    (line,) = inure.perturb(["请加微信领取彩金，好礼相送"], "graph", rate=1, seed=seed)
+    assert len(line["edits"]) >= 5
+    for edit in line["edits"]:
+        assert edit["original"] in load_graph().candidates(edit["replacement"])
+
+
+def test_argot_has_its_five_kinds():
+    found = argot_by_kind("如果", Random(0), load_graph())
+    assert list(found) == ["synonym", "shuffle", "split", "glyph", "pinyin"]
+    assert all(found.values())
+    assert found["shuffle"] == ["果如"] and "女口果" in found["split"]
+    assert "假如" in found["synonym"]

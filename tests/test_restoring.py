@@ -1,16 +1,18 @@
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from rapidfuzz.distance import OSA
 from toys import apply_records, tokenizer_for
 from transformers import AutoTokenizer
 
 import inure
+from inure.chinese.script import has_chinese
 from inure.restoring.english import EnglishRestorer
 from inure.restoring.lexicon import Lexicon
 from inure.restoring.normaliser import with_normaliser
+from inure.restoring.restorer import Restorer
 
-RESTORER = EnglishRestorer()
+RESTORER = Restorer(EnglishRestorer())
 OTHER_SCRIPTS = [
     "Привет, как дела? Это сор, а не роса",
     "Καλημέρα κόσμε, τι κάνεις",
@@ -40,7 +42,7 @@ OTHER_SCRIPTS = [
     ],
 )
 def test_disguises_are_undone(disguised, meant):
-    assert RESTORER.restore((disguised,)) == (meant,)
+    assert RESTORER.restore([(disguised,)]) == [(meant,)]
 
 
 @pytest.mark.parametrize(
@@ -59,19 +61,20 @@ def test_disguises_are_undone(disguised, meant):
     ],
 )
 def test_honest_text_is_left_alone(text):
-    assert RESTORER.edits((text,)) == ()
+    assert RESTORER.edits([(text,)]) == [()]
 
 
 @given(
     st.text().filter(str.strip) | st.text("abfre13@$!. -'\u200bео", min_size=1).filter(str.strip)
 )
 def test_edits_account_for_every_change(text):
+    assume(not has_chinese(text))
     (line,) = inure.restore([text])
     assert apply_records(text, line["edits"]) == line["restored"]
 
 
 def test_context_chooses_between_readings():
-    assert RESTORER.restore(("a cup of cffe", "an internet cffe")) == (
+    assert RESTORER.restore([("a cup of cffe", "an internet cffe")])[0] == (
         "a cup of coffee",
         "an internet cafe",
     )
@@ -79,7 +82,7 @@ def test_context_chooses_between_readings():
 
 def test_a_task_teaches_its_words_and_they_survive_saving(tmp_path):
     EnglishRestorer(Lexicon.learn(["we sell moive and zorblax"] * 50)).save(tmp_path)
-    restored = EnglishRestorer.load(tmp_path).restore(("moive zorlbax",))
+    restored = Restorer(EnglishRestorer.load(tmp_path)).restore([("moive zorlbax",)])[0]
     assert restored == ("moive zorblax",)
 
 

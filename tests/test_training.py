@@ -5,15 +5,16 @@ from random import Random
 import pytest
 import torch
 import transformers
-from toys import QUICK_TRAINING, ROWS, read_lines, save_tiny
+from toys import CHINESE_ROWS, QUICK_TRAINING, ROWS, read_lines, save_tiny
 
 import inure
 from inure.models.loading import load_classifier, new_classifier
 from inure.models.victim import margin
 from inure.training import METHODS
 from inure.training.base import Batch
-from inure.training.loop import TrainerSettings, train
+from inure.training.loop import train
 from inure.training.methods.ungat import diversity_loss
+from inure.training.settings import TrainerSettings
 
 CLASSES = ["negative", "positive"]
 TEXTS = [(row["text"],) for row in ROWS]
@@ -43,9 +44,14 @@ def weights(model):
 
 
 @pytest.mark.parametrize("method", METHODS.names())
-def test_every_method_learns_saves_and_resumes_exactly(tmp_path, encoder, method, monkeypatch):
+def test_every_method_learns_saves_and_resumes_exactly(
+    tmp_path, encoder, chinese_encoder, method, monkeypatch
+):
     settings = {"checkpoint_steps": 7, "accumulation": 2, "batch_size": 8}
-    whole = harden(encoder, tmp_path / "whole", method, settings=settings)
+    rows = ROWS
+    if METHODS.load(method).language == "chinese":
+        encoder, rows, settings = chinese_encoder, CHINESE_ROWS, settings | {"epochs": 12}
+    whole = harden(encoder, tmp_path / "whole", method, rows, settings)
     assert whole.after.clean_accuracy == 1
 
     steps = iter(range(16))
@@ -58,11 +64,11 @@ def test_every_method_learns_saves_and_resumes_exactly(tmp_path, encoder, method
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(METHODS.load(method), "after_step", dies)
-        harden(encoder, tmp_path / "cut", method, settings=settings)
+        harden(encoder, tmp_path / "cut", method, rows, settings)
     with pytest.raises(inure.InputError, match="no usable model"):
         inure.load(tmp_path / "cut")
     assert (tmp_path / "cut/.checkpoints/checkpoint-14").exists()
-    resumed = harden(encoder, tmp_path / "cut", method, settings=settings, resume=True)
+    resumed = harden(encoder, tmp_path / "cut", method, rows, settings, resume=True)
     assert resumed.after.results == whole.after.results
     first, second = (load_classifier(run.folder, None, "cpu").model for run in (whole, resumed))
     assert torch.equal(weights(first), weights(second))

@@ -20,6 +20,17 @@ ROWS = [
     for word, noun, frame in itertools.product(POSITIVE + NEGATIVE, NOUNS, FRAMES)
 ]
 random.Random(0).shuffle(ROWS)
+PRAISE = ["精彩", "优秀", "美妙", "漂亮"]
+BLAME = ["糟糕", "无聊", "难看", "失望"]
+CHINESE_ROWS = [
+    {"text": frame.format(word, noun), "label": "positive" if word in PRAISE else "negative"}
+    for word, noun, frame in itertools.product(
+        PRAISE + BLAME,
+        ["电影", "故事", "表演", "音乐"],
+        ["{1}很{0}", "{0}的{1}", "我觉得{1}太{0}了"],
+    )
+]
+random.Random(0).shuffle(CHINESE_ROWS)
 QUICK_TRAINING = {"epochs": 6, "batch_size": 16, "learning_rate": 3e-3}
 
 
@@ -54,6 +65,20 @@ def apply_records(text, edits, field="text"):
     return text
 
 
+def chinese_tokenizer(family, folder):
+    characters = sorted({*"".join(row["text"] for row in CHINESE_ROWS), *"加微薇信好女子，"})
+    letters = [prefix + letter for letter in string.ascii_lowercase for prefix in ("", "##")]
+    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *letters, *characters]
+    if family != "roc_bert":
+        return transformers.BertTokenizer(vocab={token: at for at, token in enumerate(tokens)})
+    files = [folder / name for name in ("vocab.txt", "word_shape.json", "word_pronunciation.json")]
+    folder.mkdir(exist_ok=True)
+    files[0].write_text("\n".join(tokens) + "\n", encoding="utf-8")
+    for file, kinds in zip(files[1:], (7, 11), strict=True):
+        file.write_text(json.dumps({token: at % kinds for at, token in enumerate(tokens)}))
+    return transformers.RoCBertTokenizer(*map(str, files))
+
+
 def tokenizer_for(family):
     texts = [row["text"] for row in ROWS]
     if family in ("bert", "electra"):
@@ -71,16 +96,19 @@ def tokenizer_for(family):
     return kind(vocab=learnt["vocab"], merges=[tuple(pair) for pair in learnt["merges"]])
 
 
-def save_tiny(folder, family, kind=None, **options):
+def save_tiny(folder, family, kind=None, chinese=False, **options):
     """By default a bare language model, which is also its own UnGAT generator."""
-    tokenizer = tokenizer_for(family)
+    tokenizer = chinese_tokenizer(family, folder) if chinese else tokenizer_for(family)
     sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
     if family == "gpt2":
         sizes |= {"bos_token_id": 0, "eos_token_id": 0}
     else:
         sizes |= {"intermediate_size": 64}
+    if family == "roc_bert":
+        sizes |= {"shape_vocab_size": 7, "pronunciation_vocab_size": 11}
+        sizes |= {"shape_embed_dim": 8, "pronunciation_embed_dim": 8}
     config = transformers.AutoConfig.for_model(
-        family, vocab_size=len(tokenizer), max_position_embeddings=66, **sizes, **options
+        family, vocab_size=len(tokenizer), max_position_embeddings=66, **sizes | options
     )
     torch.manual_seed(0)
     kind = kind or ("AutoModelForCausalLM" if family == "gpt2" else "AutoModelForMaskedLM")

@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, Any
 from inure.errors import InputError
 
 if TYPE_CHECKING:
+    from inure.api import graph
     from inure.api.audit import Audit, audit
     from inure.api.demo import demo
     from inure.api.harden import Hardening, harden
     from inure.api.list import list as list
     from inure.api.perturb import perturb
     from inure.api.predict import Model, load, predict
+    from inure.api.pretrain import pretrain
     from inure.api.report import report
     from inure.api.restore import restore
 
@@ -28,10 +30,12 @@ __all__ = [
     "Model",
     "audit",
     "demo",
+    "graph",
     "harden",
     "load",
     "perturb",
     "predict",
+    "pretrain",
     "report",
     "restore",
 ]
@@ -43,4 +47,5 @@ def __getattr__(name: str) -> Any:
     # Imported on first use, so that `import inure` and `inure --help` never load torch.
     if name not in (*__all__, "list"):
         raise AttributeError(f"module 'inure' has no attribute {name!r}")
-    return getattr(import_module(f"inure.api.{_HOME_OF.get(name, name)}"), name)
+    module = import_module(f"inure.api.{_HOME_OF.get(name, name)}")
+    return module if name == "graph" else getattr(module, name)

@@ -3,4 +3,7 @@
 MAX_QUERIES = 1000
 PERTURB_RATE = 0.3
 METHOD = "respell"
+OBJECTIVE = "change"
 SUITE = "quick"
+UNIHAN = "/usr/share/unicode"
+FONT = "/usr/share/fonts/truetype/wqy/wqy-microhei.ttc"

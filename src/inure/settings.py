@@ -13,10 +13,16 @@ class Settings(BaseModel):
 
 
 def configure(
-    owners: Mapping[str, type[Settings]], given: Mapping[str, object] | None
+    owners: Mapping[str, type[Settings]], given: Mapping[str, object] | None, **options: object
 ) -> dict[str, Any]:
-    """Build each owner's settings. `key` reaches all that have it, and `owner.key` only one."""
-    values: dict[str, dict[str, object]] = {owner: {} for owner in owners}
+    """Build each owner's settings. `key` reaches all that have it, and `owner.key` only one.
+
+    `options`, such as --graph, are defaults for whichever owners have such a key.
+    """
+    values = {
+        owner: {key: value for key, value in options.items() if value and key in kind.model_fields}
+        for owner, kind in owners.items()
+    }
     # Bare keys go first, so that a scoped key wins.
     for key, value in sorted((given or {}).items(), key=lambda item: "." in item[0]):
         scope, _, field = key.rpartition(".")

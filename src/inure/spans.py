@@ -8,6 +8,14 @@ Texts = tuple[str, ...]
 
 TEXT_FIELDS = ("text", "text_pair")
 ADVERSARIAL_FIELDS = ("adversarial", "adversarial_pair")
+RESTORED_FIELDS = ("restored", "restored_pair")
+
+
+class Word(NamedTuple):
+    text: str
+    start: int
+    end: int
+    half: int
 
 
 class Edit(NamedTuple):
@@ -16,6 +24,7 @@ class Edit(NamedTuple):
     replacement: str
     kind: str
     half: int = 0
+    confidence: float | None = None
 
 
 Edits = tuple[Edit, ...]
@@ -52,6 +61,7 @@ def edit_records(texts: Texts, edits: Iterable[Edit]) -> list[dict[str, Any]]:
             "original": texts[edit.half][edit.start : edit.end],
             "replacement": edit.replacement,
             "kind": edit.kind,
+            **({} if edit.confidence is None else {"confidence": round(edit.confidence, 3)}),
         }
         for edit in sorted(edits, key=lambda edit: (edit.half, edit.start))
     ]

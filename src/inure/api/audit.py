@@ -10,6 +10,7 @@ from inure.attacks.scorer import Scorer
 from inure.auditing.plan import AttackChoice
 from inure.auditing.run import REPORT, Run
 from inure.auditing.runner import Auditor
+from inure.chinese.graph import checked_graph
 from inure.data.columns import Columns
 from inure.data.labels import LabelMap, match_labels, new_classes
 from inure.data.rows import read_dataset
@@ -62,6 +63,7 @@ def audit(
     rows: int | None = None,
     max_queries: int = MAX_QUERIES,
     settings: Mapping[str, object] | None = None,
+    graph: str | os.PathLike[str] | None = None,
     label_map: LabelMap | None = None,
     text: str | None = None,
     text_pair: str | None = None,
@@ -84,7 +86,7 @@ def audit(
     columns = Columns(text, text_pair, label, adversarial)
     dataset = read_dataset(data, columns, encoding, rows, label_map)
     choice = AttackChoice(attacks, suite, dataset)
-    configured = configure(choice.settings_classes(), settings)
+    configured = configure(choice.settings_classes(), settings, graph=checked_graph(graph))
 
     samples = [row.texts for row in dataset.spread(_SAMPLES_FOR_A_FUNCTION).rows]
     victim = load_victim(model, tokenizer, device, samples, new_classes(dataset, label_map))

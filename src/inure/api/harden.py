@@ -13,6 +13,8 @@ from inure.auditing.flags import label_order_doubt
 from inure.auditing.plan import AttackChoice, Plan
 from inure.auditing.run import REPORT
 from inure.auditing.runner import Auditor, clean_scores
+from inure.chinese.graph import checked_graph
+from inure.chinese.script import languages_of
 from inure.data.columns import Columns
 from inure.data.labels import LabelMap, LabelMatch, match_labels, new_classes
 from inure.data.rows import Dataset, read_dataset
@@ -29,14 +31,14 @@ from inure.settings import Settings, at_least_one, configure
 from inure.training import METHODS
 from inure.training.base import Method
 from inure.training.job import TrainingJob
-from inure.training.loop import TrainerSettings
+from inure.training.settings import TrainerSettings
 
 _ROWS_TO_CHECK_LABEL_ORDER = 200
 
 
 @dataclass(frozen=True)
 class Hardening:
-    """`transformers` audits the folder without its restorer, and is None if it has none."""
+    """`transformers` audits the folder without inure, and is None if it needs none."""
 
     folder: Path
     before: Audit
@@ -69,6 +71,7 @@ def harden(
     eval_rows: int | None = None,
     max_queries: int = defaults.MAX_QUERIES,
     settings: Mapping[str, object] | None = None,
+    graph: str | os.PathLike[str] | None = None,
     label_map: LabelMap | None = None,
     text: str | None = None,
     text_pair: str | None = None,
@@ -95,9 +98,15 @@ def harden(
     given = read_dataset(data, own_columns, encoding, rows, label_map)
     held = None if eval is None else read_dataset(eval, columns, encoding, eval_rows, label_map)
     training, held = split_for_training(given, held, eval_rows, seed)
+    texts = [row.texts for row in training.rows]
+    if method_class.language not in ("any", *languages_of(texts)):
+        raise InputError(
+            f"{method} is for Chinese text, and {training.source} has next to none. "
+            "The default method, respell, takes English too."
+        )
     choice = AttackChoice(attacks, suite, held)
     owners = {method: method_class.settings_class, "trainer": TrainerSettings}
-    configured = configure(owners | choice.settings_classes(), settings)
+    configured = configure(owners | choice.settings_classes(), settings, graph=checked_graph(graph))
 
     is_bare = is_bare_encoder(model)
     if is_bare:
@@ -109,7 +118,6 @@ def harden(
     if not is_bare and not label_map:
         _check_label_order(training, labels, start)
     plan = choice.plan(configured, device, seed, max_queries)
-    texts = [row.texts for row in training.rows]
     hardener = method_class(configured[method], trainable_copy(start), texts)
     width = start.model.config.hidden_size
     job = TrainingJob(
@@ -160,8 +168,7 @@ def _audits(
 ) -> Iterator[tuple[str, Audit]]:
     hardened = Scorer(after)
     scorers = {"before": hardened if before is after else Scorer(before), "after": hardened}
-    if after.restorer:
-        alone = replace(after, name=f"{after.name}, loaded by plain transformers", restorer=None)
+    if alone := after.without_inure():
         scorers["transformers"] = Scorer(alone, same_weights=hardened)
     for name, scorer in scorers.items():
         folder = out / "audit" / name

@@ -1,8 +1,10 @@
 """`inure.perturb`."""
 
+import os
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from inure.chinese.graph import load_graph
 from inure.data.columns import Columns
 from inure.data.rows import Row, stream_rows
 from inure.data.sources import Data
@@ -18,6 +20,7 @@ def perturb(
     edits: str | Sequence[str],
     *,
     rate: float = PERTURB_RATE,
+    graph: str | os.PathLike[str] | None = None,
     rows: int | None = None,
     text: str | None = None,
     text_pair: str | None = None,
@@ -32,9 +35,10 @@ def perturb(
     names = checked_edits(edits)
     if not 0 < rate <= 1:
         raise InputError(f"--rate must be above 0 and at most 1, not {rate}.")
+    chosen = None if graph is None else load_graph(graph)
 
     def disguised(row: Row) -> dict[str, Any]:
-        made = random_edits(row.texts, names, rate, rng_for(seed, row.index, "perturb"))
+        made = random_edits(row.texts, names, rate, rng_for(seed, row.index, "perturb"), chosen)
         return {
             **named(TEXT_FIELDS, row.texts),
             **named(ADVERSARIAL_FIELDS, edit_texts(row.texts, made)),

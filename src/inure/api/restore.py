@@ -2,50 +2,84 @@
 
 import os
 from collections.abc import Iterator
+from functools import cache
+from itertools import islice
 from typing import Any
 
+from inure.chinese.graph import checked_graph, load_graph
 from inure.data.columns import Columns
-from inure.data.rows import Row, stream_rows
+from inure.data.rows import stream_rows
 from inure.data.sources import Data
 from inure.errors import InputError
+from inure.restoring.chinese import ChineseRestorer
 from inure.restoring.english import EnglishRestorer
-from inure.spans import TEXT_FIELDS, edit_records, edit_texts, named
+from inure.restoring.restorer import Restorer
+from inure.spans import RESTORED_FIELDS, TEXT_FIELDS, edit_records, edit_texts, named
+
+_ROWS_AT_ONCE = 128
 
 
 def restore(
     data: Data,
     *,
     model: str | os.PathLike[str] | None = None,
+    graph: str | os.PathLike[str] | None = None,
     rows: int | None = None,
     text: str | None = None,
     text_pair: str | None = None,
     encoding: str = "utf-8",
+    device: str | None = None,
 ) -> Iterator[dict[str, Any]]:
     """Yield `{"text", "restored", "edits"}` for each row of a file, a frame or a list.
 
-    With `model`, a hardened folder, the restorer also knows the words of that model's task.
+    `model` is a hardened folder, whose restorer is used, or a Chinese masked language model such
+    as a folder of `pretrain`.
     """
-    found = stream_rows(data, Columns(text, text_pair), encoding, rows)
-    restorer = EnglishRestorer() if model is None else _restorer_of(os.fspath(model))
-
-    def restored(row: Row) -> dict[str, Any]:
-        edits = restorer.edits(row.texts)
-        return {
-            **named(TEXT_FIELDS, row.texts),
-            **named(("restored", "restored_pair"), edit_texts(row.texts, edits)),
-            "edits": edit_records(row.texts, edits),
+    inputs = (row.texts for row in stream_rows(data, Columns(text, text_pair), encoding, rows))
+    path = checked_graph(graph)
+    default = cache(lambda: _default_chinese(path, device))
+    if model is None:
+        restorer = Restorer(EnglishRestorer(), default)
+    else:
+        restorer = _restorer_of(os.path.expanduser(model), path, device)  # noqa: PTH111
+        restorer.chinese = restorer.chinese or default
+    return (
+        {
+            **named(TEXT_FIELDS, texts),
+            **named(RESTORED_FIELDS, edit_texts(texts, edits)),
+            "edits": edit_records(texts, edits),
         }
+        for chunk in iter(lambda: list(islice(inputs, _ROWS_AT_ONCE)), [])
+        for texts, edits in zip(chunk, restorer.edits(chunk), strict=True)
+    )
 
-    return map(restored, found)
+
+# Both import torch late, since restoring English never needs it.
 
 
-def _restorer_of(model: str) -> EnglishRestorer:
-    from inure.models.folder import saved_defence  # Loads torch, which plain restoring never needs.
+def _default_chinese(graph: str | None, device: str | None) -> ChineseRestorer:
+    from inure.models import characters, hub
 
-    restorer, _ = saved_defence(model)
-    if restorer is None:
+    model = characters.CharacterModel.load(characters.DEFAULT, hub.pick_device(device))
+    return ChineseRestorer(load_graph(graph), model)
+
+
+def _restorer_of(model: str, graph: str | None, device: str | None) -> Restorer:
+    from inure.models import characters, folder, hub
+
+    target = hub.pick_device(device)
+    if restorer := folder.saved_restorer(model, target):
+        if graph and restorer.chinese:
+            restorer.chinese().graph = load_graph(graph)
+        return restorer
+    if reader := folder.saved_suspect_reader(model, target):
+        chinese = ChineseRestorer(load_graph(graph) if graph else reader[0], reader[1])
+    elif characters.is_masked_lm(hub.pretrained("AutoConfig", model)):
+        language_model = characters.CharacterModel.load(model, target)
+        chinese = ChineseRestorer(folder.graph_for(model, graph), language_model)
+    else:
         raise InputError(
-            f"{model} is not a model with a restorer. Name a folder that `inure harden` wrote "
-            "with the method respell, or leave out --model."
+            f"{model} is not a model with a restorer. Name a folder that `inure harden` wrote with "
+            "respell, cvgi or change, or a Chinese masked language model, or leave out --model."
         )
-    return restorer
+    return Restorer(EnglishRestorer(), lambda: chinese)

@@ -38,6 +38,7 @@ class Attack(ABC):
     settings_class: ClassVar[type[Settings]] = Settings
     family: ClassVar[Literal["disguise", "rewording", "recorded"]] = "disguise"
     """A reader sees through a disguise. A rewording may change the true label."""
+    language: ClassVar[Literal["english", "chinese", "any"]] = "english"
     edits: ClassVar[tuple[str, ...]] = ()
     """Its edits from the catalogue."""
 

@@ -9,9 +9,9 @@ from rapidfuzz.distance import Levenshtein
 
 from inure.attacks.base import Attack, Request, Search, Target
 from inure.edits.catalogue import edits_of
-from inure.english.words import STOP_WORDS, Word, find_words
+from inure.english.words import STOP_WORDS, find_words
 from inure.settings import Settings
-from inure.spans import Edit, Edits
+from inure.spans import Edit, Edits, Texts, Word
 
 
 class GreedySettings(Settings):
@@ -27,11 +27,14 @@ class GreedyAttack(Attack):
     ranks_by_deletion: ClassVar[bool] = False
     spared_words: ClassVar[frozenset[str]] = STOP_WORDS
 
+    def words(self, texts: Texts) -> list[Word]:
+        return find_words(texts)
+
     def options(self, word: Word, kept: Edits, target: Target) -> Sequence[Edit]:
         return edits_of(word, self.edits, target.rng)
 
     def search(self, target: Target) -> Search:
-        words = find_words(target.row.texts)
+        words = self.words(target.row.texts)
         most_edits = math.ceil(self.settings.max_word_share * len(words))
         words = [
             word

@@ -10,9 +10,9 @@ from pydantic import Field
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 from inure.attacks.greedy import GreedySettings
-from inure.english.words import NEGATIONS, STOP_WORDS, Word, in_case_of
+from inure.english.words import NEGATIONS, STOP_WORDS, in_case_of
 from inure.models.language import sentence_encoder
-from inure.spans import Edit, Edits, edit_text
+from inure.spans import Edit, Edits, Word, edit_text
 
 _SEVEN_WORDS_BEFORE = regex.compile(r"(?r)(?:\S{1,40}\s{0,3}){0,7}\Z")
 _SEVEN_WORDS_AFTER = regex.compile(r"(?:\s{0,3}\S{1,40}){0,7}")

@@ -108,5 +108,5 @@ def flags_after_attack(summary: dict[str, Any], first_error: str | None) -> Iter
     if untried := tally("no_candidates", 0.1 * right):
         yield (
             f"no_candidates: Some rows count as held because the attack had nothing to try "
-            f"({untried}). The searches edit words in Latin letters only."
+            f"({untried}). graph and argot edit Chinese, and the others words in Latin letters."
         )

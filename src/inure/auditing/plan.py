@@ -8,6 +8,7 @@ from inure import defaults
 from inure.attacks import ATTACKS
 from inure.attacks.base import Attack
 from inure.attacks.suites import SUITES
+from inure.chinese.script import languages_of
 from inure.data.rows import Dataset
 from inure.errors import InputError, unknown_name
 from inure.models.hub import pick_device
@@ -49,7 +50,12 @@ class AttackChoice:
                 "'adversarial'. Name their column with --adversarial."
             )
         self._suite = suite
-        in_suite = SUITES[suite].attacks if suite else ()
+        languages = languages_of(row.texts for row in data.rows)
+        in_suite = [
+            name
+            for name in (SUITES[suite].attacks if suite else ())
+            if ATTACKS.load(name).language in languages
+        ]
         self._classes = {name: ATTACKS.load(name) for name in (*in_suite, *names)}
 
     def settings_classes(self) -> dict[str, type[Settings]]:

@@ -18,10 +18,20 @@ from inure.data.labels import LabelMatch
 from inure.data.rows import Dataset, Row
 from inure.errors import InputError
 from inure.folders import claim, write_json
+from inure.models.classifier import Classifier
+from inure.models.cvgi import CvgiClassifier
 from inure.models.victim import margin
 from inure.progress import note, progress
 from inure.seeds import rng_for
-from inure.spans import ADVERSARIAL_FIELDS, TEXT_FIELDS, edit_records, edit_texts, named
+from inure.spans import (
+    ADVERSARIAL_FIELDS,
+    RESTORED_FIELDS,
+    TEXT_FIELDS,
+    Texts,
+    edit_records,
+    edit_texts,
+    named,
+)
 
 _CLEAN_ROWS_AT_ONCE = 512
 
@@ -95,6 +105,7 @@ class Auditor:
             "skipped_rows": self.data.skipped,
             "flags": [*flags, *flags_after_attack(measured, next(errors, None))],
             "restorer": getattr(victim, "restorer", None) is not None,
+            "cvgi": isinstance(victim, CvgiClassifier),
             "setup": setup,
             "versions": {name: version(name) for name in ("inure", "torch", "transformers")},
         }
@@ -109,6 +120,7 @@ class Auditor:
                 "outcome": job.outcome,
                 **named(TEXT_FIELDS, texts),
                 **named(ADVERSARIAL_FIELDS, edit_texts(texts, job.edits)),
+                **named(RESTORED_FIELDS, self._restored(job) or ()),
                 "label": job.row.label,
                 "predicted": self._predicted(job),
                 "queries": job.queries,
@@ -116,6 +128,12 @@ class Auditor:
                 "right_when_clean": is_right,
                 "detail": job.detail,
             }
+
+    def _restored(self, job: Job) -> Texts | None:
+        victim = self.scorer.victim
+        if job.outcome == "broken" and isinstance(victim, Classifier):
+            return victim.restored(edit_texts(job.row.texts, job.edits))
+        return None
 
     def _predicted(self, job: Job) -> str | None:
         if job.outcome == "error" or job.predicted_class is None:

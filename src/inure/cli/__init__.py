@@ -7,7 +7,18 @@ from typing import Annotated
 import typer
 
 import inure
-from inure.cli import audit, catalogue, demo, harden, perturb, predict, report, restore
+from inure.cli import (
+    audit,
+    catalogue,
+    demo,
+    graph,
+    harden,
+    perturb,
+    predict,
+    pretrain,
+    report,
+    restore,
+)
 from inure.errors import InputError
 
 app = typer.Typer(
@@ -24,6 +35,8 @@ app.command()(report.report)
 app.command()(predict.predict)
 app.command()(perturb.perturb)
 app.command()(restore.restore)
+app.command()(pretrain.pretrain)
+app.add_typer(graph.app, name="graph")
 app.command("list")(catalogue.catalogue)
 
 

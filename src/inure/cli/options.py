@@ -67,6 +67,10 @@ LabelMap = Annotated[
         help="The model's name or number for one of the data's labels. Repeatable.",
     ),
 ]
+Graph = Annotated[
+    str | None,
+    Option("--graph", metavar="FILE", help="A Chinese variation graph. Default: inure's own."),
+]
 Encoding = Annotated[str, Option("--encoding", metavar="NAME", help="The encoding of DATA.")]
 
 

@@ -50,6 +50,15 @@ def print_hardening(hardening: "Hardening", as_json: bool) -> None:
     print_result(comparison, summary, as_json, hardening.folder / REPORT)
 
 
+def print_written(kind: str, path: Path, as_json: bool) -> None:
+    from inure.display import visible
+
+    if as_json:
+        print_json({kind: str(path)})
+    else:
+        print(visible(f"{kind.capitalize()}: {path}"))
+
+
 def print_json(content: Mapping[str, Any]) -> None:
     import json
 

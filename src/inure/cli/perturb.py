@@ -15,6 +15,7 @@ def perturb(
     rate: Annotated[
         float, Option(metavar="X", help="The share of the words to edit.")
     ] = defaults.PERTURB_RATE,
+    graph: options.Graph = None,
     rows: options.Rows = None,
     text: options.Text = None,
     text_pair: options.TextPair = None,
@@ -27,6 +28,7 @@ def perturb(
         data,
         edit,
         rate=rate,
+        graph=graph,
         rows=rows,
         text=text,
         text_pair=text_pair,

@@ -10,15 +10,28 @@ def restore(
     data: options.Unlabelled,
     model: Annotated[
         str | None,
-        Option("--model", metavar="MODEL", help="A hardened folder, whose restorer to use."),
+        Option(
+            "--model",
+            metavar="MODEL",
+            help="A hardened folder, or a Chinese masked language model.",
+        ),
     ] = None,
+    graph: options.Graph = None,
     rows: options.Rows = None,
     text: options.Text = None,
     text_pair: options.TextPair = None,
     encoding: options.Encoding = "utf-8",
+    device: options.Device = None,
 ) -> None:
     """Print each text with its disguises undone."""
     records = inure.restore(
-        data, model=model, rows=rows, text=text, text_pair=text_pair, encoding=encoding
+        data,
+        model=model,
+        graph=graph,
+        device=device,
+        rows=rows,
+        text=text,
+        text_pair=text_pair,
+        encoding=encoding,
     )
     output.print_lines(records, "Restoring")

@@ -1,10 +1,8 @@
 """Finding the words of a text, and the spans that are not prose."""
 
-from typing import NamedTuple
-
 import regex
 
-from inure.spans import Texts
+from inure.spans import Texts, Word
 
 ADDRESS = regex.compile(
     r"""
@@ -38,13 +36,6 @@ STOP_WORDS = frozenset(
     you'll i'm don't doesn't didn't isn't aren't wasn't weren't won't wouldn't couldn't shouldn't
     hasn't haven't hadn't""".split()
 )
-
-
-class Word(NamedTuple):
-    text: str
-    start: int
-    end: int
-    half: int
 
 
 def find_words(texts: Texts) -> list[Word]:

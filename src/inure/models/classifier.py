@@ -1,24 +1,42 @@
 """A transformers classifier as a victim, with the restorer that may stand in front of it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 
 from inure.errors import InputError
+from inure.models.batching import batches_by_length
+from inure.models.forward import side_inputs
+from inure.models.hub import weights_fingerprint
 from inure.models.victim import Logits
-from inure.restoring.english import EnglishRestorer
+from inure.restoring.restorer import Restorer
 from inure.seeds import fingerprint
 from inure.spans import Texts
 
-Encoding = tuple[tuple[int, ...], tuple[int, ...]]
-"""Token ids, and segment ids where a pair needs them."""
-
-_TOKENS_A_BATCH_ON_CPU, _TOKENS_A_BATCH_ON_GPU = 2048, 32768
-_PADDING_SHARE_OF_BUDGET = 0.025
 _WINDOW_IF_UNSTATED = 512
+
+
+class Span(NamedTuple):
+    """One path of CVGI's postfix: a tag, a candidate's token and the closing tag."""
+
+    start: int
+    end: int
+    """The suspect's tokens."""
+    tag: int
+    token: int
+
+
+class Encoding(NamedTuple):
+    ids: tuple[int, ...]
+    segments: tuple[int, ...] = ()
+    spans: tuple[Span, ...] = ()
+
+    @property
+    def length(self) -> int:
+        return len(self.ids) + 3 * len(self.spans)
 
 
 @dataclass
@@ -26,7 +44,7 @@ class Classifier:
     name: str
     model: Any
     tokenizer: Any
-    restorer: EnglishRestorer | None = None
+    restorer: Restorer | None = None
     trained_on: Sequence[str] = ()
     """The edits that its training used, as far as inure knows."""
     classes: Sequence[str] = field(init=False)
@@ -62,13 +80,22 @@ class Classifier:
         return min(stated, positions if padding is None else positions - padding - 1)
 
     def fingerprint(self) -> str:
-        samples = [weights.flatten()[-8:].tolist() for weights in self.model.parameters()]
-        return fingerprint(samples, self.classes, self.restorer is not None)
+        return fingerprint(weights_fingerprint(self.model), self.classes, self.restorer is not None)
 
     def encode(self, inputs: Sequence[Texts]) -> list[Encoding]:
-        if self.restorer:
-            inputs = [self.restorer.restore(texts) for texts in inputs]
-        return self.tokenize(inputs)
+        return self.tokenize(self.restorer.restore(inputs) if self.restorer else inputs)
+
+    def restored(self, texts: Texts) -> Texts | None:
+        """What its defence takes the texts to mean, if it has one that says."""
+        return self.restorer.restore([texts])[0] if self.restorer else None
+
+    def without_inure(self) -> "Classifier | None":
+        """What plain transformers loads from its folder, unless that is all of it."""
+        return self._weights_alone() if self.restorer else None
+
+    def _weights_alone(self) -> "Classifier":
+        name = f"{self.name}, loaded by plain transformers"
+        return Classifier(name, self.model, self.tokenizer, trained_on=self.trained_on)
 
     def tokenize(self, inputs: Sequence[Texts]) -> list[Encoding]:
         """Encode without restoring."""
@@ -80,7 +107,7 @@ class Classifier:
         )
         segments = encoded.get("token_type_ids") if len(halves) == 2 else None
         return [
-            (
+            Encoding(
                 tuple(ids) or (self.model.config.pad_token_id,),
                 tuple(segments[at] if segments else ()),
             )
@@ -88,22 +115,23 @@ class Classifier:
         ]
 
     def tensors(self, encodings: Sequence[Encoding]) -> dict[str, torch.Tensor]:
-        lengths = np.array([len(ids) for ids, _ in encodings])
+        lengths = np.array([len(encoding.ids) for encoding in encodings])
         real = np.arange(lengths.max()) < lengths[:, None]
         if getattr(self.model.config, "summary_type", None) == "last":  # XLNet reads the far end.
             real = real[:, ::-1]
         arrays = {"attention_mask": real.astype(np.int64)}
-        padding = {"input_ids": self.model.config.pad_token_id, "token_type_ids": 0}
-        for part, (key, filler) in enumerate(padding.items()):
-            if encodings[0][part]:
-                arrays[key] = np.full(real.shape, filler, dtype=np.int64)
-                arrays[key][real] = [value for encoding in encodings for value in encoding[part]]
-        return {key: torch.from_numpy(array).to(self.model.device) for key, array in arrays.items()}
+        arrays["input_ids"] = np.full(real.shape, self.model.config.pad_token_id, dtype=np.int64)
+        arrays["input_ids"][real] = [one for encoding in encodings for one in encoding.ids]
+        if encodings[0].segments:
+            arrays["token_type_ids"] = np.zeros(real.shape, dtype=np.int64)
+            arrays["token_type_ids"][real] = [one for each in encodings for one in each.segments]
+        inputs = {key: torch.from_numpy(one).to(self.model.device) for key, one in arrays.items()}
+        return inputs | side_inputs(self.tokenizer, inputs["input_ids"])
 
     def logits(self, encodings: Sequence[Encoding]) -> Logits:
         logits = np.empty((len(encodings), len(self.classes)))
         with torch.inference_mode():
-            for batch in self._batches([len(ids) for ids, _ in encodings]):
+            for batch in batches_by_length([one.length for one in encodings], self.model.device):
                 output = self.model(**self.tensors([encodings[at] for at in batch]))
                 logits[batch] = output.logits.float().cpu().numpy()
         return logits
@@ -122,20 +150,3 @@ class Classifier:
             max((end for owner, (_, end) in owners if owner == half), default=0)
             for half in range(len(texts))
         )
-
-    def _batches(self, lengths: list[int]) -> Iterator[list[int]]:
-        """Positions grouped by length, to a budget of tokens."""
-        on_cpu = self.model.device.type == "cpu"
-        budget = _TOKENS_A_BATCH_ON_CPU if on_cpu else _TOKENS_A_BATCH_ON_GPU
-        batch: list[int] = []
-        real_tokens = 0
-        for at in sorted(range(len(lengths)), key=lengths.__getitem__):
-            padding = lengths[at] * len(batch) - real_tokens
-            is_full = lengths[at] * (len(batch) + 1) > budget
-            if batch and (is_full or padding > _PADDING_SHARE_OF_BUDGET * budget):
-                yield batch
-                batch, real_tokens = [], 0
-            batch.append(at)
-            real_tokens += lengths[at]
-        if batch:
-            yield batch

@@ -5,6 +5,7 @@ from transformers import MODEL_FOR_MASKED_LM_MAPPING
 
 from inure.errors import InputError
 from inure.models.classifier import Classifier
+from inure.models.forward import logits_at
 from inure.models.hub import pretrained, pretrained_tokenizer, pretrained_with_head
 
 _DISTILBERT, _DISTILROBERTA = "distilbert/distilbert-base-uncased", "distilbert/distilroberta-base"
@@ -47,12 +48,8 @@ class TokenGenerator:
         """Logits for the editable positions of the unmasked text, special tokens ruled out."""
         # A causal model's logits at one position are for the token after it.
         source = editable.roll(-1, dims=1) if self._is_causal else editable
-        # The projection onto the vocabulary is a third of the work, so padding is spared it.
-        with self.model.get_output_embeddings().register_forward_pre_hook(
-            lambda _, states: (states[0][source],)
-        ):
-            output = self.model(inputs["input_ids"], attention_mask=inputs["attention_mask"])
-        logits = output.logits[:, : self._size].float()
+        text = {key: inputs[key] for key in ("input_ids", "attention_mask")}
+        logits = logits_at(self.model, text, source)[:, : self._size].float()
         return logits.index_fill(1, self._special[self._special < self._size], -1e4)
 
 

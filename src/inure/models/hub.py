@@ -10,6 +10,7 @@ import transformers
 from safetensors import SafetensorError
 
 from inure.errors import InputError, first_line
+from inure.seeds import fingerprint
 
 
 @contextmanager
@@ -58,6 +59,10 @@ def pretrained_with_head(kind: str, name: str, head: str) -> Any:
     if loading["missing_keys"]:
         raise InputError(f"{name} has no trained {head} head. Name a model that has one.")
     return model
+
+
+def weights_fingerprint(model: Any) -> str:
+    return fingerprint([weights.flatten()[-8:].tolist() for weights in model.parameters()])
 
 
 def pick_device(name: str | None) -> torch.device:

@@ -5,6 +5,7 @@ import os
 import re
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ import torch
 
 from inure.errors import InputError, first_line
 from inure.models.classifier import Classifier
-from inure.models.folder import saved_defence
+from inure.models.folder import with_saved_defence
 from inure.models.function import FunctionVictim
 from inure.models.hub import pick_device, pretrained, pretrained_tokenizer, pretrained_with_head
 from inure.spans import Texts
@@ -54,7 +55,7 @@ def load_classifier(model: Any, tokenizer: Any, device: str | None) -> Classifie
             )
         network = pretrained_with_head("AutoModelForSequenceClassification", name, "classifier")
         tokenizer = tokenizer or pretrained_tokenizer(name)
-        return Classifier(name, network.to(target), tokenizer, *saved_defence(name))
+        return with_saved_defence(Classifier(name, network.to(target), tokenizer))
     classifier = _loaded_parts(model, tokenizer)
     if classifier is None:
         raise InputError(
@@ -91,13 +92,8 @@ def new_classifier(model: Any, classes: Sequence[str], device: str | None, seed:
 
 
 def trainable_copy(classifier: Classifier) -> Classifier:
-    return Classifier(
-        classifier.name,
-        copy.deepcopy(classifier.model).float().requires_grad_(),
-        copy.deepcopy(classifier.tokenizer),
-        classifier.restorer,
-        classifier.trained_on,
-    )
+    model = copy.deepcopy(classifier.model).float().requires_grad_()
+    return replace(classifier, model=model, tokenizer=copy.deepcopy(classifier.tokenizer))
 
 
 def _is_name(model: Any) -> bool:

@@ -28,6 +28,7 @@ def write_page(comparison: Comparison, path: Path) -> None:
     )
     environment.filters.update(
         shown=_shown,
+        shortened=_shortened,
         marked=_marked,
         counted=counted,
         p_value=describe_p,

@@ -16,7 +16,7 @@ from inure.restoring import spacing
 from inure.restoring.characters import fold, is_foreign, unmask
 from inure.restoring.lexicon import Lexicon, frequency_as_written, is_another_language
 from inure.restoring.spelling import ONE_TYPO, SLIP, Reading, leet_readings, typo_readings
-from inure.spans import Edit, Edits, Texts, edit_texts
+from inure.spans import Edit, edit_texts
 
 FILE = "restorer.json"
 _FORMAT = 1
@@ -44,17 +44,7 @@ class EnglishRestorer:
         learnt = {"words": self._lexicon.words, "pairs": self._lexicon.pairs}
         write_json(folder / FILE, {"format": _FORMAT, "language": "english", **learnt})
 
-    def restore(self, texts: Texts) -> Texts:
-        return edit_texts(texts, self.edits(texts))
-
-    def edits(self, texts: Texts) -> Edits:
-        return tuple(
-            edit._replace(half=half)
-            for half, text in enumerate(texts)
-            for edit in self._edits_of(text)
-        )
-
-    def _edits_of(self, text: str) -> list[Edit]:
+    def edits(self, text: str) -> list[Edit]:
         # Each step blanks what it has dealt with, so that spans keep their places.
         text = ADDRESS.sub(lambda match: "\0" * len(match[0]), text)
         tokens = list(_token_pattern().finditer(text))

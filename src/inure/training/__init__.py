@@ -3,3 +3,4 @@
 from inure.registry import Registry
 
 METHODS = Registry("method", "inure.training.methods")
+OBJECTIVES = Registry("objective", "inure.training.objectives")

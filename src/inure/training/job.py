@@ -9,7 +9,8 @@ from inure.data.labels import LabelMatch
 from inure.data.rows import Row
 from inure.models.folder import is_saved, save_classifier
 from inure.training.base import Method
-from inure.training.loop import TrainerSettings, discard_checkpoints, train
+from inure.training.loop import discard_checkpoints, train
+from inure.training.settings import TrainerSettings
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class TrainingJob:
             texts = [row.texts for row in self.rows]
             classes = [self.labels.class_of[row.label] for row in self.rows]
             started = monotonic()
+            method.prepare(folder, self.settings, self.seed)
             train(method, texts, classes, self.settings, folder, self.seed, f"Training ({name})")
             record = {
                 "from": method.classifier.name,

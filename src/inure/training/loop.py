@@ -3,12 +3,11 @@
 import json
 import math
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import torch
-from pydantic import Field
 from transformers import PrinterCallback, Trainer, TrainerCallback, TrainingArguments
 
 from inure.errors import InputError
@@ -16,34 +15,14 @@ from inure.folders import write_text
 from inure.models.hub import quiet_transformers
 from inure.progress import Advance, note, progress
 from inure.seeds import rng_for
-from inure.settings import Settings
 from inure.spans import Texts
-from inure.training.base import Batch, Method
+from inure.training.base import Batch, Method, Objective
+from inure.training.settings import TrainerSettings
 
 LOG = "training.jsonl"
 _METHOD_STATE = "method.pt"
-_ENOUGH_STEPS, _MOST_DEFAULT_EPOCHS = 250, 8
 _BATCHES_SORTED_TOGETHER = 16
 _LOG_LINES = 10
-
-
-class TrainerSettings(Settings):
-    epochs: int | None = Field(None, ge=1)
-    learning_rate: float | None = Field(None, gt=0)
-    batch_size: int = Field(32, ge=1)
-    accumulation: int = Field(1, ge=1)
-    weight_decay: float = Field(0.01, ge=0)
-    warmup: float = Field(0.1, ge=0, lt=1)
-    checkpoint_steps: int = Field(200, ge=1)
-
-    def resolved(self, rows: int, width: int) -> "TrainerSettings":
-        """Fill in the defaults that depend on the data and the model."""
-        steps = math.ceil(rows / (self.batch_size * self.accumulation))
-        epochs = min(math.ceil(_ENOUGH_STEPS / steps), _MOST_DEFAULT_EPOCHS)
-        # 1e-4 for MiniLM, 3.5e-5 for a base model and 2.3e-5 for a large one.
-        rate = float(f"{min(1e-4 * (384 / width) ** 1.5, 1e-3):.2g}")
-        filled = {"epochs": self.epochs or epochs, "learning_rate": self.learning_rate or rate}
-        return self.model_copy(update=filled)
 
 
 def train(
@@ -56,12 +35,25 @@ def train(
     task: str,
 ) -> None:
     """Train the method's classifier in place, from the last checkpoint in `folder` if any."""
-    model = method.classifier.model
     batches = [
         {"texts": [texts[at] for at in batch], "labels": [classes[at] for at in batch]}
-        for batch in _batches_of_like_length(texts, settings.batch_size, seed)
+        for batch in batches_of_like_length(texts, settings.batch_size, seed)
     ]
     steps = math.ceil(len(batches) / settings.accumulation) * (settings.epochs or 1)
+    run_steps(method, batches, steps, settings, folder, seed, task)
+
+
+def run_steps(
+    method: Objective,
+    batches: Iterable[dict[str, Any]],
+    steps: int,
+    settings: TrainerSettings,
+    folder: Path,
+    seed: int,
+    task: str,
+) -> None:
+    """`batches` is a list, which is shuffled each epoch, or an endless `IterableDataset`."""
+    model = method.model
     checkpoints = folder / ".checkpoints"
     # The method's state is written last, so it marks a whole checkpoint.
     whole = {
@@ -75,7 +67,9 @@ def train(
         output_dir=str(checkpoints),
         per_device_train_batch_size=1,  # Each item is a whole batch.
         gradient_accumulation_steps=settings.accumulation,
-        num_train_epochs=settings.epochs,
+        max_steps=steps,
+        bf16=settings.bf16,
+        accelerator_config={"dispatch_batches": False},
         learning_rate=settings.learning_rate,
         weight_decay=settings.weight_decay,
         warmup_steps=round(settings.warmup * steps),
@@ -110,7 +104,7 @@ def discard_checkpoints(folder: Path) -> None:
     shutil.rmtree(folder / ".checkpoints", ignore_errors=True)
 
 
-def _batches_of_like_length(texts: Sequence[Texts], size: int, seed: int) -> list[list[int]]:
+def batches_of_like_length(texts: Sequence[Texts], size: int, seed: int) -> list[list[int]]:
     """Random batches would be mostly padding."""
     order = rng_for(seed, "batches").sample(range(len(texts)), len(texts))
     # In a small file, length may give the label away, and sorting would unmix the classes.
@@ -123,7 +117,7 @@ def _batches_of_like_length(texts: Sequence[Texts], size: int, seed: int) -> lis
 
 
 class _MethodTrainer(Trainer):  # type: ignore[misc]
-    method: Method
+    method: Objective
 
     def compute_loss(self, model: Any, inputs: dict[str, Any], **_: Any) -> torch.Tensor:
         labels = torch.tensor(inputs["labels"], device=self.args.device)
@@ -138,7 +132,7 @@ class _MethodTrainer(Trainer):  # type: ignore[misc]
 
 
 class _MethodHooks(TrainerCallback):  # type: ignore[misc]
-    def __init__(self, method: Method, log: Path, done: int, advance: Advance) -> None:
+    def __init__(self, method: Objective, log: Path, done: int, advance: Advance) -> None:
         self._method = method
         self._log = log
         self._advance = advance

@@ -12,9 +12,8 @@ from pydantic import Field
 from inure.attacks.base import Target
 from inure.attacks.greedy import GreedyAttack
 from inure.attacks.meaning import MeaningCheck, MeaningSettings, fitting_words
-from inure.english.words import Word
 from inure.models.language import masked_language_model
-from inure.spans import Edit, Edits, edit_text
+from inure.spans import Edit, Edits, Word, edit_text
 
 _CONTEXT_CHARACTERS = 150
 

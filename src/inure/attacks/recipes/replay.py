@@ -17,6 +17,7 @@ _PIECE = regex.compile(r"\p{Han}|[^\s\p{Han}]+|\s+")
 
 class Replay(Attack):
     family = "recorded"
+    language = "any"
 
     def search(self, target: Target) -> Search:
         if target.row.adversarial:

@@ -12,8 +12,7 @@ from inure.attacks.base import Target
 from inure.attacks.greedy import GreedyAttack
 from inure.attacks.meaning import MeaningCheck, MeaningSettings, fitting_words
 from inure.edits.catalogue import edits_of
-from inure.english.words import Word
-from inure.spans import Edit, Edits
+from inure.spans import Edit, Edits, Word
 
 _NEIGHBOURS, _NEAREST_CONSIDERED = 5, 15
 

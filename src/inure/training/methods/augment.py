@@ -8,16 +8,19 @@ from collections.abc import Sequence
 import torch
 from pydantic import Field
 
+from inure.chinese.graph import load_graph
+from inure.chinese.script import languages_of
 from inure.edits.catalogue import random_edits
 from inure.models.classifier import Classifier
 from inure.settings import Settings
 from inure.spans import Texts, edit_texts
-from inure.training.base import Batch, EditNames, Method
+from inure.training.base import Batch, EditNames, Method, with_defaults
 
 
 class AugmentSettings(Settings):
     edits: EditNames = ("typo", "homoglyph", "leetspeak")
     rate: float = Field(0.25, gt=0, le=1)
+    graph: str | None = None
 
 
 class Augment(Method):
@@ -27,13 +30,17 @@ class Augment(Method):
     def __init__(
         self, settings: AugmentSettings, classifier: Classifier, texts: Sequence[Texts]
     ) -> None:
-        super().__init__(settings, classifier, texts)
-        self.record_edits(settings.edits)
+        by_language = {"english": settings.edits, "chinese": ("graph",)}
+        fitting = tuple(edit for one in sorted(languages_of(texts)) for edit in by_language[one])
+        super().__init__(with_defaults(settings, {"edits": fitting}), classifier, texts)
+        self._graph = load_graph(settings.graph) if settings.graph else None
+        self.record_edits(self.settings.edits)
 
     def loss(self, model: torch.nn.Module, batch: Batch) -> torch.Tensor:
         edits, rate = self.settings.edits, self.settings.rate
         noisy = [
-            edit_texts(texts, random_edits(texts, edits, rate, batch.rng)) for texts in batch.texts
+            edit_texts(texts, random_edits(texts, edits, rate, batch.rng, self._graph))
+            for texts in batch.texts
         ]
         noisy_loss = self.task_loss(model, self.classifier.encode(noisy), batch.labels)
         return (super().loss(model, batch) + noisy_loss) / 2

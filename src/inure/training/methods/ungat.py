@@ -14,7 +14,9 @@ import torch
 from pydantic import Field
 from torch.nn.functional import cross_entropy
 
+from inure.errors import InputError
 from inure.models.classifier import Classifier
+from inure.models.cvgi import CvgiClassifier
 from inure.models.generator import TokenGenerator
 from inure.settings import Settings
 from inure.spans import Texts
@@ -55,6 +57,10 @@ class Ungat(Method):
         self, settings: UngatSettings, classifier: Classifier, texts: Sequence[Texts]
     ) -> None:
         super().__init__(settings, classifier, texts)
+        if isinstance(classifier, CvgiClassifier):
+            raise InputError(
+                f"ungat cannot train {classifier.name}: its generator knows no CVGI postfix."
+            )
         self.generator = TokenGenerator(settings.generator, classifier)
         self._optimiser = torch.optim.AdamW(
             self.generator.model.parameters(), lr=settings.generator_learning_rate, fused=True

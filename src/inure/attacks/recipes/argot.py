@@ -1,0 +1,46 @@
+"""Chinese synonyms, shuffles, split characters, like glyphs and like sounds (Zhang et al. 2020).
+
+Synonyms come from a dictionary and glyphs from the variation graph, where the paper trains a word
+embedding and an image network.
+"""
+
+from collections.abc import Sequence
+
+import torch
+from pydantic import Field
+
+from inure.attacks.base import Target
+from inure.attacks.greedy import GreedyAttack, GreedySettings
+from inure.chinese.graph import load_graph
+from inure.chinese.words import find_words
+from inure.edits.catalogue import narrowed
+from inure.edits.chinese import argot_by_kind
+from inure.spans import Edit, Edits, Texts, Word
+
+
+class ArgotSettings(GreedySettings):
+    max_word_share: float = Field(0.3, gt=0, le=1)
+    graph: str | None = None
+
+
+class Argot(GreedyAttack):
+    settings_class = ArgotSettings
+    family = "rewording"
+    language = "chinese"
+    edits = ("argot",)
+    ranks_by_deletion = True
+
+    def __init__(self, settings: ArgotSettings, device: torch.device) -> None:
+        super().__init__(settings, device)
+        self._graph = load_graph(settings.graph)
+
+    def words(self, texts: Texts) -> list[Word]:
+        return find_words(texts)
+
+    def options(self, word: Word, kept: Edits, target: Target) -> Sequence[Edit]:
+        by_kind = argot_by_kind(word.text, target.rng, self._graph)
+        kind_of = {new: kind for kind, found in by_kind.items() for new in found}
+        return [narrowed(word, new, kind) for new, kind in kind_of.items() if new != word.text]
+
+
+ATTACK = Argot

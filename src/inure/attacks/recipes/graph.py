@@ -1,0 +1,40 @@
+"""Chinese characters swapped along the variation graph, as in 加薇信 (the CHANGE paper).
+
+The paper does not say how it chooses. This search ranks the characters and is greedy.
+"""
+
+from collections.abc import Sequence
+
+import torch
+from pydantic import Field
+
+from inure.attacks.base import Target
+from inure.attacks.greedy import GreedyAttack, GreedySettings
+from inure.chinese.graph import load_graph
+from inure.chinese.words import find_characters
+from inure.edits.catalogue import edits_of
+from inure.spans import Edit, Edits, Texts, Word
+
+
+class GraphSettings(GreedySettings):
+    max_word_share: float = Field(0.2, gt=0, le=1)
+    graph: str | None = None
+
+
+class GraphAttack(GreedyAttack):
+    settings_class = GraphSettings
+    language = "chinese"
+    edits = ("graph",)
+
+    def __init__(self, settings: GraphSettings, device: torch.device) -> None:
+        super().__init__(settings, device)
+        self._graph = load_graph(settings.graph)
+
+    def words(self, texts: Texts) -> list[Word]:
+        return find_characters(texts)
+
+    def options(self, word: Word, kept: Edits, target: Target) -> Sequence[Edit]:
+        return edits_of(word, self.edits, target.rng, self._graph)
+
+
+ATTACK = GraphAttack

@@ -1,0 +1,1 @@
+"""Chinese script and words, and the variation graph with its building and learning."""
