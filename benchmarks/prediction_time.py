@@ -40,7 +40,7 @@ def main() -> None:
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         disguised = Path(scratch, "disguised.jsonl")
-        copies = inure.perturb(arguments.data, ["typo", "homoglyph", "leetspeak"])
+        copies = inure.perturb(arguments.data, ["typo", "homoglyph", "leetspeak", "graph"])
         lines = (to_json({"text": copy["adversarial"]}) + "\n" for copy in copies)
         disguised.write_text("".join(lines), encoding="utf-8")
         for title, data in (("clean", arguments.data), ("disguised", disguised)):
