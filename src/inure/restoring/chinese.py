@@ -91,7 +91,8 @@ class _Draft:
 
 
 def _decide(evidence: Evidence, tables: Mapping[int, Table], judge: Judge) -> list[Edit]:
-    swaps, simplified = [], []
+    swaps: list[Edit] = []
+    simplified: list[Edit] = []
     for at, (cell, own) in enumerate(zip(evidence.cells, evidence.own, strict=True)):
         believed = judge.beliefs(tables[at]) if at in tables else np.array([0.99])
         best = int(believed.argmax())
