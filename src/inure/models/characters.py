@@ -14,6 +14,7 @@ from inure.models.batching import batches_by_length
 from inure.models.classifier import Classifier
 from inure.models.forward import logits_at, side_inputs
 from inure.models.hub import pretrained_tokenizer, pretrained_with_head, quiet_transformers
+from inure.models.inference import inference
 from inure.restoring.evidence import UNKNOWN, Answers, Question
 
 DEFAULT = "google-bert/bert-base-chinese"
@@ -81,7 +82,7 @@ class CharacterModel:
             where = torch.tensor([place[:2] for place in places], device=self.model.device).unbind(
                 1
             )
-            with torch.inference_mode():
+            with inference(self.model):
                 logits = logits_at(self.model, inputs, where).float()
             for scores, (*_, number, at) in zip(
                 logits.log_softmax(-1).cpu().numpy(), places, strict=True

@@ -11,6 +11,7 @@ from inure.errors import InputError
 from inure.models.batching import batches_by_length
 from inure.models.forward import side_inputs
 from inure.models.hub import weights_fingerprint
+from inure.models.inference import inference
 from inure.models.victim import Logits
 from inure.restoring.restorer import Restorer
 from inure.seeds import fingerprint
@@ -130,7 +131,7 @@ class Classifier:
 
     def logits(self, encodings: Sequence[Encoding]) -> Logits:
         logits = np.empty((len(encodings), len(self.classes)))
-        with torch.inference_mode():
+        with inference(self.model):
             for batch in batches_by_length([one.length for one in encodings], self.model.device):
                 output = self.model(**self.tensors([encodings[at] for at in batch]))
                 logits[batch] = output.logits.float().cpu().numpy()

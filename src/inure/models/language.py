@@ -8,7 +8,9 @@ import torch
 
 from inure.english.dictionary import dictionary
 from inure.errors import InputError
+from inure.models.forward import logits_at
 from inure.models.hub import pretrained, pretrained_tokenizer, pretrained_with_head
+from inure.models.inference import inference
 
 _WINDOW = 128
 
@@ -48,7 +50,6 @@ class MaskedLanguageModel(_Helper):
         if self._tokenizer.mask_token is None:
             raise InputError(f"{name} has no mask token. Name a masked language model.")
 
-    @torch.inference_mode()
     def fill(self, before: str, after: str, count: int) -> list[str]:
         """The likeliest whole words for the gap."""
         mask = self._tokenizer.mask_token
@@ -56,7 +57,8 @@ class MaskedLanguageModel(_Helper):
         is_gap = inputs["input_ids"][0] == self._tokenizer.mask_token_id
         if not is_gap.any():
             return []
-        logits = self._model(**inputs).logits[0, is_gap][0]
+        with inference(self._model):
+            logits = logits_at(self._model, inputs, (0, is_gap))[0]
         return self._best_words(logits[self._whole_words[1]], count)
 
 
@@ -64,10 +66,10 @@ class SentenceEncoder(_Helper):
     def __init__(self, name: str, device: torch.device) -> None:
         super().__init__(pretrained("AutoModel", name, dtype=torch.float32), name, device)
 
-    @torch.inference_mode()
     def similarities(self, original: str, others: Sequence[str]) -> list[float]:
         inputs = self._inputs([original, *others])
-        states = self._model(**inputs).last_hidden_state * inputs["attention_mask"][..., None]
+        with inference(self._model):
+            states = self._model(**inputs).last_hidden_state * inputs["attention_mask"][..., None]
         pooled = torch.nn.functional.normalize(states.sum(dim=1), dim=-1)
         return (pooled[1:] @ pooled[0]).tolist()
 

@@ -1,0 +1,48 @@
+"""Forward passes without gradients, on the faster of torch's two CPU back ends."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from functools import cache
+from typing import Any
+
+import torch
+from torch.nn.functional import linear
+from torch.overrides import TorchFunctionMode
+
+_LEAST_WIDTH = 128  # A narrower model spends its time outside the matrix products.
+
+
+@contextmanager
+def inference(model: Any) -> Iterator[None]:
+    is_wide = getattr(model.config, "hidden_size", 0) >= _LEAST_WIDTH
+    gains = is_wide and model.device.type == "cpu" and onednn_is_faster()
+    with torch.inference_mode(), OneDnnLinear() if gains else nullcontext():
+        yield
+
+
+@cache
+def onednn_is_faster() -> bool:
+    """MKL, torch's default, leaves AVX-512 unused on AMD processors."""
+    cpu = torch.cpu.get_capabilities()
+    is_amd = "AMD" in cpu.get("cpu_name", "")
+    return is_amd and cpu.get("avx512_f", False) and torch.backends.mkldnn.is_available()
+
+
+class OneDnnLinear(TorchFunctionMode):
+    """Linear layers through oneDNN, still in float32. The model itself is not touched."""
+
+    def __torch_function__(
+        self, function: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        if function is linear and not kwargs and _fits_onednn(*args[:2]):
+            return linear(args[0].to_mkldnn(), *args[1:]).to_dense()
+        return function(*args, **(kwargs or {}))
+
+
+def _fits_onednn(states: torch.Tensor, weight: torch.Tensor) -> bool:
+    return (
+        type(weight) is torch.nn.Parameter  # A quantised weight is a subclass.
+        and states.dtype == weight.dtype == torch.float32
+        and states.numel() > 0
+        and not torch.is_autocast_enabled("cpu")
+    )
