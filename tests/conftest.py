@@ -1,3 +1,4 @@
+import gc
 import io
 import sys
 from types import SimpleNamespace
@@ -13,6 +14,12 @@ from inure.cli import main
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 torch.set_num_threads(1)  # Faster for tiny models, and the same sums on every machine.
+
+
+@pytest.fixture(autouse=True)
+def short_garbage_collections():
+    """Each Trainer starts a full collection, which would walk every word list again."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
