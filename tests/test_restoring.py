@@ -102,14 +102,48 @@ def tokenizers(request, tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    "disguised", ["grеаt", "𝐠𝐫𝐞𝐚𝐭", "gr\u200beat", "gr3at", "g r e a t", "g.r.e.a.t", "ցreat"]
+    "disguised",
+    [
+        "grеаt",
+        "𝐠𝐫𝐞𝐚𝐭",
+        "gr\u200beat",
+        "gr3at",
+        "g r e a t",
+        "g.r.e.a.t",
+        "ցreat",
+        "ցгеаτ",
+        "ɠreaᴛ",
+        "g⒭eat",
+        "𝐠rеаt",
+    ],
 )
 def test_the_saved_tokenizer_undoes_simple_disguises(tokenizers, disguised):
     own, defended = tokenizers
     assert defended(f"the {disguised} movie", "so") == own("the great movie", "so")
 
 
-@pytest.mark.parametrize("text", [*OTHER_SCRIPTS, "u r a star, it's a b or 10 mp3"])
+@pytest.mark.parametrize(
+    ("disguised", "meant"),
+    [
+        ("ѕо ваԁ, the movie", "so bad, the movie"),
+        ("а story that laϲks ѕепѕе", "a story that lacks sense"),
+    ],
+)
+def test_the_saved_tokenizer_reads_look_alikes_at_a_texts_ends(tokenizers, disguised, meant):
+    own, defended = tokenizers
+    assert defended(disguised) == own(meant)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *OTHER_SCRIPTS,
+        "u r a star, it's a b or 10 mp3",
+        "Я купил iPhone на рынке, а не в магазине",
+        "Το νέο iPhone και το Android είναι εδώ",
+        "a café in Łódź, with α = 0.05",
+    ],
+)
 def test_the_saved_tokenizer_keeps_honest_text(tokenizers, text):
     own, defended = (tokenizer.backend_tokenizer.normalizer for tokenizer in tokenizers)
     assert defended.normalize_str(text) == (own.normalize_str(text) if own else text)

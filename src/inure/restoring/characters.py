@@ -5,12 +5,12 @@ import unicodedata
 import regex
 
 from inure.english.dictionary import attested
-from inure.english.lookalikes import INVISIBLE, letter_behind
+from inure.english.lookalikes import ACCENTED, INVISIBLE, letter_behind
 from inure.restoring.lexicon import Lexicon
 
 _INVISIBLE = regex.compile(INVISIBLE)
 _MARKS = regex.compile(r"\p{M}")
-_ACCENTED = regex.compile(r"[a-zA-Z'À-ÖØ-öø-žȘ-țẠ-ỹ]+")
+_ACCENTED = regex.compile(f"[a-zA-Z'{ACCENTED}]+")
 _OTHER_SCRIPT = regex.compile(r"[\p{L}--[\p{Latin}\p{Common}]]", regex.V1)
 _GREEK = regex.compile(r"\p{Greek}")
 _LETTER = regex.compile(r"[A-Za-z]")

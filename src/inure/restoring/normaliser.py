@@ -9,13 +9,17 @@ import unicodedata
 from collections import defaultdict
 from typing import Any
 
+import regex
 from tokenizers import Regex, Tokenizer, normalizers
 from transformers import PreTrainedTokenizerFast
 
-from inure.english.lookalikes import INVISIBLE, confusables
+from inure.english.lookalikes import ACCENTED, INVISIBLE, confusables, letter_behind
 
 _LATIN = "[A-Za-z]"
 _REST_OF_WORD = r"[\p{Lu}\p{Ll}]"
+# Cyrillic, Greek and Armenian letters that pass for no Latin one.
+_FOREIGN = "[бджзйлфц-ыэ-яёБДЖИЙЛПФЦ-ЫЭ-Яά-ΰδζθλξπςφψό-ώΓΔΘΛΞΠΣΦΨΩբդեթ-կմ-նվ-ր]"
+_REACH = 16
 _LEET_BETWEEN_LETTERS = {"0": "o", "1": "i", "3": "e", "4": "a", "5$": "s", "7": "t"}
 
 
@@ -43,24 +47,45 @@ def _has_rules(backend: Tokenizer) -> bool:
 
 
 def _rules() -> list[Any]:
-    lookalikes = defaultdict(list)
-    for character, letter in sorted(confusables().items()):
-        if unicodedata.normalize("NFKC", character) == character:
-            lookalikes[letter].append(character)
-    # A look-behind has a fixed length, so each distance is an alternative of its own.
-    behind = "|".join(f"{_LATIN}{_REST_OF_WORD * distance}." for distance in range(4))
-    in_latin_word = f"(?:(?={_REST_OF_WORD}{{0,8}}{_LATIN})|(?<={behind}))"
-    replacements = {
-        f"(?<={_LATIN}){INVISIBLE}+|(?<![\\p{{So}}{INVISIBLE}]){INVISIBLE}+(?={_LATIN})": "",
-        **{f"[{''.join(signs)}]{in_latin_word}": letter for letter, signs in lookalikes.items()},
-        **{
-            f"[{signs}](?<=[a-z].)(?=[a-z])": letter
-            for signs, letter in _LEET_BETWEEN_LETTERS.items()
-        },
-        _spaced_out(): "",
-    }
-    rules = [normalizers.Replace(Regex(pattern), new) for pattern, new in replacements.items()]
-    return [normalizers.NFKC(), *rules]
+    invisible = f"(?<={_LATIN}){INVISIBLE}+|(?<![\\p{{So}}{INVISIBLE}]){INVISIBLE}+(?={_LATIN})"
+    leet = _LEET_BETWEEN_LETTERS.items()
+    return [
+        *_lookalike_rules(),  # First, since NFKC turns ϲ into ς and ⒮ into (s).
+        normalizers.NFKC(),
+        _replace(invisible, ""),
+        *(_replace(f"[{signs}](?<=[a-z].)(?=[a-z])", letter) for signs, letter in leet),
+        _replace(_spaced_out(), ""),
+    ]
+
+
+def _replace(pattern: str, new: str) -> Any:
+    return normalizers.Replace(Regex(pattern), new)
+
+
+def _lookalike_rules() -> list[Any]:
+    signs_for: dict[str, str] = defaultdict(str)
+    for sign, letter in sorted(letter_behind().items()):
+        is_honest = sign not in confusables() and regex.match(f"[{ACCENTED}]", sign)
+        if not is_honest and not regex.fullmatch(_LATIN, unicodedata.normalize("NFKC", sign)):
+            signs_for[letter] += sign
+    is_disguise = f"(?:{_in_latin_word()}|{_among_latin_words()})"
+    return [_replace(f"[{signs}]{is_disguise}", letter) for letter, signs in signs_for.items()]
+
+
+def _behind(first: str, between: str, reach: int) -> str:
+    """A look-behind has a fixed length, so each distance is an alternative of its own."""
+    return "|".join(f"{first}{between}{{{distance}}}." for distance in range(reach))
+
+
+def _in_latin_word() -> str:
+    return f"(?={_REST_OF_WORD}{{0,8}}{_LATIN})|(?<={_behind(_LATIN, _REST_OF_WORD, 4)})"
+
+
+def _among_latin_words() -> str:
+    """For a word of look-alikes only. A lone Greek letter is a symbol."""
+    has_latin = f"(?:(?=.{{0,{_REACH}}}{_LATIN})|(?<={_behind(_LATIN, '.', _REACH)}))"
+    has_no_foreign = f"(?!.{{0,{_REACH}}}{_FOREIGN})(?<!{_behind(_FOREIGN, '.', _REACH)})"
+    return rf"(?:(?<![α-ωΑ-Ω])|(?<=\p{{L}}.)|(?=\p{{L}})){has_latin}{has_no_foreign}"
 
 
 def _spaced_out() -> str:
