@@ -26,8 +26,8 @@ from inure.training import METHODS
 from inure.training.job import TrainingJob
 from inure.training.settings import TrainerSettings
 
-TRAINING_ROWS = {"tnews": 4000, "toxic": 2500}
-SCORED_ROWS = {"tnews": 1500, "toxic": 1000}
+TRAINING_ROWS = {"tnews": 4000, "toxic": 2000}
+SCORED_ROWS = {"tnews": 1500, "toxic": 800}
 SEARCHED_ROWS = {"tnews": 100, "toxic": 40}
 EDITED_WORDS = 0.5
 TRAINER = {"batch_size": 16, "learning_rate": 1e-4, "checkpoint_steps": 100}
@@ -40,6 +40,9 @@ MODELS = {
     "change-disguised": ("change", READER | {"disguised": 0.5}),
     "respell": ("respell", READER),
 }
+RESTORED = "base-restored"
+"""The base model behind the restorer: respell without its training, at a third of the cost."""
+TABLE = ["base", "cvgi", "change", "augment", "change-disguised", RESTORED]
 
 Answers = dict[str, list[str]]
 """A model's labels for each version of the scored rows."""
@@ -95,7 +98,12 @@ class Benchmark:
                 copies |= {kind: self.rows(task, f"dev_{kind}") for kind in ("homophone", "emoji")}
             versions = {"clean": clean}
             versions |= {key: [row["adversarial"] for row in rows] for key, rows in copies.items()}
-            model = inure.load(self.trained(task, name))
+            if name == RESTORED:
+                versions = {
+                    key: [line["restored"] for line in inure.restore(texts)]
+                    for key, texts in versions.items()
+                }
+            model = inure.load(self.trained(task, "base" if name == RESTORED else name))
             found = {
                 key: [one["label"] for one in model.predict(texts)]
                 for key, texts in versions.items()
@@ -123,7 +131,7 @@ class Benchmark:
             print_row(name, *cells)
 
     def print_searched(self, task: str, names: list[str]) -> None:
-        for name in names:
+        for name in (name for name in names if name in MODELS):
             summary = inure.audit(
                 self.trained(task, name),
                 self.rows(task)[: SEARCHED_ROWS[task]],
@@ -159,16 +167,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the folder of Chinese data")
     parser.add_argument("--out", type=Path, default=Path("runs/change"))
-    parser.add_argument("--layers", type=int, default=4)
-    parser.add_argument("--steps", type=int, default=500, help="of pre-training")
+    parser.add_argument("--layers", type=int, default=2)
+    parser.add_argument("--steps", type=int, default=400, help="of pre-training")
     parser.add_argument("--task", choices=TRAINING_ROWS, action="append")
-    parser.add_argument("--only", choices=MODELS, action="append")
+    parser.add_argument("--only", choices=[*MODELS, RESTORED], action="append")
     parser.add_argument("--search", action="store_true", help="search against each pipeline")
     arguments = parser.parse_args()
     benchmark = Benchmark(arguments.data, arguments.out, arguments.layers, arguments.steps)
     report = benchmark.print_searched if arguments.search else benchmark.print_recorded
     for task in arguments.task or TRAINING_ROWS:
-        report(task, arguments.only or list(MODELS))
+        report(task, arguments.only or TABLE)
 
 
 if __name__ == "__main__":

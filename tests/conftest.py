@@ -6,9 +6,10 @@ from types import SimpleNamespace
 import pytest
 import torch
 from hypothesis import settings
-from toys import QUICK_TRAINING, ROWS, save_tiny, write_rows
+from toys import QUICK_TRAINING, ROWS, named_scores, save_tiny, write_rows
 
 import inure
+from inure.attacks import ATTACKS
 from inure.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -52,6 +53,22 @@ def hardened(tmp_path_factory, encoder, data_file):
 def classifier(hardened):
     """The folder of a plain fine-tune."""
     return str(hardened.folder / "baseline")
+
+
+@pytest.fixture
+def offline(encoder):
+    """Settings that make the word attacks use a tiny helper."""
+    return {"encoder": encoder, "masked_lm": encoder, "min_similarity": -1}
+
+
+@pytest.fixture
+def attack(offline):
+    def run(name, rows, model=named_scores, settings=(), **options):
+        fields = ATTACKS.load(name).settings_class.model_fields
+        chosen = {key: value for key, value in offline.items() if key in fields} | dict(settings)
+        return inure.audit(model, rows, attacks=name, settings=chosen, **options).results
+
+    return run
 
 
 @pytest.fixture

@@ -1,3 +1,5 @@
+import difflib
+
 import pytest
 from rapidfuzz.distance import Levenshtein
 from toys import CHINESE_ROWS, NEGATIVE, POSITIVE, ROWS, apply_records, count_words, named_scores
@@ -8,6 +10,7 @@ from inure.attacks.meaning import fitting_words
 from inure.attacks.suites import SUITES
 
 SEARCHES = [name for name in ATTACKS.names() if name != "replay"]
+ON_WORDS = [name for name in SEARCHES if ATTACKS.load(name).family != "padding"]
 ODD_TEXTS = [
     "great",
     "?!",
@@ -18,17 +21,6 @@ ODD_TEXTS = [
 ]
 
 
-@pytest.fixture
-def attack(encoder):
-    def run(name, rows, model=named_scores, settings=(), **options):
-        offline = {"encoder": encoder, "masked_lm": encoder, "min_similarity": -1}
-        fields = ATTACKS.load(name).settings_class.model_fields
-        chosen = {key: value for key, value in offline.items() if key in fields} | dict(settings)
-        return inure.audit(model, rows, attacks=name, settings=chosen, **options).results
-
-    return run
-
-
 def needs_exactly(word):
     def model(texts):
         found = [word in (text if isinstance(text, str) else text[1]).split() for text in texts]
@@ -37,7 +29,7 @@ def needs_exactly(word):
     return model
 
 
-@pytest.mark.parametrize("name", SEARCHES)
+@pytest.mark.parametrize("name", [name for name in ON_WORDS if name != "hotflip"])
 def test_every_attack_fools_a_brittle_model_in_the_right_half(attack, name):
     is_chinese = ATTACKS.load(name).language == "chinese"
     word, half = ("好", "电影 好 看") if is_chinese else ("great", "the great movie")
@@ -50,27 +42,68 @@ def test_every_attack_fools_a_brittle_model_in_the_right_half(attack, name):
 
 
 @pytest.mark.parametrize("name", SEARCHES)
-def test_every_attack_repeats_keeps_its_budget_and_takes_odd_text(attack, name, monkeypatch):
+def test_every_attack_repeats_keeps_its_budget_and_takes_odd_text(
+    attack, name, monkeypatch, request
+):
+    needs_gradients = ATTACKS.load(name).needs_gradients
+    model = request.getfixturevalue("classifier") if needs_gradients else named_scores
     rows = (
         ROWS[:10] + CHINESE_ROWS[:6] + [{"text": text, "label": "positive"} for text in ODD_TEXTS]
     )
-    results = attack(name, rows, max_queries=6)
+    results = attack(name, rows, model, max_queries=6)
     assert max(result["queries"] for result in results) <= 6
     assert all(r["outcome"] != "error" for r in results)
     assert all(apply_records(r["text"], r["edits"]) == r["adversarial"] for r in results)
     monkeypatch.setattr(scheduler, "_SEARCHES_AT_ONCE", 1)
-    assert attack(name, rows, max_queries=6) == results
+    assert attack(name, rows, model, max_queries=6) == results
 
 
-def test_suites_name_real_attacks():
-    assert {name for suite in SUITES.values() for name in suite.attacks} <= set(SEARCHES)
+def test_the_standard_suite_holds_every_search():
+    assert sorted(SUITES["standard"].attacks) == SEARCHES
 
 
+@pytest.mark.parametrize("name", [name for name in ON_WORDS if name != "hotflip"])
+def test_every_attack_keeps_to_its_words_and_off_protected_ones(attack, name):
+    asked = []
+
+    def spy(texts):
+        asked.extend(texts)
+        return [
+            {"yes": 2.0 + difflib.SequenceMatcher(None, t, text).ratio(), "no": 0} for t in texts
+        ]
+
+    text = "great story 4711 at https://shop.example/deal by Acme 好看 电影"
+    rows = [{"text": text, "label": "yes"}]
+    attack(name, rows, spy, {"protect": "(?i)acme|电影"}, max_queries=60)
+    kept = ("4711", "https://shop.example/deal", "Acme", "电影")
+    assert len(set(asked)) > 3
+    assert all(part in one for one in asked for part in kept)
+
+
+@pytest.mark.parametrize("name", ["deepwordbug", "beam", "hard-label", "pwws", "pruthi"])
+def test_no_example_exceeds_max_words(attack, name):
+    rows = [{"text": "great wonderful brilliant story", "label": "positive"}]
+    outcomes = [attack(name, rows, settings={"max_words": most})[0] for most in (2, 3)]
+    assert [(one["outcome"], len(one["edits"])) for one in outcomes] == [("held", 0), ("broken", 3)]
+
+
+def test_a_bad_pattern_is_refused(attack):
+    with pytest.raises(inure.InputError, match="protect.*not a regular expression"):
+        attack("deepwordbug", ROWS[:2], settings={"protect": "("})
+
+
+@pytest.mark.parametrize("name", ["real-word", "pwws", "textfooler", "bae", "bert-attack"])
+def test_no_rewording_touches_a_negation(attack, name):
+    (result,) = attack(name, [{"text": "never great", "label": "positive"}], needs_exactly("never"))
+    assert result["outcome"] == "held"
+
+
+@pytest.mark.parametrize("name", ["deepwordbug", "pwws", "beam"])
 @pytest.mark.parametrize("scale", [1024, 1 / 1024])
-def test_the_scale_of_the_logits_changes_nothing(attack, scale):
+def test_the_scale_of_the_logits_changes_nothing(attack, name, scale):
     rows = [{"text": "great lovely story, wonderful music", "label": 1}] * 5
-    scaled = attack("deepwordbug", rows, lambda texts: count_words(texts) * scale)
-    assert scaled == attack("deepwordbug", rows, count_words)
+    scaled = attack(name, rows, lambda texts: count_words(texts) * scale)
+    assert scaled == attack(name, rows, count_words)
     assert {len(result["edits"]) for result in scaled} == {3}
 
 
@@ -152,6 +185,7 @@ def test_replay_scores_the_file_as_it_stands():
 
 def test_swaps_keep_sentiment_part_of_speech_and_negation():
     assert fitting_words("good", ["bad", "great", "happily", "not", NEGATIVE[0]]) == ["great"]
+    assert fitting_words("widest", ["narrowest", "broadest"]) == ["broadest"]
     assert fitting_words("never", ["always", "often"]) == []
 
 

@@ -1,5 +1,4 @@
 import json
-import random
 
 import numpy as np
 import pytest
@@ -151,10 +150,6 @@ def test_swapped_labels_are_flagged_with_the_option_that_mends_them():
 
 
 def test_doubtful_measurements_are_flagged():
-    def noisy(texts):
-        return count_words(texts) + [[random.random() / 10, 0] for _ in texts]
-
-    assert "randomised" in flag_names(audit(noisy))
     assert "majority_line" in flag_names(audit(lambda texts: [[0.9, 0.1]] * len(texts)))
     assert "out_of_queries" in flag_names(audit(named_scores, max_queries=2))
     assert "no_candidates" in flag_names(

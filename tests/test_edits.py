@@ -1,4 +1,5 @@
 import re
+import unicodedata
 from random import Random
 
 import pytest
@@ -25,6 +26,25 @@ def test_text_outside_the_edits_is_kept(name, text):
     (line,) = inure.perturb([text], name, rate=1)
     assert line["edits"]
     assert apply_records(text, line["edits"]) == line["adversarial"] != text
+
+
+@given(words, seeds)
+def test_fancy_letters_normalise_back_and_repeats_collapse(word, rng):
+    for new in EDITS["fancy"](word.capitalize(), rng):
+        assert not any(map(str.isascii, new))
+        assert unicodedata.normalize("NFKC", new) == word.capitalize()
+    for new in EDITS["repeat"](word, rng):
+        assert len(new) > len(word)
+        assert re.sub(r"(.)\1+", r"\1", new) == re.sub(r"(.)\1+", r"\1", word)
+
+
+def test_keyboard_slips_are_all_there_and_keep_both_ends():
+    slips = EDITS["keyboard"]("ASKS", Random(0))
+    same_length = {"AKSS", *(f"A{key}KS" for key in "WEADZX"), *(f"AS{key}S" for key in "IOJLM")}
+    assert {slip for slip in slips if len(slip) == 4} == same_length
+    assert {slip for slip in slips if len(slip) == 3} == {"AKS", "ASS"}
+    assert {(slip[0], slip[-1]) for slip in slips} == {("A", "S")}
+    assert EDITS["keyboard"]("ask", Random(0)) == []
 
 
 @given(words, seeds)

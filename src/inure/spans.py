@@ -30,6 +30,15 @@ class Edit(NamedTuple):
 Edits = tuple[Edit, ...]
 
 
+def overlaps(one: Edit, other: Edit) -> bool:
+    return one.half == other.half and one.start < other.end and other.start < one.end
+
+
+def words_changed(original: str, replacement: str) -> int:
+    """What one edit costs of a budget: a word, or each word that it adds."""
+    return 1 if original else max(len(replacement.split()), 1)
+
+
 def edit_text(text: str, edits: Iterable[Edit]) -> str:
     pieces, position = [], 0
     for edit in sorted(edits):

@@ -7,25 +7,26 @@ from pathlib import Path
 from typing import Any
 
 from inure.attacks.scorer import Scorer
+from inure.auditing.aim import Aim
 from inure.auditing.plan import AttackChoice
 from inure.auditing.run import REPORT, Run
 from inure.auditing.runner import Auditor
 from inure.chinese.graph import checked_graph
 from inure.data.columns import Columns
 from inure.data.labels import LabelMap, match_labels, new_classes
-from inure.data.rows import read_dataset
+from inure.data.rows import label_name, read_dataset
 from inure.data.sources import Data
+from inure.data.split import sampled_if_large
 from inure.defaults import MAX_QUERIES
-from inure.display import counted
 from inure.folders import check_free
-from inure.models.loading import load_victim
-from inure.progress import note
+from inure.models.loading import load_prompted, load_victim
+from inure.models.prompted import check_prompt
+from inure.models.victim import Victim
 from inure.reporting.comparison import Comparison
 from inure.reporting.page import write_page
 from inure.settings import configure
 
 _SAMPLES_FOR_A_FUNCTION = 16
-_MANY_ROWS = 2000
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,9 @@ def audit(
     tokenizer: Any = None,
     attacks: str | Sequence[str] | None = None,
     suite: str | None = None,
+    target: str | int | None = None,
+    evade: str | int | None = None,
+    prompt: str | None = None,
     rows: int | None = None,
     max_queries: int = MAX_QUERIES,
     settings: Mapping[str, object] | None = None,
@@ -77,23 +81,32 @@ def audit(
     """Attack `model` on the labelled `data`. With `out`, also write a run folder there.
 
     `model` is a hub name, a folder, a model with its tokenizer, a pipeline, a scikit-learn
-    pipeline, or a function from a list of texts to scores or labels. `data` is a file, a data
-    frame, a `datasets.Dataset` or a list of dicts. The rest mirror the command's options.
+    pipeline, or a function from a list of texts to scores or labels. With `prompt`, it is a causal
+    language model. `data` is a file, a data frame, a `datasets.Dataset` or a list of dicts. The
+    rest mirror the command's options.
     """
     folder = None if out is None else Path(out).expanduser()
     if folder:
         check_free(folder, resume)
     columns = Columns(text, text_pair, label, adversarial)
     dataset = read_dataset(data, columns, encoding, rows, label_map)
+    if rows is None:
+        dataset = sampled_if_large(dataset, seed, "--rows")
     choice = AttackChoice(attacks, suite, dataset)
     configured = configure(choice.settings_classes(), settings, graph=checked_graph(graph))
 
     samples = [row.texts for row in dataset.spread(_SAMPLES_FOR_A_FUNCTION).rows]
-    victim = load_victim(model, tokenizer, device, samples, new_classes(dataset, label_map))
+    classes = new_classes(dataset, label_map)
+    victim: Victim
+    if prompt is None:
+        victim = load_victim(model, tokenizer, device, samples, classes)
+    else:
+        check_prompt(prompt, len(samples[0]))
+        words = dict.fromkeys([*classes, *map(label_name, (label_map or {}).values())])
+        victim = load_prompted(model, tokenizer, device, prompt, list(words))
     labels = match_labels(dataset, victim.classes, label_map)
-    plan = choice.plan(configured, device, seed, max_queries)
-    if rows is None and len(dataset.rows) > _MANY_ROWS:
-        note(f"Auditing all {counted(len(dataset.rows), 'row')}. --rows 200 gives a first answer.")
+    aim = Aim.of(target, evade, labels)
+    plan = choice.plan(configured, victim, aim, device, seed, max_queries)
 
     run = Auditor(dataset, labels, plan, Scorer(victim)).run(folder, resume)
     if folder:

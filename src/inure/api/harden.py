@@ -9,6 +9,7 @@ from typing import Any
 from inure import defaults
 from inure.api.audit import Audit, compare
 from inure.attacks.scorer import Scorer
+from inure.auditing.aim import Aim
 from inure.auditing.flags import label_order_doubt
 from inure.auditing.plan import AttackChoice, Plan
 from inure.auditing.run import REPORT
@@ -19,7 +20,7 @@ from inure.data.columns import Columns
 from inure.data.labels import LabelMap, LabelMatch, match_labels, new_classes
 from inure.data.rows import Dataset, read_dataset
 from inure.data.sources import Data
-from inure.data.split import split_for_training
+from inure.data.split import sampled_if_large, split_for_training
 from inure.errors import InputError
 from inure.folders import check_free, claim
 from inure.models.classifier import Classifier
@@ -67,6 +68,8 @@ def harden(
     tokenizer: Any = None,
     attacks: str | Sequence[str] | None = None,
     suite: str | None = None,
+    target: str | int | None = None,
+    evade: str | int | None = None,
     rows: int | None = None,
     eval_rows: int | None = None,
     max_queries: int = defaults.MAX_QUERIES,
@@ -98,6 +101,8 @@ def harden(
     given = read_dataset(data, own_columns, encoding, rows, label_map)
     held = None if eval is None else read_dataset(eval, columns, encoding, eval_rows, label_map)
     training, held = split_for_training(given, held, eval_rows, seed)
+    if eval_rows is None:
+        held = sampled_if_large(held, seed, "--eval-rows")
     texts = [row.texts for row in training.rows]
     if method_class.language not in ("any", *languages_of(texts)):
         raise InputError(
@@ -117,7 +122,8 @@ def harden(
     held_labels = match_labels(held, start.classes, label_map)
     if not is_bare and not label_map:
         _check_label_order(training, labels, start)
-    plan = choice.plan(configured, device, seed, max_queries)
+    aim = Aim.of(target, evade, held_labels)
+    plan = choice.plan(configured, start, aim, device, seed, max_queries)
     hardener = method_class(configured[method], trainable_copy(start), texts)
     width = start.model.config.hidden_size
     job = TrainingJob(
@@ -132,6 +138,7 @@ def harden(
         "labels": labels.class_of,
         "method": method,
         "settings": hardener.settings.model_dump() | job.settings.model_dump(),
+        "goal": aim.setup(held_labels),
         **plan.setup(),
     }
     with claim(folder, setup, resume):

@@ -18,6 +18,8 @@ class Request(NamedTuple):
 
     candidates: Sequence[Edits]
     is_probe: bool = False
+    estimated_from: Edits | None = None
+    """If set, nothing is scored: the gradient there estimates how each would move the margin."""
 
 
 Search = Generator[Request, list[float], None]
@@ -32,15 +34,22 @@ class Target:
     unknown_token: str
     max_queries: int
     rng: Random
+    is_blind: bool = False
+
+    def is_progress(self, margin: float, lowest: float) -> bool:
+        """Where the model's scores are flat, a search must press on without a sign."""
+        # Batching moves a score in its last digits, which must not pass for progress.
+        return margin < lowest - 1e-5 * abs(self.margin) or (self.is_blind and margin == lowest)
 
 
 class Attack(ABC):
     settings_class: ClassVar[type[Settings]] = Settings
-    family: ClassVar[Literal["disguise", "rewording", "recorded"]] = "disguise"
-    """A reader sees through a disguise. A rewording may change the true label."""
+    family: ClassVar[Literal["disguise", "rewording", "padding", "recorded"]] = "disguise"
+    """A reader sees through a disguise. A rewording or padding may change the true label."""
     language: ClassVar[Literal["english", "chinese", "any"]] = "english"
     edits: ClassVar[tuple[str, ...]] = ()
     """Its edits from the catalogue."""
+    needs_gradients: ClassVar[bool] = False
 
     def __init__(self, settings: Any, device: torch.device) -> None:
         self.settings = settings

@@ -1,7 +1,7 @@
 """Checks that a swapped word leaves the meaning roughly alone."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 import regex
 import torch
@@ -9,32 +9,49 @@ from lemminflect import getAllLemmas
 from pydantic import Field
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
-from inure.attacks.greedy import GreedySettings
-from inure.english.words import NEGATIONS, STOP_WORDS, in_case_of
+from inure.attacks.budget import BudgetSettings
+from inure.english.thesaurus import opposites, synonyms
+from inure.english.words import STOP_WORDS, in_case_of, is_negation
 from inure.models.language import sentence_encoder
 from inure.spans import Edit, Edits, Word, edit_text
 
 _SEVEN_WORDS_BEFORE = regex.compile(r"(?r)(?:\S{1,40}\s{0,3}){0,7}\Z")
 _SEVEN_WORDS_AFTER = regex.compile(r"(?:\s{0,3}\S{1,40}){0,7}")
+_NEIGHBOURS = 15  # Further ones share a topic with the word, and seldom its sense.
 
 
-class MeaningSettings(GreedySettings):
+class MeaningSettings(BudgetSettings):
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     min_similarity: float = Field(0.8, ge=-1, le=1)
 
 
+class MaskedLmSettings(MeaningSettings):
+    masked_lm: str = "distilbert/distilbert-base-uncased"
+
+
+class SynonymSettings(MeaningSettings):
+    synonyms: str | None = None
+    candidates: int = Field(50, ge=1)
+    min_similarity: float = Field(0.85, ge=-1, le=1)
+
+
+def swap_for(word: Word, other: str) -> Edit:
+    return Edit(word.start, word.end, in_case_of(word.text, other), "swap", word.half)
+
+
 def fitting_words(word: str, candidates: Iterable[str]) -> list[str]:
-    """Candidates with the word's part of speech and its sentiment, negations aside."""
+    """Those with the word's part of speech and sentiment, negations and opposites aside."""
     word = word.lower()
-    if word in NEGATIONS:
+    if is_negation(word):
         return []
     return [
         other
         for other in candidates
         if other != word
-        and other not in NEGATIONS
+        and not is_negation(other)
+        and other not in opposites(word)
         and other not in STOP_WORDS
-        and _polarity(other) == _polarity(word)
+        and polarity(other) == polarity(word)
         and _parts_of_speech(other) & _parts_of_speech(word)
     ]
 
@@ -56,14 +73,25 @@ class MeaningCheck:
             for edit in kept
             if edit.kind == "swap" and edit.half == word.half and start <= edit.start < end
         ]
-        swaps = [
-            Edit(word.start, word.end, in_case_of(word.text, other), "swap", word.half)
-            for other in others
-        ]
+        swaps = [swap_for(word, other) for other in others]
         windows = [edit_text(text[:end], [*earlier, swap])[start:] for swap in swaps]
         scores = self.encoder.similarities(text[start:end], windows)
         closest_first = sorted(zip(scores, swaps, strict=True), reverse=True)
         return [swap for score, swap in closest_first if score >= self._min_similarity]
+
+
+class SynonymCheck(MeaningCheck):
+    """A meaning check that also proposes the words."""
+
+    def __init__(self, settings: SynonymSettings, device: torch.device) -> None:
+        super().__init__(settings, device)
+        self._synonyms, self._count = synonyms(settings.synonyms), settings.candidates
+        self.alternatives = lru_cache(maxsize=10_000)(self._alternatives)
+
+    def _alternatives(self, word: str) -> list[str]:
+        """Listed synonyms, then the nearest words by embedding."""
+        found = [*self._synonyms.inflected(word), *self.encoder.neighbours(word, _NEIGHBOURS)]
+        return fitting_words(word, dict.fromkeys(found))[: self._count]
 
 
 @cache
@@ -71,7 +99,7 @@ def _valences() -> dict[str, float]:
     return SentimentIntensityAnalyzer().lexicon
 
 
-def _polarity(word: str) -> int:
+def polarity(word: str) -> int:
     valence = _valences().get(word, 0)
     return (valence > 0) - (valence < 0)
 

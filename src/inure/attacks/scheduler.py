@@ -1,104 +1,66 @@
-"""Advances many searches together, counts their queries and judges what they find."""
+"""Advances many searches together, so that the model gets full batches."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
+from typing import Any
 
-from inure.attacks.base import Request, Search
+from inure.attacks.job import Job
 from inure.attacks.scorer import Score, Scorer
-from inure.data.rows import Row
-from inure.models.victim import margin
-from inure.spans import Edits, Texts, edit_texts
 
-_SEARCHES_AT_ONCE = 96
+_SEARCHES_AT_ONCE, _SEARCHES_AT_ONCE_ON_GPU = 96, 512
 
 
-@dataclass
-class Job:
-    """One attack on one row. `outcome` is empty until it ends. A settled row has no search."""
+class _Group:
+    """Searches whose candidates are scored in one go."""
 
-    row: Row
-    attack: str
-    true_class: int
-    max_queries: int
-    search: Search | None = None
-    outcome: str = ""
-    detail: str | None = None
-    edits: Edits = ()
-    predicted_class: int | None = None
-    seen: set[Texts] = field(default_factory=set)
-    has_tried: bool = False
+    def __init__(self, waiting: Iterator[Job], size: int, scorer: Scorer) -> None:
+        self._waiting, self._size, self._scorer = waiting, size, scorer
+        self.asking: list[tuple[Job, int]] = []
+        self.encodings: list[Any] = []
 
-    def __post_init__(self) -> None:
-        self.seen.add(self.row.texts)
+    def prepare(self) -> Iterator[Job]:
+        """Gather the next candidates, and yield the jobs that have ended."""
+        running, self.asking = (job for job, _ in self.asking), []
+        inputs = []
+        for source in (running, self._waiting):
+            while len(self.asking) < self._size and (job := next(source, None)):
+                own = job.next_inputs()
+                if job.outcome:
+                    yield job
+                else:
+                    self.asking.append((job, len(own)))
+                    inputs += own
+        self.encodings = self._scorer.victim.encode(inputs)
 
-    @property
-    def queries(self) -> int:
-        """The distinct texts that it asked about, the clean one included."""
-        return len(self.seen)
+    def judge(self, scores: Iterable[Score]) -> None:
+        remaining = iter(scores)
+        for job, count in self.asking:
+            job.take(list(islice(remaining, count)), self._scorer)
 
 
 def run_jobs(jobs: Iterable[Job], scorer: Scorer) -> Iterator[Job]:
     """Yield each job as it ends."""
-    waiting = iter(jobs)
-    running: list[tuple[Job, list[float] | None]] = []
-    while True:
-        running += [(job, None) for job in islice(waiting, _SEARCHES_AT_ONCE - len(running))]
-        if not running:
-            return
-        asking = []
-        for job, margins in running:
-            if request := _next_request(job, margins):
-                asking.append((job, request, _within_budget(job, request)))
-            else:
-                yield job
-        scores = iter(scorer.scores([texts for _, _, inputs in asking for texts in inputs]))
-        running = []
-        for job, request, inputs in asking:
-            margins = _judge(job, request, inputs, list(islice(scores, len(inputs))), scorer)
-            if job.outcome:
-                yield job
-            else:
-                running.append((job, margins))
+    if scorer.victim.on_gpu:
+        yield from _in_turns(iter(jobs), scorer)
+        return
+    group = _Group(iter(jobs), _SEARCHES_AT_ONCE, scorer)
+    yield from group.prepare()
+    while group.asking:
+        group.judge(scorer.scores(group.encodings))
+        yield from group.prepare()
 
 
-def _next_request(job: Job, margins: list[float] | None) -> Request | None:
-    if job.search is None:
-        return None
-    try:
-        return next(job.search) if margins is None else job.search.send(margins)
-    except StopIteration:
-        job.outcome, job.detail = "held", None if job.has_tried else "no_candidates"
-        return None
+def _in_turns(waiting: Iterator[Job], scorer: Scorer) -> Iterator[Job]:
+    """While the GPU scores one group, the other makes its candidates.
 
-
-def _within_budget(job: Job, request: Request) -> list[Texts]:
-    inputs = []
-    for edits in request.candidates:
-        texts = edit_texts(job.row.texts, edits)
-        if texts not in job.seen and job.queries >= job.max_queries:
-            break
-        job.seen.add(texts)
-        inputs.append(texts)
-    return inputs
-
-
-def _judge(
-    job: Job, request: Request, inputs: list[Texts], scores: list[Score], scorer: Scorer
-) -> list[float]:
-    """End the job if it has succeeded, failed or run out of queries. Return the margins."""
-    job.has_tried |= not request.is_probe
-    margins = []
-    for edits, texts, score in zip(request.candidates, inputs, scores, strict=False):
-        if not request.is_probe and not isinstance(score, str) and score.argmax() != job.true_class:
-            score = scorer.alone(texts)
-            if not isinstance(score, str) and score.argmax() != job.true_class:
-                job.outcome, job.edits, job.predicted_class = "broken", edits, int(score.argmax())
-                return []
-        if isinstance(score, str):
-            job.outcome, job.detail = "error", score
-            return []
-        margins.append(margin(score, job.true_class))
-    if len(inputs) < len(request.candidates):
-        job.outcome, job.detail = "held", "out_of_queries"
-    return margins
+    Judging uses the model too, so it waits until nothing is being scored.
+    """
+    ready, other = (_Group(waiting, _SEARCHES_AT_ONCE_ON_GPU, scorer) for _ in range(2))
+    yield from ready.prepare()
+    with ThreadPoolExecutor(1) as worker:
+        while ready.asking or other.asking:
+            scoring = worker.submit(scorer.scores, ready.encodings)
+            yield from other.prepare()
+            ready.judge(scoring.result())
+            ready, other = other, ready

@@ -2,6 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Sequence
+from itertools import cycle, islice
 from typing import Any
 
 import numpy as np
@@ -13,40 +14,86 @@ from inure.spans import Texts
 Score = Logits | str
 """An input's logits, or why it has none."""
 
+SEARCH_DRAWS, CONFIRMING_DRAWS = 20, 100
 _CACHED_SCORES = 300_000
+_TEXTS_ASKED_AGAIN, _TIMES_ASKED = 12, 4
 
 
 class Scorer:
     def __init__(self, victim: Victim, same_weights: "Scorer | None" = None) -> None:
         self.victim = victim
+        self.is_randomised = False
         # Keyed by hash, so that long texts cost no memory. Whatever breaks a row is scored afresh.
         self._cache: OrderedDict[int, Score] = (
             same_weights._cache if same_weights else OrderedDict()
         )
 
-    def scores(self, inputs: Sequence[Texts]) -> list[Score]:
-        encodings = self.victim.encode(inputs)
+    def look_for_noise(self, inputs: Sequence[Texts]) -> None:
+        """If the model answers one batch in two ways, every later score is a mean over draws."""
+        encodings = self.victim.encode(list(islice(cycle(inputs), _TEXTS_ASKED_AGAIN)))
+        for answers in zip(*(self._run(encodings) for _ in range(_TIMES_ASKED)), strict=True):
+            draws = _stacked([answer for answer in answers if not isinstance(answer, str)])
+            if draws.size and np.ptp(draws, axis=0).max() > 1e-4 * np.abs(draws).max():
+                self.is_randomised = True
+
+    def scores(self, encodings: Sequence[Any]) -> list[Score]:
+        """For a search. A GPU may work them out in half precision."""
         keys = [hash(encoding) for encoding in encodings]
         new = {key: one for key, one in zip(keys, encodings, strict=True) if key not in self._cache}
-        self._cache.update(zip(new, self._run(list(new.values())), strict=True))
+        self._cache.update(
+            zip(new, self._mean(list(new.values()), self.victim.on_gpu), strict=True)
+        )
         scores = [self._cache[key] for key in keys]
         while len(self._cache) > _CACHED_SCORES:
             self._cache.popitem(last=False)
         return scores
 
-    def alone(self, texts: Texts) -> Score:
-        """A fresh score, free of the cache and of other inputs' padding."""
-        return self._run(self.victim.encode([texts]))[0]
+    def exact(self, inputs: Sequence[Texts]) -> list[Score]:
+        """At the model's own precision."""
+        encodings = self.victim.encode(inputs)
+        scores = self._mean(encodings, False)
+        self._cache.update(zip(map(hash, encodings), scores, strict=True))
+        return scores
 
-    def _run(self, encodings: Sequence[Any]) -> list[Score]:
+    def alone(self, texts: Texts) -> list[Score]:
+        """Fresh draws at the model's own precision, free of the cache and of others' padding."""
+        encodings = self.victim.encode([texts])
+        return [self._run(encodings)[0] for _ in range(CONFIRMING_DRAWS * self.is_randomised or 1)]
+
+    def _mean(self, encodings: Sequence[Any], is_rough: bool) -> list[Score]:
+        if not self.is_randomised:
+            return self._run(encodings, is_rough)
+        runs = [self._run(encodings, is_rough) for _ in range(SEARCH_DRAWS)]
+        return [mean_of(draws) for draws in zip(*runs, strict=True)]
+
+    def _run(self, encodings: Sequence[Any], is_rough: bool = False) -> list[Score]:
         if not encodings:
             return []
         try:
-            logits = self.victim.logits(encodings)
+            logits = self.victim.logits(encodings, is_rough)
         except Exception as error:  # A user's function may raise anything.
             if len(encodings) == 1:
-                return [f"{type(error).__name__}: {first_line(error)}"]
+                fault = f"{type(error).__name__}: {first_line(error)}"
+                return self._run(encodings) if is_rough else [fault]
             # Halving finds the text at fault, and also gets past a batch too large for memory.
             middle = len(encodings) // 2
-            return self._run(encodings[:middle]) + self._run(encodings[middle:])
-        return [row if np.isfinite(row).all() else "a score is not finite" for row in logits]
+            return self._run(encodings[:middle], is_rough) + self._run(encodings[middle:], is_rough)
+        is_finite = np.isfinite(logits).all(axis=1)
+        if is_rough and not is_finite.all():  # Half precision overflows in some models.
+            return self._run(encodings)
+        pairs = zip(logits, is_finite, strict=True)
+        return [row if is_usable else "a score is not finite" for row, is_usable in pairs]
+
+
+def mean_of(draws: Sequence[Score]) -> Score:
+    """Or the first failure among them."""
+    faults = [draw for draw in draws if isinstance(draw, str)]
+    return faults[0] if faults else _stacked([d for d in draws if not isinstance(d, str)]).mean(0)
+
+
+def _stacked(draws: Sequence[Logits]) -> Logits:
+    """A model that gives labels has more classes once it has named a new one."""
+    width = max(map(len, draws), default=0)
+    return np.array(
+        [d if len(d) == width else np.pad(d, (0, width - len(d)), "minimum") for d in draws]
+    )

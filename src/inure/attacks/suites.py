@@ -6,12 +6,27 @@ from typing import NamedTuple
 class Suite(NamedTuple):
     version: int
     attacks: tuple[str, ...]
-    """An audit runs those that are for a language of its rows."""
+    """An audit runs those that fit its model and a language of its rows."""
+    if_blind: tuple[str, ...] = ()
+    """Added for a model whose answers give a search nothing to follow."""
+    cascades: bool = False
+    """Each attack gets only the rows that the earlier ones of its family left standing."""
+    starts: int = 1
+    """How often a search with random edits may begin again."""
 
 
-_QUICK = ("deepwordbug", "double-typo", "real-word", "homoglyph", "invisible", "textbugger")
-_CHINESE = ("graph", "argot")
+_QUICK = (
+    *("deepwordbug", "double-typo", "real-word", "homoglyph", "invisible", "textbugger"),
+    *("graph", "argot"),
+)
+# Within a family, the cheap ones come first.
+_ALL = (
+    *_QUICK,
+    *("leetspeak", "spacing", "repeat", "fancy", "emoji", "hard-label", "pruthi", "beam"),
+    *("pwws", "hotflip", "textfooler", "bert-attack", "bae", "distract", "good-word"),
+)
 SUITES = {
-    "quick": Suite(1, (*_QUICK, *_CHINESE)),
-    "standard": Suite(1, (*_QUICK, "leetspeak", "spacing", "bae", *_CHINESE)),
+    "quick": Suite(1, _QUICK, if_blind=("hard-label",)),
+    "standard": Suite(1, _ALL, cascades=True),
+    "thorough": Suite(1, _ALL, starts=3),
 }

@@ -6,15 +6,16 @@ from typing import Any
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from inure.attacks.scorer import Score, Scorer
+from inure.attacks.scorer import CONFIRMING_DRAWS, SEARCH_DRAWS, Score, Scorer
 from inure.auditing.statistics import Change
 from inure.data.labels import LabelMatch, label_map_options
 from inure.data.rows import Dataset
 from inure.display import counted
 from inure.models.function import FunctionVictim
+from inure.models.victim import margin
 
 _FEW_ROWS = 50
-_ROWS_ASKED_TWICE = 5
+_SATURATING_MARGIN = 17  # Past it, a probability in float32 is exactly 1.
 
 
 def label_order_doubt(data: Dataset, labels: LabelMatch, clean: Sequence[Score]) -> str | None:
@@ -59,25 +60,37 @@ def flags_before_attack(
             f"{', '.join(victim.classes)}, in that order. If they are not, return a dict from "
             "label to score, or map each label to its column with --label-map."
         )
-    if isinstance(victim, FunctionVictim) and victim.gives_labels_only:
-        yield (
-            "labels_only: The model gives no scores for a search to follow, so only single edits "
-            "can succeed and robustness is overstated. Return scores if you can."
-        )
-    for row in data.rows[:_ROWS_ASKED_TWICE]:
-        first, second = scorer.alone(row.texts), scorer.alone(row.texts)
-        if isinstance(first, str) or isinstance(second, str):
-            continue
-        if not np.allclose(first, second, rtol=1e-3, atol=1e-4):
-            yield (
-                "randomised: The model scored one text differently twice. That misleads searches, "
-                "so robustness is overstated. Turn off dropout and other noise."
-            )
-            break
+    yield from _flags_on_scores(clean, scorer)
+    if data.sampled_from:
+        yield f"sampled: These are {len(data.rows)} rows drawn at random from {data.sampled_from}."
     if cut := sum(victim.visible(row.texts) != tuple(map(len, row.texts)) for row in data.rows):
         yield (
             f"truncated: The model reads only the start of {counted(cut, 'row')}. "
             "Attacks edit the part that it reads."
+        )
+
+
+def _flags_on_scores(clean: Sequence[Score], scorer: Scorer) -> Iterator[str]:
+    victim = scorer.victim
+    leads = [margin(score, int(score.argmax())) for score in clean if not isinstance(score, str)]
+    blindly = (
+        "so searches work blindly and robustness may be overstated. hard-label, which every suite "
+        "then runs, needs no scores."
+    )
+    if isinstance(victim, FunctionVictim) and victim.gives_labels_only:
+        yield f"labels_only: The model gives no scores, {blindly} Return scores if you can."
+    elif victim.is_blind:
+        yield f"saturated: Some probabilities are exactly 1, {blindly} Return logits if you can."
+    elif np.median(leads) > _SATURATING_MARGIN:
+        yield (
+            "saturated: Most of the model's probabilities round to 1. This audit follows margins "
+            "and is not misled, but a tool that reads probabilities will overstate robustness."
+        )
+    if scorer.is_randomised:
+        yield (
+            "randomised: The model scores one text in different ways. Each score here is a mean of "
+            f"{SEARCH_DRAWS} draws, and an example counts if it wins most of {CONFIRMING_DRAWS} "
+            "fresh ones. One draw is less accurate, and an attacker who retries does better."
         )
 
 

@@ -6,21 +6,35 @@ from typing import Any
 
 from inure import defaults
 from inure.attacks import ATTACKS
-from inure.attacks.base import Attack
-from inure.attacks.suites import SUITES
+from inure.attacks.base import Attack, Search, Target
+from inure.attacks.suites import SUITES, Suite
+from inure.auditing.aim import Aim
 from inure.chinese.script import languages_of
 from inure.data.rows import Dataset
 from inure.errors import InputError, unknown_name
+from inure.models.classifier import Classifier
 from inure.models.hub import pick_device
+from inure.models.victim import Victim
+from inure.progress import note
 from inure.settings import Settings, at_least_one
+
+_NO_SUITE = Suite(0, ())
 
 
 @dataclass(frozen=True)
 class Plan:
     attacks: dict[str, Attack]
+    after: dict[str, list[str]]
+    """For each attack, those whose survivors it gets."""
     suite: str | None
+    aim: Aim
     seed: int
     max_queries: int
+
+    def search(self, name: str, target: Target) -> Search:
+        attack = self.attacks[name]
+        for _ in range(SUITES[self.suite].starts if self.suite and attack.edits else 1):
+            yield from attack.search(target)
 
     def setup(self) -> dict[str, Any]:
         return {
@@ -29,6 +43,7 @@ class Plan:
             "attacks": {
                 name: attack.settings.model_dump() for name, attack in self.attacks.items()
             },
+            "after": {name: earlier for name, earlier in self.after.items() if earlier} or None,
             "seed": self.seed,
             "max_queries": self.max_queries,
         }
@@ -49,11 +64,12 @@ class AttackChoice:
                 f"replay needs recorded attacks, and {data.source} has none in a column named "
                 "'adversarial'. Name their column with --adversarial."
             )
-        self._suite = suite
-        languages = languages_of(row.texts for row in data.rows)
+        self._named, self._suite_name = names, suite
+        self._suite = SUITES[suite] if suite else _NO_SUITE
+        languages = {"any", *languages_of(row.texts for row in data.rows)}
         in_suite = [
             name
-            for name in (SUITES[suite].attacks if suite else ())
+            for name in self._suite.attacks + self._suite.if_blind
             if ATTACKS.load(name).language in languages
         ]
         self._classes = {name: ATTACKS.load(name) for name in (*in_suite, *names)}
@@ -62,9 +78,31 @@ class AttackChoice:
         return {name: attack.settings_class for name, attack in self._classes.items()}
 
     def plan(
-        self, settings: Mapping[str, Settings], device: str | None, seed: int, max_queries: int
+        self,
+        settings: Mapping[str, Settings],
+        victim: Victim,
+        aim: Aim,
+        device: str | None,
+        seed: int,
+        max_queries: int,
     ) -> Plan:
         at_least_one(max_queries=max_queries)
         target = pick_device(device)
-        attacks = {name: attack(settings[name], target) for name, attack in self._classes.items()}
-        return Plan(attacks, self._suite, seed, max_queries)
+        fitting = [name for name in self._classes if self._fits(name, victim)]
+        attacks = {name: self._classes[name](settings[name], target) for name in fitting}
+        after = {
+            name: [other for other in fitting[:at] if attacks[other].family == attacks[name].family]
+            if self._suite.cascades and name not in self._named
+            else []
+            for at, name in enumerate(fitting)
+        }
+        return Plan(attacks, after, self._suite_name, aim, seed, max_queries)
+
+    def _fits(self, name: str, victim: Victim) -> bool:
+        if self._classes[name].needs_gradients and not isinstance(victim, Classifier):
+            cause = f"{name} needs the gradients of a transformers classifier"
+            if name in self._named:
+                raise InputError(f"{cause}, which {victim.name} is not. textfooler needs none.")
+            note(f"{cause}, so it is left out.")
+            return False
+        return name in self._named or name not in self._suite.if_blind or victim.is_blind

@@ -38,6 +38,15 @@ def right_rows(results: Collection[Result]) -> set[int]:
     return {result["row"] for result in results if result["right_when_clean"]}
 
 
+def was_attacked(result: Result) -> bool:
+    return result["right_when_clean"] and result["detail"] != "not_attacked"
+
+
+def own_examples(results: Collection[Result]) -> list[Result]:
+    """Each example once, under the attack that found it."""
+    return [one for one in results if one["outcome"] == "broken" and "broken_by" not in one]
+
+
 def standing_rows(results: Collection[Result], attacks: Collection[str]) -> set[int]:
     """The rows that are right when clean and held under each of `attacks`."""
     return right_rows(results) - {

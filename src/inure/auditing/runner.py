@@ -4,12 +4,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from importlib.metadata import version
+from itertools import product, starmap
 from pathlib import Path
 from typing import Any
 
 from inure.attacks.base import Target
-from inure.attacks.scheduler import Job, run_jobs
+from inure.attacks.goal import Goal
+from inure.attacks.job import Job
+from inure.attacks.scheduler import run_jobs
 from inure.attacks.scorer import Score, Scorer
+from inure.auditing.aim import filter_figures
 from inure.auditing.flags import flags_after_attack, flags_before_attack
 from inure.auditing.plan import Plan
 from inure.auditing.run import FORMAT, SUMMARY, Result, Run, appending_results, read_results
@@ -20,7 +24,6 @@ from inure.errors import InputError
 from inure.folders import claim, write_json
 from inure.models.classifier import Classifier
 from inure.models.cvgi import CvgiClassifier
-from inure.models.victim import margin
 from inure.progress import note, progress
 from inure.seeds import rng_for
 from inure.spans import (
@@ -33,15 +36,16 @@ from inure.spans import (
     named,
 )
 
-_CLEAN_ROWS_AT_ONCE = 512
+_CLEAN_ROWS_AT_ONCE, _ROWS_TO_LOOK_FOR_NOISE = 512, 12
 
 
 def clean_scores(data: Dataset, scorer: Scorer) -> list[Score]:
+    scorer.look_for_noise([row.texts for row in data.spread(_ROWS_TO_LOOK_FOR_NOISE).rows])
     scores: list[Score] = []
     with progress("Scoring clean rows", len(data.rows)) as advance:
         for start in range(0, len(data.rows), _CLEAN_ROWS_AT_ONCE):
             rows = data.rows[start : start + _CLEAN_ROWS_AT_ONCE]
-            scores += scorer.scores([row.texts for row in rows])
+            scores += scorer.exact([row.texts for row in rows])
             advance(len(rows))
     if all(isinstance(score, str) for score in scores):
         raise InputError(f"{scorer.victim.name} failed on every row of {data.source}: {scores[0]}")
@@ -68,7 +72,7 @@ class Auditor:
                 results, append = read_results(out), stack.enter_context(appending_results(out))
             total = len(self.data.rows) * len(self.plan.attacks)
             advance = stack.enter_context(progress(task, total, len(results)))
-            for result in self._remaining(clean, {(r["row"], r["attack"]) for r in results}):
+            for result in self._remaining(clean, results):
                 results.append(result)
                 if append:
                     append(result)
@@ -88,6 +92,7 @@ class Auditor:
             "labels": {
                 label: self.labels.classes[at] for label, at in self.labels.class_of.items()
             },
+            "goal": self.plan.aim.setup(self.labels),
             **self.plan.setup(),
         }
 
@@ -96,6 +101,8 @@ class Auditor:
     ) -> dict[str, Any]:
         victim = self.scorer.victim
         measured = figures(results, self.plan, getattr(victim, "trained_on", ()))
+        if caught := (setup["goal"] or {}).get("evade"):
+            measured["filter"] = filter_figures(results, self.plan.attacks, caught)
         errors = (result["detail"] for result in results if result["outcome"] == "error")
         return {
             "format": FORMAT,
@@ -103,6 +110,7 @@ class Auditor:
             "data": self.data.source,
             **measured,
             "skipped_rows": self.data.skipped,
+            "sampled_from": self.data.sampled_from,
             "flags": [*flags, *flags_after_attack(measured, next(errors, None))],
             "restorer": getattr(victim, "restorer", None) is not None,
             "cvgi": isinstance(victim, CvgiClassifier),
@@ -110,24 +118,43 @@ class Auditor:
             "versions": {name: version(name) for name in ("inure", "torch", "transformers")},
         }
 
-    def _remaining(self, clean: Sequence[Score], done: set[tuple[int, str]]) -> Iterator[Result]:
-        for job in run_jobs(self._jobs(clean, done), self.scorer):
-            texts = job.row.texts
-            is_right = job.predicted_class == job.true_class or job.outcome == "broken"
-            yield {
-                "row": job.row.index,
-                "attack": job.attack,
-                "outcome": job.outcome,
-                **named(TEXT_FIELDS, texts),
-                **named(ADVERSARIAL_FIELDS, edit_texts(texts, job.edits)),
-                **named(RESTORED_FIELDS, self._restored(job) or ()),
-                "label": job.row.label,
-                "predicted": self._predicted(job),
-                "queries": job.queries,
-                "edits": edit_records(texts, job.edits),
-                "right_when_clean": is_right,
-                "detail": job.detail,
-            }
+    def _remaining(self, clean: Sequence[Score], done: Sequence[Result]) -> Iterator[Result]:
+        """In waves: an attack starts once those that it comes after have ended."""
+        known = {(result["row"], result["attack"]): result for result in done}
+        after = self.plan.after
+        for depth in sorted(set(map(len, after.values()))):
+            wave = [name for name in after if len(after[name]) == depth]
+            left = []
+            for (row, score), name in product(zip(self.data.rows, clean, strict=True), wave):
+                if (row.index, name) in known:
+                    continue
+                earlier = (known[row.index, other] for other in after[name])
+                if broken := next((one for one in earlier if one["outcome"] == "broken"), None):
+                    known[row.index, name] = _carried_over(broken, name)
+                    yield known[row.index, name]
+                else:
+                    left.append((row, score, name))
+            for job in run_jobs(starmap(self._job, left), self.scorer):
+                known[job.row.index, job.attack] = self._result(job)
+                yield known[job.row.index, job.attack]
+
+    def _result(self, job: Job) -> Result:
+        texts = job.row.texts
+        return {
+            "row": job.row.index,
+            "attack": job.attack,
+            "outcome": job.outcome,
+            **named(TEXT_FIELDS, texts),
+            **named(ADVERSARIAL_FIELDS, edit_texts(texts, job.edits)),
+            **named(RESTORED_FIELDS, self._restored(job) or ()),
+            "label": job.row.label,
+            "predicted": self._predicted(job),
+            "queries": job.queries,
+            "edits": edit_records(texts, job.edits),
+            "right_when_clean": job.predicted_class == job.goal.true_class
+            or job.outcome == "broken",
+            "detail": job.detail,
+        }
 
     def _restored(self, job: Job) -> Texts | None:
         victim = self.scorer.victim
@@ -140,29 +167,34 @@ class Auditor:
             return None
         return job.row.label if job.outcome == "held" else self.labels.name_of(job.predicted_class)
 
-    def _jobs(self, clean: Sequence[Score], done: set[tuple[int, str]]) -> Iterator[Job]:
-        for row, score in zip(self.data.rows, clean, strict=True):
-            for name in self.plan.attacks:
-                if (row.index, name) not in done:
-                    yield self._job(row, score, name)
-
     def _job(self, row: Row, score: Score, attack: str) -> Job:
         victim, plan = self.scorer.victim, self.plan
-        job = Job(row, attack, self.labels.class_of[row.label], plan.max_queries)
+        true_class = self.labels.class_of[row.label]
+        goal = plan.aim.goal_for(true_class)
+        job = Job(row, attack, goal or Goal(true_class), plan.max_queries)
         if isinstance(score, str):
             job.outcome, job.detail = "error", score
             return job
         job.predicted_class = int(score.argmax())
-        if job.predicted_class != job.true_class:
+        if job.predicted_class != true_class:
             job.outcome = "already_wrong"
-            return job
-        target = Target(
-            row,
-            margin(score, job.true_class),
-            victim.visible(row.texts),
-            victim.unknown_token,
-            plan.max_queries,
-            rng_for(plan.seed, row.index, attack),
-        )
-        job.search = plan.attacks[attack].search(target)
+        elif goal is None:
+            job.outcome, job.detail = "held", "not_attacked"
+        else:
+            target = Target(
+                row,
+                goal.margin(score),
+                victim.visible(row.texts),
+                victim.unknown_token,
+                plan.max_queries,
+                rng_for(plan.seed, row.index, attack),
+                victim.is_blind,
+            )
+            job.search = plan.search(attack, target)
         return job
+
+
+def _carried_over(broken: Result, attack: str) -> Result:
+    """The line of an attack that never got the row, because an earlier one had broken it."""
+    by = broken.get("broken_by", broken["attack"])
+    return broken | {"attack": attack, "queries": 1, "detail": "broken_earlier", "broken_by": by}

@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import Any
 
 from inure.auditing.plan import Plan
-from inure.auditing.run import Result, right_rows, standing_rows
+from inure.auditing.run import Result, right_rows, standing_rows, was_attacked
 from inure.auditing.statistics import wilson_interval
 
 
@@ -20,14 +20,15 @@ def figures(results: Sequence[Result], plan: Plan, trained_on: Collection[str]) 
 
     def of_attack(name: str) -> dict[str, Any]:
         own = [result for result in results if result["attack"] == name]
-        tried = [result for result in own if result["right_when_clean"]]
+        tried = [result for result in own if was_attacked(result)]
         outcomes = Counter(result["outcome"] for result in own)
         details = Counter(result["detail"] for result in own)
         return {
             **accuracy_under([name]),
-            "success_rate": outcomes["broken"] / right if right else 0.0,
+            "success_rate": outcomes["broken"] / len(tried) if tried else 0.0,
             "mean_queries": fmean(result["queries"] for result in tried) if tried else 0.0,
             "family": plan.attacks[name].family,
+            "after": plan.after[name],
             "trained_on": any(edit in trained_on for edit in plan.attacks[name].edits),
             "errors": outcomes["error"],
             "out_of_queries": details["out_of_queries"],

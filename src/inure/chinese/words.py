@@ -34,6 +34,10 @@ def find_characters(texts: Texts) -> list[Word]:
     ]
 
 
+def has_negation(word: str) -> bool:
+    return any(character in word for character in "不没沒无無非别未莫勿")
+
+
 @cache
 def word_frequencies() -> dict[str, float]:
     """Simplified words on the Zipf scale: log10 of the uses in a billion words."""

@@ -1,7 +1,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 import inure
 from inure import defaults
@@ -16,6 +16,12 @@ def audit(
     out: options.Out,
     attack: options.Attacks = None,
     suite: options.Suite = None,
+    target: options.Target = None,
+    evade: options.Evade = None,
+    prompt: Annotated[
+        str | None,
+        Option(metavar="TEXT", help="Use a causal language model: 'Review: {text} Sentiment:'."),
+    ] = None,
     rows: options.Rows = None,
     max_queries: options.MaxQueries = defaults.MAX_QUERIES,
     fail_under: options.FailUnder = None,
@@ -42,6 +48,9 @@ def audit(
         out=out,
         attacks=attack,
         suite=suite,
+        target=target,
+        evade=evade,
+        prompt=prompt,
         rows=rows,
         max_queries=max_queries,
         settings=options.assignments("--set", settings),

@@ -21,6 +21,8 @@ def harden(
     ] = None,
     attack: options.Attacks = None,
     suite: options.Suite = None,
+    target: options.Target = None,
+    evade: options.Evade = None,
     rows: options.Rows = None,
     eval_rows: Annotated[
         int | None, Option(metavar="N", help="Audit the first N rows of --eval, or hold out N.")
@@ -50,6 +52,8 @@ def harden(
         eval_rows=eval_rows,
         attacks=attack,
         suite=suite,
+        target=target,
+        evade=evade,
         rows=rows,
         max_queries=max_queries,
         settings=options.assignments("--set", settings),

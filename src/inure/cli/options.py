@@ -33,6 +33,15 @@ Suite = Annotated[
     str | None,
     Option("--suite", metavar="NAME", help=f"A set of attacks. Default: {defaults.SUITE}."),
 ]
+Target = Annotated[
+    str | None, Option("--target", metavar="LABEL", help="Count only attacks that get this answer.")
+]
+Evade = Annotated[
+    str | None,
+    Option(
+        "--evade", metavar="LABEL", help="Attack only this label's rows, such as a filter's spam."
+    ),
+]
 MaxQueries = Annotated[
     int, Option("--max-queries", metavar="N", help="The budget for each row and attack.")
 ]

@@ -18,6 +18,12 @@ class LabelMatch:
     classes: Sequence[str]
     """The model's own names."""
 
+    def find(self, label: object) -> int | None:
+        """The class for one of the data's labels, or else for one of the model's."""
+        name = label_name(label)
+        own = (at for known, at in self.class_of.items() if plain_name(known) == plain_name(name))
+        return next(own, _class_of(name, self.classes))
+
     def name_of(self, index: int) -> str:
         """The data's name for a class, or the model's where the data has none."""
         names = (label for label, at in self.class_of.items() if at == index)

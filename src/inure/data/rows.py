@@ -36,6 +36,7 @@ class Dataset:
     source: str
     rows: list[Row]
     skipped: dict[str, int] = field(default_factory=dict)
+    sampled_from: int | None = None
 
     @property
     def labels(self) -> list[str]:

@@ -1,4 +1,4 @@
-"""Keeping the rows that a model is judged on out of its training."""
+"""Choosing the rows that a model is judged on, and keeping them out of its training."""
 
 from dataclasses import replace
 
@@ -10,6 +10,20 @@ from inure.seeds import rng_for
 from inure.spans import Texts
 
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.2, 500
+_MOST_ROWS_UNASKED, _SAMPLE = 2000, 500
+
+
+def sampled_if_large(data: Dataset, seed: int, option: str) -> Dataset:
+    """For a user who has not said how many rows to audit."""
+    total = len(data.rows)
+    if total <= _MOST_ROWS_UNASKED:
+        return data
+    note(
+        f"{data.source} has {counted(total, 'row')}, which could take hours, so {_SAMPLE} drawn "
+        f"at random are audited. {option} {total} audits all."
+    )
+    drawn = rng_for(seed, "sample").sample(data.rows, _SAMPLE)
+    return replace(data, rows=sorted(drawn, key=lambda row: row.index), sampled_from=total)
 
 
 def split_for_training(

@@ -18,11 +18,15 @@ ENGLISH_EDITS: dict[str, Callable[[str, Random], list[str]]] = {
     "typo": typos.typo,
     "double-typo": typos.double_typo,
     "inner-typo": typos.inner_typo,
+    "keyboard": typos.keyboard,
     "real-word": typos.real_word,
     "homoglyph": disguises.homoglyph,
     "invisible": disguises.invisible,
     "leetspeak": disguises.leetspeak,
     "spacing": disguises.spacing,
+    "repeat": disguises.repeat,
+    "fancy": disguises.fancy,
+    "emoji": disguises.emoji,
 }
 CHINESE_EDITS: dict[str, Callable[[str, Random, Graph], list[str]]] = {
     "graph": chinese.graph_swaps,

@@ -11,6 +11,13 @@ _ZERO_WIDTH = "\u200b\u200c\u200d\u2060\u00ad"
 _LEET_FOR = {
     letter: [sign for sign, letters in LEET.items() if letters[0] == letter] for letter in "aeilost"
 }
+# Where each alphabet's capital A and small a are. These have no gaps.
+_ALPHABETS = (
+    *((first, first + 26) for first in (0x1D400, 0x1D468, 0x1D4D0, 0x1D5D4, 0x1D670, 0x24B6)),
+    (0xFF21, 0xFF41),
+)
+_EMOJI_FOR = dict(zip("abimopx", "🅰🅱ℹⓂ⭕🅿❌", strict=True))
+_SHAPES = "🔹🔸🔷🔶⚪🟦"
 
 
 def homoglyph(word: str, rng: Random) -> list[str]:
@@ -59,6 +66,36 @@ def spacing(word: str, rng: Random) -> list[str]:
         return []
     cut = rng.randrange(1, len(word))
     return [" ".join(word), rng.choice(".-_*").join(word), f"{word[:cut]} {word[cut:]}"]
+
+
+def repeat(word: str, rng: Random) -> list[str]:
+    """A letter doubled, a vowel held down, and the last letter held down."""
+    vowels = [at for at, letter in enumerate(word) if letter.lower() in "aeiouy"]
+    places = rng.randrange(len(word)), rng.choice(vowels or [0]), len(word) - 1
+    counts = 1, rng.randint(2, 4), rng.randint(2, 4)
+    return [
+        word[:at] + word[at] * more + word[at:] for at, more in zip(places, counts, strict=True)
+    ]
+
+
+def fancy(word: str, rng: Random) -> list[str]:
+    """The word in three of the bold, script, circled and full-width alphabets."""
+    return [
+        word.translate({ord("A") + at: big + at for at in range(26)}).translate(
+            {ord("a") + at: small + at for at in range(26)}
+        )
+        for big, small in rng.sample(_ALPHABETS, 3)
+    ]
+
+
+def emoji(word: str, rng: Random) -> list[str]:
+    """An emoji inside the word, one at its end, and one for a letter."""
+    cut = rng.randrange(1, max(len(word), 2))
+    found = [word[:cut] + rng.choice(_SHAPES) + word[cut:], word + rng.choice(_SHAPES)]
+    if places := [at for at, letter in enumerate(word) if letter.lower() in _EMOJI_FOR]:
+        at = rng.choice(places)
+        found.append(word[:at] + _EMOJI_FOR[word[at].lower()] + word[at + 1 :])
+    return found
 
 
 @cache

@@ -1,5 +1,6 @@
 """Typing errors."""
 
+import math
 import string
 from functools import cache
 from random import Random
@@ -7,8 +8,9 @@ from random import Random
 from rapidfuzz.distance import OSA
 
 from inure.english.dictionary import attested, dictionary
-from inure.english.words import in_case_of
+from inure.english.words import in_case_of, is_negation
 
+_QWERTY = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
 _SHORTEST_WORD_FOR_TWO_TYPOS = 5
 _ZIPF_OF_A_WORD_THAT_READERS_KNOW = 2.0
 
@@ -56,10 +58,32 @@ def inner_typo(word: str, rng: Random) -> list[str]:
     return found
 
 
+def keyboard(word: str, rng: Random) -> list[str]:
+    """Every inner swap, deletion and neighbouring key, and a random letter at each inner place."""
+    if not 4 <= len(word) <= 30:
+        return []
+    found = [swap(word, at) for at in range(1, len(word) - 2)]
+    for at in range(1, len(word) - 1):
+        keys = (in_case_of(word[at], key) for key in _keys_around(word[at].lower()))
+        found += [word[:at] + new + word[at + 1 :] for new in ("", *keys)]
+    letters = ((at, rng.choice(string.ascii_lowercase)) for at in range(1, len(word)))
+    return found + [word[:at] + letter + word[at:] for at, letter in letters]
+
+
 def real_word(word: str, rng: Random) -> list[str]:
     """Up to 8 typos that spell another word, which no spelling check objects to."""
     others = _words_one_typo_away(word.lower()) if 4 <= len(word) <= 30 else []
+    others = [] if is_negation(word) else [other for other in others if not is_negation(other)]
     return [in_case_of(word, other) for other in rng.sample(others, min(len(others), 8))]
+
+
+@cache
+def _keys_around(key: str) -> list[str]:
+    # Each row of keys lies half a key to the right of the one above.
+    where = {k: (y, x + y / 2) for y, row in enumerate(_QWERTY) for x, k in enumerate(row)}
+    if key not in where:
+        return []
+    return [other for other in where if 0 < math.dist(where[key], where[other]) < 1.2]
 
 
 @cache

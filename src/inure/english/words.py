@@ -21,9 +21,9 @@ _WORD = regex.compile(
     r"|(?<=(?:^|\s)['’])\p{Latin}{3,}+(?![\d_])"
 )
 
-NEGATIONS = frozenset(
+_NEGATIONS = frozenset(
     """no not nor never none nothing nobody nowhere neither without hardly barely scarcely cannot
-    n't""".split()
+    non""".split()
 )
 STOP_WORDS = frozenset(
     """a an the this that these those some any all both each few more most other such own same i me
@@ -36,6 +36,11 @@ STOP_WORDS = frozenset(
     you'll i'm don't doesn't didn't isn't aren't wasn't weren't won't wouldn't couldn't shouldn't
     hasn't haven't hadn't""".split()
 )
+
+
+def is_negation(word: str) -> bool:
+    word = word.lower().replace("’", "'")
+    return word in _NEGATIONS or word.endswith("n't")
 
 
 def find_words(texts: Texts) -> list[Word]:

@@ -70,6 +70,14 @@ class Classifier:
         self.model.eval()
 
     @property
+    def is_blind(self) -> bool:
+        return False
+
+    @property
+    def on_gpu(self) -> bool:
+        return self.model.device.type == "cuda"
+
+    @property
     def window(self) -> int:
         stated = self.tokenizer.model_max_length
         positions = getattr(self.model.config, "max_position_embeddings", -1)
@@ -129,9 +137,9 @@ class Classifier:
         inputs = {key: torch.from_numpy(one).to(self.model.device) for key, one in arrays.items()}
         return inputs | side_inputs(self.tokenizer, inputs["input_ids"])
 
-    def logits(self, encodings: Sequence[Encoding]) -> Logits:
+    def logits(self, encodings: Sequence[Encoding], is_rough: bool = False) -> Logits:
         logits = np.empty((len(encodings), len(self.classes)))
-        with inference(self.model):
+        with inference(self.model, is_rough):
             for batch in batches_by_length([one.length for one in encodings], self.model.device):
                 output = self.model(**self.tensors([encodings[at] for at in batch]))
                 logits[batch] = output.logits.float().cpu().numpy()

@@ -12,6 +12,7 @@ from inure.models.victim import Logits
 from inure.spans import Texts
 
 _SMALLEST_PROBABILITY = 1e-300
+_SHARE_OF_CERTAIN_ANSWERS_THAT_BLINDS = 0.1
 
 
 class _Choice(NamedTuple):
@@ -32,6 +33,7 @@ class FunctionVictim:
     """
 
     unknown_token = ""
+    on_gpu = False
 
     def __init__(
         self,
@@ -48,6 +50,8 @@ class FunctionVictim:
         first = answers[0]
         self.gives_labels_only = isinstance(first, _Choice) and first.score is None
         self._gives_probabilities = not gives_logits and all(map(_is_probable, answers))
+        certain = sum(map(_is_certain, answers)) if self._gives_probabilities else 0
+        self.is_blind = certain >= _SHARE_OF_CERTAIN_ANSWERS_THAT_BLINDS * len(answers)
         self.order_is_assumed = False
         if classes:
             self._classes = list(classes)
@@ -73,7 +77,7 @@ class FunctionVictim:
     def encode(self, inputs: Sequence[Texts]) -> list[Texts]:
         return list(inputs)
 
-    def logits(self, encodings: Sequence[Texts]) -> Logits:
+    def logits(self, encodings: Sequence[Texts], is_rough: bool = False) -> Logits:
         answers = self._answers(encodings)
         for answer in answers:
             if isinstance(answer, _Choice) and _key(answer.label) not in self._class_of:
@@ -153,9 +157,21 @@ def _check_answers_match(answers: Sequence[_Answer], labels: Sequence[str]) -> N
         )
 
 
+def _numbers(answer: dict[str, float] | Logits) -> Logits:
+    return np.array(list(answer.values())) if isinstance(answer, dict) else answer
+
+
 def _is_probable(answer: _Answer) -> bool:
     if isinstance(answer, _Choice):
         return True
-    scores = np.array(list(answer.values())) if isinstance(answer, dict) else answer
+    scores = _numbers(answer)
     is_whole = scores.size == 1 or abs(scores.sum() - 1) < 0.01
     return bool(np.isnan(scores).any() or (scores.min() >= 0 and scores.max() <= 1 and is_whole))
+
+
+def _is_certain(answer: _Answer) -> bool:
+    """Whether it leaves no rival any probability."""
+    if isinstance(answer, _Choice):
+        return answer.score is None or answer.score >= 1
+    scores = _numbers(answer)
+    return bool(scores[0] in (0, 1) if scores.size == 1 else np.count_nonzero(scores) == 1)

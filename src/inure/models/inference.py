@@ -1,4 +1,4 @@
-"""Forward passes without gradients, on the faster of torch's two CPU back ends."""
+"""Forward passes without gradients, in half precision or on the faster CPU back end."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
@@ -13,7 +13,11 @@ _LEAST_WIDTH = 128  # A narrower model spends its time outside the matrix produc
 
 
 @contextmanager
-def inference(model: Any) -> Iterator[None]:
+def inference(model: Any, is_rough: bool = False) -> Iterator[None]:
+    if is_rough and model.dtype == torch.float32:
+        with torch.inference_mode(), torch.autocast(model.device.type, torch.float16):
+            yield
+        return
     is_wide = getattr(model.config, "hidden_size", 0) >= _LEAST_WIDTH
     gains = is_wide and model.device.type == "cpu" and onednn_is_faster()
     with torch.inference_mode(), OneDnnLinear() if gains else nullcontext():

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
+from itertools import product
 from typing import Any
 
 import torch
@@ -12,7 +13,8 @@ from inure.models.forward import logits_at
 from inure.models.hub import pretrained, pretrained_tokenizer, pretrained_with_head
 from inure.models.inference import inference
 
-_WINDOW = 128
+_WINDOW, _CONTEXT_CHARACTERS = 128, 150
+_MOST_PIECES, _PROPOSALS_FOR_A_PIECE = 4, 4
 
 
 class _Helper:
@@ -53,6 +55,7 @@ class MaskedLanguageModel(_Helper):
     def fill(self, before: str, after: str, count: int) -> list[str]:
         """The likeliest whole words for the gap."""
         mask = self._tokenizer.mask_token
+        before, after = before[-_CONTEXT_CHARACTERS:], after[:_CONTEXT_CHARACTERS]
         inputs = self._inputs([before.replace(mask, " ") + mask + after.replace(mask, " ")])
         is_gap = inputs["input_ids"][0] == self._tokenizer.mask_token_id
         if not is_gap.any():
@@ -60,6 +63,25 @@ class MaskedLanguageModel(_Helper):
         with inference(self._model):
             logits = logits_at(self._model, inputs, (0, is_gap))[0]
         return self._best_words(logits[self._whole_words[1]], count)
+
+    def reread(self, before: str, word: str, after: str, count: int) -> list[str]:
+        """The likeliest words for the place of `word`, which is not masked."""
+        before = before[-_CONTEXT_CHARACTERS:]
+        inputs = self._inputs([before + word + after[:_CONTEXT_CHARACTERS]])
+        at = (inputs.char_to_token(len(before) + offset) for offset in range(len(word)))
+        pieces = sorted(set(at) - {None})
+        if not 0 < len(pieces) <= _MOST_PIECES:
+            return []
+        with inference(self._model):
+            logits = logits_at(self._model, inputs, (0, pieces))
+        if len(pieces) == 1:
+            return self._best_words(logits[0, self._whole_words[1]], count)
+        scores, ids = logits.topk(_PROPOSALS_FOR_A_PIECE)
+        choices = map(zip, scores.tolist(), ids.tolist())
+        ranked = sorted(product(*choices), key=lambda chosen: -sum(score for score, _ in chosen))
+        joined = self._tokenizer.batch_decode([[id for _, id in chosen] for chosen in ranked])
+        words = dict.fromkeys(text.strip().lower() for text in joined)
+        return [other for other in words if other in dictionary()][:count]
 
 
 class SentenceEncoder(_Helper):

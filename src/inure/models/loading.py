@@ -17,6 +17,7 @@ from inure.models.classifier import Classifier
 from inure.models.folder import with_saved_defence
 from inure.models.function import FunctionVictim
 from inure.models.hub import pick_device, pretrained, pretrained_tokenizer, pretrained_with_head
+from inure.models.prompted import PromptedVictim
 from inure.spans import Texts
 
 _FUNCTION_PATH = re.compile(r"([A-Za-z_][\w.]+):([A-Za-z_]\w*)")
@@ -45,13 +46,36 @@ def load_victim(
     return FunctionVictim(name, model, samples, labels)
 
 
+def load_prompted(
+    model: Any, tokenizer: Any, device: str | None, prompt: str, label_words: Sequence[str]
+) -> PromptedVictim:
+    if _is_name(model):
+        name, target = _as_name(model), pick_device(device)
+        architectures = pretrained("AutoConfig", name).architectures or ()
+    else:
+        model, tokenizer = _model_and_tokenizer(model, tokenizer)
+        architectures = [type(model).__name__]
+        name = getattr(model, "name_or_path", "") or architectures[0]
+    if not any(kind.endswith(("CausalLM", "LMHeadModel")) for kind in architectures):
+        raise InputError(f"--prompt is for a causal language model, and {name} is not one.")
+    if _is_name(model):
+        model = pretrained_with_head("AutoModelForCausalLM", name, "language-model").to(target)
+        tokenizer = tokenizer or pretrained_tokenizer(name)
+    elif tokenizer is None:
+        raise InputError(f"{name} came without its tokenizer. Pass (model, tokenizer).")
+    elif device:
+        model.to(pick_device(device))
+    return PromptedVictim(name, model, tokenizer, prompt, label_words)
+
+
 def load_classifier(model: Any, tokenizer: Any, device: str | None) -> Classifier:
     if _is_name(model):
         name, target = _as_name(model), pick_device(device)
         if is_bare_encoder(name):
             raise InputError(
                 f"{name} is not a trained classifier. `inure harden` makes one from it; add "
-                "--method plain for an ordinary fine-tune."
+                "--method plain for an ordinary fine-tune. To audit a causal language model as "
+                "it is, give `inure audit` a --prompt."
             )
         network = pretrained_with_head("AutoModelForSequenceClassification", name, "classifier")
         tokenizer = tokenizer or pretrained_tokenizer(name)
@@ -104,13 +128,18 @@ def _as_name(model: Any) -> str:
     return os.path.expanduser(model)  # noqa: PTH111 (a hub name is not a path)
 
 
+def _model_and_tokenizer(model: Any, tokenizer: Any) -> tuple[Any, Any]:
+    if isinstance(model, tuple) and len(model) == 2:
+        return model
+    if hasattr(model, "model") and hasattr(model, "tokenizer"):  # A pipeline
+        return model.model, model.tokenizer
+    return model, tokenizer
+
+
 def _loaded_parts(model: Any, tokenizer: Any) -> Classifier | None:
     if isinstance(wrapped := getattr(model, "_classifier", None), Classifier):  # `inure.Model`
         return wrapped
-    if isinstance(model, tuple) and len(model) == 2:
-        model, tokenizer = model
-    elif hasattr(model, "model") and hasattr(model, "tokenizer"):  # A pipeline
-        model, tokenizer = model.model, model.tokenizer
+    model, tokenizer = _model_and_tokenizer(model, tokenizer)
     if not (isinstance(model, torch.nn.Module) and hasattr(model, "config")):
         return None
     name = getattr(model, "name_or_path", "") or type(model).__name__

@@ -17,6 +17,13 @@ class Victim(Protocol):
     """What stands in for a word whose importance is measured. Empty means deletion."""
 
     @property
+    def is_blind(self) -> bool:
+        """Whether its answers are too flat for a search to follow."""
+
+    @property
+    def on_gpu(self) -> bool: ...
+
+    @property
     def classes(self) -> Sequence[str]: ...
 
     def fingerprint(self) -> str:
@@ -25,8 +32,8 @@ class Victim(Protocol):
     def encode(self, inputs: Sequence[Texts]) -> list[Any]:
         """Hashable encodings. Inputs that the model cannot tell apart get equal ones."""
 
-    def logits(self, encodings: Sequence[Any]) -> Logits:
-        """A row for each encoding, and a column for each class."""
+    def logits(self, encodings: Sequence[Any], is_rough: bool = False) -> Logits:
+        """A row for each encoding, and a column for each class. Rough ones may be less precise."""
 
     def visible(self, texts: Texts) -> tuple[int, ...]:
         """How many characters of each text fit into the model's window."""

@@ -4,8 +4,9 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from inure.auditing.run import Result, Run, right_rows, standing_rows
+from inure.auditing.run import Result, Run, own_examples, right_rows, standing_rows
 from inure.reporting.comparison import Comparison
+from inure.spans import words_changed
 
 LARGEST_BUDGET = 8
 
@@ -27,7 +28,7 @@ def accuracy_by_budget(run: Run, attacks: Collection[str]) -> list[float]:
     fewest: dict[int, int] = {}
     for result in run.results:
         if result["attack"] in attacks and result["outcome"] in ("broken", "error"):
-            edits = max(len(result["edits"]), 1)
+            edits = max(_words_changed(result), 1)
             fewest[result["row"]] = min(edits, fewest.get(result["row"], edits))
     right = right_rows(run.results)
     return [
@@ -53,7 +54,7 @@ def fragile_words(run: Run, count: int = 15) -> list[tuple[str, int]]:
     """The words edited in the most rows that broke with one or two edits."""
     in_rows = {
         (edit["original"].lower(), result["row"])
-        for result in run.results
+        for result in own_examples(run.results)
         if len(result["edits"]) <= 2
         for edit in result["edits"]
         if edit["original"].strip()
@@ -64,11 +65,10 @@ def fragile_words(run: Run, count: int = 15) -> list[tuple[str, int]]:
 def examples(comparison: Comparison, name: str, count: int) -> list[Example]:
     """Rows that broke run `name`, fewest edits first, with the attacks taking turns."""
     by_attack = defaultdict(list)
-    for result in comparison.runs[name].results:
-        if result["outcome"] == "broken":
-            by_attack[result["attack"]].append(result)
+    for result in own_examples(comparison.runs[name].results):
+        by_attack[result["attack"]].append(result)
     queues = deque(
-        iter(sorted(found, key=lambda result: (len(result["edits"]), result["row"])))
+        iter(sorted(found, key=lambda result: (_words_changed(result), result["row"])))
         for _, found in sorted(by_attack.items())
     )
     chosen: dict[int, Result] = {}
@@ -99,8 +99,12 @@ def row_by_row(comparison: Comparison) -> Iterator[tuple[Result, list[tuple[str,
         yield next(iter(per_run.values()))[0], [_worst(results) for results in per_run.values()]
 
 
+def _words_changed(result: Result) -> int:
+    return sum(words_changed(edit["original"], edit["replacement"]) for edit in result["edits"])
+
+
 def _worst(results: list[Result]) -> tuple[str, list[str]]:
     for outcome in ("broken", "error"):
-        if attacks := sorted(r["attack"] for r in results if r["outcome"] == outcome):
-            return outcome, attacks
+        if attacks := {r.get("broken_by", r["attack"]) for r in results if r["outcome"] == outcome}:
+            return outcome, sorted(attacks)
     return results[0]["outcome"], []

@@ -38,7 +38,10 @@ _WEIGHTS_ONLY = "The folder loads in plain `transformers`, and needs nothing els
 def write_card(comparison: Comparison, folder: Path, method: str, rows: int) -> None:
     names = list(comparison.runs)
     table = [["accuracy (95% interval)", *names], ["---"] * (len(names) + 1)]
-    table += [[line.title, *map(figure_text, line.figures)] for line in comparison.lines]
+    table += [
+        ["+ " * line.is_cumulative + line.title, *map(figure_text, line.figures)]
+        for line in comparison.lines
+    ]
     after = comparison.runs["after"].summary
     needs = [_NEEDS_INURE] * after["restorer"] + [_NEEDS_POSTFIX] * after["cvgi"]
     sections = [

@@ -5,12 +5,17 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
 
+from inure.auditing.aim import filter_figures
 from inure.auditing.run import Run, right_rows, standing_rows
 from inure.auditing.statistics import Change, wilson_interval
 from inure.display import counted
 from inure.errors import InputError
 
-_FAMILY_TITLES = {"disguise": "all disguises", "rewording": "all rewordings"}
+_FAMILY_TITLES = {
+    "disguise": "all disguises",
+    "rewording": "all rewordings",
+    "padding": "all padding",
+}
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,8 @@ class Line:
     figures: list[Figure | None]
     is_total: bool
     family: str = ""
+    is_cumulative: bool = False
+    """Whether it also counts what the earlier attacks of its family broke."""
 
     @property
     def trained_on(self) -> bool:
@@ -48,6 +55,12 @@ class Comparison:
                     f"{first_name} and {name} were audited on different rows, so they cannot be "
                     "compared. Audit both with the same file and --rows."
                 )
+            if run.summary["setup"].get("goal") != first.summary["setup"].get("goal"):
+                raise InputError(
+                    f"{first_name} and {name} were attacked with different goals, so they cannot "
+                    "be compared. Audit both with the same --target or --evade."
+                )
+        self.goal: Mapping[str, Any] = first.summary["setup"].get("goal") or {}
         self.family_of = {
             name: entry["family"]
             for run in runs.values()
@@ -69,6 +82,32 @@ class Comparison:
 
     def verdict(self) -> str:
         """On the one run, or on the second against the first."""
+        if "target" in self.goal:
+            return (
+                f"{self._accuracies()} Only the answer “{self.goal['target']}” counts as a break."
+            )
+        return f"{self._as_filter()} {self._accuracies()}" if self.goal else self._accuracies()
+
+    def _as_filter(self) -> str:
+        caught, runs = self.goal["evade"], list(self.runs.values())[:2]
+        found = [filter_figures(run.results, self.shared_attacks, caught) for run in runs]
+
+        def shares(key: str) -> str:
+            return " and then ".join(f"{figures[key]:.1%}" for figures in found)
+
+        others = found[0]["other_rows"]
+        alarms = (
+            f", with false alarms on {shares('false_positive_rate')} of the {others} others"
+            if others
+            else ""
+        )
+        return (
+            f"Of {counted(found[0]['rows'], 'row')} of “{'”, “'.join(caught)}”, the only ones "
+            f"attacked, it catches {shares('clean_recall')} when clean, and "
+            f"{shares('robust_recall')} under attack{alarms}."
+        )
+
+    def _accuracies(self) -> str:
         names = list(self.runs)
         clean, robust = _figures(self.clean), _figures(self.robust)
         count = len(self.shared_attacks)
@@ -108,11 +147,17 @@ class Comparison:
         ]
 
     def _all_ran(self, attack: str) -> bool:
-        return all(attack in run.summary["attacks"] for run in self.runs.values())
+        needed = {attack, *self._earlier(attack)}
+        return all(needed <= run.summary["attacks"].keys() for run in self.runs.values())
+
+    def _earlier(self, attack: str) -> list[str]:
+        """The attacks whose survivors it got in any run. Its line counts them in every run."""
+        entries = (run.summary["attacks"].get(attack, {}) for run in self.runs.values())
+        return [name for entry in entries for name in entry.get("after", ())]
 
     def _add_family(self, family: str) -> None:
         members = [name for name, own in self.family_of.items() if own == family]
-        self.lines += [self._line(name, [name], family) for name in members]
+        self.lines += [self._line(name, [name, *self._earlier(name)], family) for name in members]
         if shared := [name for name in members if name in self.shared_attacks]:
             self.by_family[family] = self._line(_FAMILY_TITLES.get(family, family), shared)
             if 1 < len(shared) < len(self.shared_attacks):
@@ -132,7 +177,7 @@ class Comparison:
             interval = wilson_interval(len(rows), self.rows)
             entry = entries[title] if family else {}
             figures.append(Figure(len(rows) / self.rows, interval, change, entry))
-        return Line(title, figures, is_total=not family, family=family)
+        return Line(title, figures, not family, family, bool(family) and len(attacks) > 1)
 
 
 def describe_p(change: Change) -> str:

@@ -19,13 +19,15 @@ def print_comparison(comparison: Comparison) -> None:
         cells = [figure_text(figure) for figure in line.figures]
         if is_single and line.figures[0] and (attack := line.figures[0].attack):
             cells += [f"{attack['success_rate']:.0%}", f"{attack['mean_queries']:.1f}"]
-        title = line.title if line.is_total else f"  {line.title}"
+        title = line.title if line.is_total else f"  {'+ ' * line.is_cumulative}{line.title}"
         table.add_row(title, *cells, style="bold" if line.is_total else None)
     table.add_row("always the commonest label", f"{comparison.majority:.1%}", style="dim")
 
     console = Console(markup=False, highlight=False, emoji=False)
     console.print(table)
     console.print(visible(comparison.verdict()), style="bold")
+    if any(line.is_cumulative for line in comparison.lines):
+        console.print("A line with + also counts what its family's earlier attacks broke.")
     for flag in comparison.flags():
         console.print(f"Warning: {visible(flag)}", style="yellow", soft_wrap=True)
 

@@ -10,16 +10,17 @@ import torch
 from pydantic import Field
 
 from inure.attacks.base import Target
-from inure.attacks.greedy import GreedyAttack, GreedySettings
+from inure.attacks.budget import BudgetSettings
+from inure.attacks.greedy import GreedyAttack
 from inure.chinese.graph import load_graph
-from inure.chinese.words import find_words
+from inure.chinese.words import find_words, has_negation
 from inure.edits.catalogue import narrowed
 from inure.edits.chinese import argot_by_kind
 from inure.spans import Edit, Edits, Texts, Word
 
 
-class ArgotSettings(GreedySettings):
-    max_word_share: float = Field(0.3, gt=0, le=1)
+class ArgotSettings(BudgetSettings):
+    max_word_share: float | None = Field(0.3, gt=0, le=1)
     graph: str | None = None
 
 
@@ -39,6 +40,9 @@ class Argot(GreedyAttack):
 
     def options(self, word: Word, kept: Edits, target: Target) -> Sequence[Edit]:
         by_kind = argot_by_kind(word.text, target.rng, self._graph)
+        by_kind["synonym"] = [
+            new for new in by_kind["synonym"] if not has_negation(word.text + new)
+        ]
         kind_of = {new: kind for kind, found in by_kind.items() for new in found}
         return [narrowed(word, new, kind) for new, kind in kind_of.items() if new != word.text]
 

@@ -1,6 +1,6 @@
 """Words that a masked language model proposes for the gap (Garg and Ramakrishnan 2020).
 
-Replaces words and inserts none. The slowest attack: each word costs a pass through the language
+Replaces words and inserts none. Each word costs a pass through the language
 model, and each candidate one through the sentence encoder.
 """
 
@@ -11,15 +11,12 @@ from pydantic import Field
 
 from inure.attacks.base import Target
 from inure.attacks.greedy import GreedyAttack
-from inure.attacks.meaning import MeaningCheck, MeaningSettings, fitting_words
+from inure.attacks.meaning import MaskedLmSettings, MeaningCheck, fitting_words
 from inure.models.language import masked_language_model
 from inure.spans import Edit, Edits, Word, edit_text
 
-_CONTEXT_CHARACTERS = 150
 
-
-class BaeSettings(MeaningSettings):
-    masked_lm: str = "distilbert/distilbert-base-uncased"
+class BaeSettings(MaskedLmSettings):
     candidates: int = Field(50, ge=1)
     min_similarity: float = Field(0.85, ge=-1, le=1)
 
@@ -40,9 +37,7 @@ class Bae(GreedyAttack):
         own = [edit for edit in kept if edit.half == word.half]
         before = edit_text(text[: word.start], [edit for edit in own if edit.start < word.start])
         after = edit_text(text, own)[len(before) + len(word.text) :]
-        proposed = self._language_model.fill(
-            before[-_CONTEXT_CHARACTERS:], after[:_CONTEXT_CHARACTERS], self.settings.candidates
-        )
+        proposed = self._language_model.fill(before, after, self.settings.candidates)
         return self._meaning.swaps(word, fitting_words(word.text, proposed), text, kept)
 
 

@@ -5,10 +5,11 @@ Needs scores. As in TextAttack, the whole text may move by a Levenshtein distanc
 
 from pydantic import Field
 
-from inure.attacks.greedy import GreedyAttack, GreedySettings
+from inure.attacks.budget import BudgetSettings
+from inure.attacks.greedy import GreedyAttack
 
 
-class DeepWordBugSettings(GreedySettings):
+class DeepWordBugSettings(BudgetSettings):
     max_distance: int | None = Field(30, ge=1)
 
 

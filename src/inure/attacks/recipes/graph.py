@@ -9,15 +9,15 @@ import torch
 from pydantic import Field
 
 from inure.attacks.base import Target
-from inure.attacks.greedy import GreedyAttack, GreedySettings
+from inure.attacks.budget import BudgetSettings
+from inure.attacks.greedy import GreedyAttack
 from inure.chinese.graph import load_graph
-from inure.chinese.words import find_characters
 from inure.edits.catalogue import edits_of
-from inure.spans import Edit, Edits, Texts, Word
+from inure.spans import Edit, Edits, Word
 
 
-class GraphSettings(GreedySettings):
-    max_word_share: float = Field(0.2, gt=0, le=1)
+class GraphSettings(BudgetSettings):
+    max_word_share: float | None = Field(0.2, gt=0, le=1)
     graph: str | None = None
 
 
@@ -29,9 +29,6 @@ class GraphAttack(GreedyAttack):
     def __init__(self, settings: GraphSettings, device: torch.device) -> None:
         super().__init__(settings, device)
         self._graph = load_graph(settings.graph)
-
-    def words(self, texts: Texts) -> list[Word]:
-        return find_characters(texts)
 
     def options(self, word: Word, kept: Edits, target: Target) -> Sequence[Edit]:
         return edits_of(word, self.edits, target.rng, self._graph)

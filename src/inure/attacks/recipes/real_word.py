@@ -6,11 +6,12 @@ touch only a fifth of the words.
 
 from pydantic import Field
 
-from inure.attacks.greedy import GreedyAttack, GreedySettings
+from inure.attacks.budget import BudgetSettings
+from inure.attacks.greedy import GreedyAttack
 
 
-class RealWordSettings(GreedySettings):
-    max_word_share: float = Field(0.2, gt=0, le=1)
+class RealWordSettings(BudgetSettings):
+    max_word_share: float | None = Field(0.2, gt=0, le=1)
 
 
 class RealWord(GreedyAttack):

@@ -1,0 +1,40 @@
+"""What the attacks share that add words and change none."""
+
+from collections.abc import Sequence
+from typing import ClassVar, NamedTuple
+
+from inure.attacks.base import Attack, Target
+from inure.attacks.budget import Budget, BudgetSettings
+from inure.chinese import words as chinese
+from inure.english import words as english
+from inure.settings import Settings
+from inure.spans import Edit, Edits
+
+
+class Place(NamedTuple):
+    half: int
+    at: int
+
+    def padded(self, pieces: Sequence[str]) -> Edits:
+        added = " ".join(pieces)
+        spaced = f" {added}" if self.at else f"{added} "
+        return (Edit(self.at, self.at, spaced, "padding", self.half),)
+
+
+class PaddingAttack(Attack):
+    settings_class: ClassVar[type[Settings]] = BudgetSettings
+    settings: BudgetSettings
+    family = "padding"
+    language = "any"
+
+    def budget(self, target: Target) -> Budget:
+        texts = target.row.texts
+        words = english.find_words(texts) + chinese.find_words(texts)
+        return Budget(self.settings, texts, len(words))
+
+    def places(self, target: Target) -> list[Place]:
+        """The start of each text, and its end where the model reads that far."""
+        texts = target.row.texts
+        ends = [Place(half, len(text)) for half, text in enumerate(texts)]
+        read = [end for end in ends if end.at <= target.visible[end.half]]
+        return read + [Place(half, 0) for half in range(len(texts))]

@@ -1,0 +1,44 @@
+"""Sentences that say nothing, put before or after the text (Naik et al. 2018).
+
+Besides the paper's tautologies it has sign-offs, and CheckList's random handles and links. It
+stacks up to three, where the paper adds a fixed one.
+"""
+
+import string
+from random import Random
+
+from inure.attacks.base import Request, Search, Target
+from inure.attacks.padding import PaddingAttack
+from inure.chinese.script import has_chinese
+
+_ENGLISH = (
+    *("and true is true", "and false is not true", "Sent from my phone.", "Today is Tuesday."),
+    *("A week has seven days.", "That is all I have to say.", "Water is wet, as ever."),
+)
+_CHINESE = ("真的就是真的。", "假的不是真的。", "来自我的手机。", "今天是星期二。", "一周有七天。")
+_MOST_SENTENCES = 3
+
+
+class Distract(PaddingAttack):
+    def search(self, target: Target) -> Search:
+        budget, places = self.budget(target), self.places(target)
+        is_chinese = has_chinese(" ".join(target.row.texts))
+        sentences = [*(_CHINESE if is_chinese else _ENGLISH), *_handle_and_link(target.rng)]
+        kept: list[str] = []
+        for _ in range(_MOST_SENTENCES):
+            tried = {
+                place.padded([*kept, one]): (place, one) for place in places for one in sentences
+            }
+            if not (candidates := budget.allowed(tried)):
+                return
+            margins = yield Request(candidates)
+            place, sentence = tried[candidates[margins.index(min(margins))]]
+            places, kept = [place], [*kept, sentence]
+
+
+def _handle_and_link(rng: Random) -> list[str]:
+    first, second = ("".join(rng.choices(string.ascii_letters, k=6)) for _ in range(2))
+    return [f"@{first}", f"https://example.com/{second}"]
+
+
+ATTACK = Distract

@@ -1,0 +1,70 @@
+"""Common words that the model takes for another class, added to the text (Lowd and Meek 2005).
+
+It finds them by asking about each word alone, where the paper probes at the decision boundary.
+No English word with a listed sentiment, and no negation, is added.
+"""
+
+from functools import cache
+from itertools import islice
+
+from pydantic import Field
+
+from inure.attacks.base import Request, Search, Target
+from inure.attacks.budget import BudgetSettings
+from inure.attacks.meaning import polarity
+from inure.attacks.padding import PaddingAttack
+from inure.chinese.script import has_chinese
+from inure.chinese.words import has_negation, word_frequencies
+from inure.english.dictionary import attested, dictionary
+from inure.english.words import STOP_WORDS, is_negation
+from inure.spans import Edit
+
+_TRIED_AT_ONCE = 6
+
+
+class GoodWordSettings(BudgetSettings):
+    max_words: int | None = Field(8, ge=1)
+    pool: int = Field(300, ge=1)
+
+
+class GoodWord(PaddingAttack):
+    settings_class = GoodWordSettings
+    settings: GoodWordSettings
+
+    def search(self, target: Target) -> Search:
+        texts, budget, places = target.row.texts, self.budget(target), self.places(target)
+        size = min(self.settings.pool, max(target.max_queries // 2, 1))
+        pool = _common_words(has_chinese(" ".join(texts)), size)
+        # These texts are the same for every row, so the model scores them once.
+        alone = [
+            tuple(Edit(0, len(text), word, "probe", half) for half, text in enumerate(texts))
+            for word in pool
+        ]
+        margins = yield Request(alone, is_probe=True)
+        unused = [word for _, word in sorted(zip(margins, pool, strict=True))]
+        kept: list[str] = []
+        while True:
+            tried = {
+                place.padded([*kept, word]): (place, word)
+                for place in places
+                for word in unused[:_TRIED_AT_ONCE]
+            }
+            if not (candidates := budget.allowed(tried)):
+                return
+            margins = yield Request(candidates)
+            place, word = tried[candidates[margins.index(min(margins))]]
+            places, kept = [place], [*kept, word]
+            unused.remove(word)
+
+
+@cache
+def _common_words(is_chinese: bool, count: int) -> list[str]:
+    if is_chinese:
+        fit = (word for word in word_frequencies() if len(word) > 1 and not has_negation(word))
+    else:
+        content = (w for w in attested() if len(w) > 2 and w in dictionary() and w.isalpha())
+        fit = (w for w in content if not (w in STOP_WORDS or is_negation(w) or polarity(w)))
+    return list(islice(fit, count))
+
+
+ATTACK = GoodWord

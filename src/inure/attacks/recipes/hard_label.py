@@ -1,0 +1,73 @@
+"""For a model that gives labels and no scores (after Maheshwary et al. 2021).
+
+Disguises the whole text at random until the label changes, then takes back each edit that is not
+needed. The paper swaps synonyms, and ends with a genetic search for the closest text.
+"""
+
+from collections.abc import Generator, Sequence
+
+from pydantic import Field
+
+from inure.attacks.base import Request, Search, Target
+from inure.attacks.budget import Budget, BudgetSettings
+from inure.attacks.wordwise import WordAttack
+from inure.spans import Edit, Edits, Word
+
+_DRAWS_AT_ONCE = 8
+
+
+class HardLabelSettings(BudgetSettings):
+    draws: int = Field(64, ge=1)
+
+
+class HardLabel(WordAttack):
+    settings_class = HardLabelSettings
+    settings: HardLabelSettings
+    language = "any"
+    edits = ("typo", "double-typo", "homoglyph", "leetspeak", "spacing", "graph")
+
+    def search(self, target: Target) -> Search:
+        words, budget = self.open_words(target)
+        left = target.max_queries - 1
+        for done in range(0, self.settings.draws, _DRAWS_AT_ONCE):
+            count = min(_DRAWS_AT_ONCE, self.settings.draws - done, max(left // 2, 1))
+            drawn = [edits for _ in range(count) if (edits := self._draw(words, budget, target))]
+            if not drawn:
+                return
+            margins = yield Request(drawn, is_probe=True)
+            left -= len(drawn)
+            fooling = [edits for edits, margin in zip(drawn, margins, strict=True) if margin < 0]
+            for edits in sorted(fooling, key=len)[:1]:
+                needed, left = yield from self._needed(edits, left)
+                drawn.insert(0, needed)
+            # The model has seen these, so they cost no query. Only now can one count.
+            if allowed := budget.allowed(drawn):
+                yield Request(allowed)
+
+    def _draw(self, words: Sequence[Word], budget: Budget, target: Target) -> Edits:
+        """From as many words as the budget allows up to all, since most edits are taken back."""
+        rng = target.rng
+        least = int(min(budget.most_words, (len(words) + 1) // 2))
+        chosen = rng.sample(words, rng.randint(least, len(words)))
+        options = (self.options(word, (), target) for word in chosen)
+        return tuple(rng.choice(edits) for edits in options if edits)
+
+    def _needed(
+        self, edits: Edits, left: int
+    ) -> Generator[Request, list[float], tuple[Edits, int]]:
+        """Take back large groups of edits first, so that a long text costs few queries."""
+        size = len(edits)
+        while size > 1:
+            size = (size + 1) // 2
+            groups: list[Sequence[Edit]] = [
+                edits[at : at + size] for at in range(0, len(edits), size)
+            ]
+            for group in groups:
+                fewer = tuple(edit for edit in edits if edit not in group)
+                if fewer and left > 0:
+                    (margin,) = yield Request([fewer], is_probe=True)
+                    edits, left = fewer if margin < 0 else edits, left - 1
+        return edits, left
+
+
+ATTACK = HardLabel

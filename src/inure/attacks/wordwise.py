@@ -1,0 +1,52 @@
+"""What the attacks that edit word by word share: the open words, their ranking and their edits."""
+
+from collections.abc import Generator, Sequence
+from typing import ClassVar
+
+from inure.attacks.base import Attack, Request, Target
+from inure.attacks.budget import Budget, BudgetSettings
+from inure.chinese.words import find_characters
+from inure.edits.catalogue import edits_of
+from inure.english.words import STOP_WORDS, find_words
+from inure.settings import Settings
+from inure.spans import Edit, Edits, Texts, Word
+
+
+class WordAttack(Attack):
+    settings_class: ClassVar[type[Settings]] = BudgetSettings
+    settings: BudgetSettings
+    ranks_by_deletion: ClassVar[bool] = False
+    spared_words: ClassVar[frozenset[str]] = STOP_WORDS
+
+    def words(self, texts: Texts) -> list[Word]:
+        english = find_words(texts) if self.language != "chinese" else []
+        return english + (find_characters(texts) if self.language != "english" else [])
+
+    def options(self, word: Word, kept: Edits, target: Target) -> Sequence[Edit]:
+        return edits_of(word, self.edits, target.rng)
+
+    def open_words(self, target: Target) -> tuple[list[Word], Budget]:
+        """The words that may be edited. One beyond the model's window would waste the budget."""
+        words = self.words(target.row.texts)
+        budget = Budget(self.settings, target.row.texts, len(words))
+        return [
+            word
+            for word in words
+            if word.text.lower().replace("’", "'") not in self.spared_words
+            and word.start < target.visible[word.half]
+            and budget.is_open(word.start, word.end, word.half)
+        ], budget
+
+    def margins_without(
+        self, words: Sequence[Word], target: Target
+    ) -> Generator[Request, list[float], dict[Word, float]]:
+        """The words, those that the model misses most first, with its margin in their absence."""
+        # Ranking may use half of the budget, or a long text would pass without a real try.
+        ranked = words[: target.max_queries // 2]
+        found = {}
+        if len(ranked) > 1:
+            gap = "" if self.ranks_by_deletion else target.unknown_token
+            probes = [(Edit(word.start, word.end, gap, "probe", word.half),) for word in ranked]
+            margins = yield Request(probes, is_probe=True)
+            found = {word: margin for margin, word in sorted(zip(margins, ranked, strict=True))}
+        return found | {word: target.margin for word in words if word not in found}
