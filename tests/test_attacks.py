@@ -88,7 +88,7 @@ def test_no_example_exceeds_max_words(attack, name):
 
 
 def test_a_bad_pattern_is_refused(attack):
-    with pytest.raises(inure.InputError, match="protect.*not a regular expression"):
+    with pytest.raises(inure.InputError, match=r"protect.*not a regular expression"):
         attack("deepwordbug", ROWS[:2], settings={"protect": "("})
 
 

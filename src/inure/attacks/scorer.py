@@ -78,8 +78,8 @@ class Scorer:
             # Halving finds the text at fault, and also gets past a batch too large for memory.
             middle = len(encodings) // 2
             return self._run(encodings[:middle], is_rough) + self._run(encodings[middle:], is_rough)
-        is_finite = np.isfinite(logits).all(axis=1)
-        if is_rough and not is_finite.all():  # Half precision overflows in some models.
+        is_finite = [np.isfinite(row).all() for row in logits]
+        if is_rough and not all(is_finite):  # Half precision overflows in some models.
             return self._run(encodings)
         pairs = zip(logits, is_finite, strict=True)
         return [row if is_usable else "a score is not finite" for row, is_usable in pairs]

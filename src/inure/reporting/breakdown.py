@@ -105,6 +105,6 @@ def _words_changed(result: Result) -> int:
 
 def _worst(results: list[Result]) -> tuple[str, list[str]]:
     for outcome in ("broken", "error"):
-        if attacks := {r.get("broken_by", r["attack"]) for r in results if r["outcome"] == outcome}:
-            return outcome, sorted(attacks)
+        if own := [result for result in results if result["outcome"] == outcome]:
+            return outcome, sorted({one.get("broken_by") or one["attack"] for one in own})
     return results[0]["outcome"], []
