@@ -90,7 +90,9 @@ class SynonymCheck(MeaningCheck):
 
     def _alternatives(self, word: str) -> list[str]:
         """Listed synonyms, then the nearest words by embedding."""
-        found = [*self._synonyms.inflected(word), *self.encoder.neighbours(word, _NEIGHBOURS)]
+        found = self._synonyms.inflected(word)
+        if self.encoder.is_one_token(word):  # Its pieces' neighbours would be unrelated.
+            found += self.encoder.neighbours(word, _NEIGHBOURS)
         return fitting_words(word, dict.fromkeys(found))[: self._count]
 
 

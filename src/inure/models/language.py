@@ -25,7 +25,8 @@ class _Helper:
     @cached_property
     def _whole_words(self) -> tuple[list[str], torch.Tensor]:
         """The English words that are a single token after a space, and those tokens."""
-        words = sorted(dictionary())
+        listed = {token.lstrip("Ġ▁").lower() for token in self._tokenizer.get_vocab()}
+        words = sorted(dictionary() & listed)
         tokens = self._tokenizer([f" {word}" for word in words], add_special_tokens=False)
         found = {
             word: ids[0]
@@ -94,6 +95,9 @@ class SentenceEncoder(_Helper):
             states = self._model(**inputs).last_hidden_state * inputs["attention_mask"][..., None]
         pooled = torch.nn.functional.normalize(states.sum(dim=1), dim=-1)
         return (pooled[1:] @ pooled[0]).tolist()
+
+    def is_one_token(self, word: str) -> bool:
+        return len(self._tokenizer.tokenize(f" {word}")) == 1
 
     @torch.inference_mode()
     def neighbours(self, word: str, count: int) -> list[str]:

@@ -1,13 +1,14 @@
 """Common words that the model takes for another class, added to the text (Lowd and Meek 2005).
 
 It finds them by asking about each word alone, where the paper probes at the decision boundary.
-No English word with a listed sentiment, and no negation, is added.
+It adds no negation, and no English word that is listed as a sentiment or an intensifier.
 """
 
 from functools import cache
 from itertools import islice
 
 from pydantic import Field
+from vaderSentiment.vaderSentiment import BOOSTER_DICT
 
 from inure.attacks.base import Request, Search, Target
 from inure.attacks.budget import BudgetSettings
@@ -62,8 +63,9 @@ def _common_words(is_chinese: bool, count: int) -> list[str]:
     if is_chinese:
         fit = (word for word in word_frequencies() if len(word) > 1 and not has_negation(word))
     else:
+        spared = STOP_WORDS.union(BOOSTER_DICT)
         content = (w for w in attested() if len(w) > 2 and w in dictionary() and w.isalpha())
-        fit = (w for w in content if not (w in STOP_WORDS or is_negation(w) or polarity(w)))
+        fit = (w for w in content if not (w in spared or is_negation(w) or polarity(w)))
     return list(islice(fit, count))
 
 

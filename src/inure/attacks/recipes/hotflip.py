@@ -4,8 +4,6 @@ Needs a transformers classifier. It verifies the ten swaps that the gradient lik
 TextAttack takes one, and draws them from textfooler's words.
 """
 
-from itertools import islice
-
 import torch
 from pydantic import Field
 
@@ -13,9 +11,9 @@ from inure.attacks.base import Request, Search, Target
 from inure.attacks.beam import Scored, best_of
 from inure.attacks.meaning import SynonymCheck, SynonymSettings, swap_for
 from inure.attacks.wordwise import WordAttack
-from inure.spans import Edits, Word, overlaps
+from inure.spans import Edit, Edits, Word, overlaps
 
-_VERIFIED, _CONSIDERED = 10, 40
+_VERIFIED, _CONSIDERED = 10, 30
 _MOST_WORDS_WEIGHED = 100
 
 
@@ -51,14 +49,17 @@ class HotFlip(WordAttack):
                     continue
                 estimates = yield Request(grown, estimated_from=kept)
                 liked = best_of(dict(zip(grown, estimates, strict=True)), _CONSIDERED)
-                valid = (e for e in liked if self._keeps_meaning(word_of[e[-1]], e, target))
-                if chosen := list(islice(valid, _VERIFIED)):
+                if chosen := self._valid(liked, word_of, target)[:_VERIFIED]:
                     scored.update(zip(chosen, (yield Request(chosen)), strict=True))
             beam = best_of(scored, self.settings.width)
 
-    def _keeps_meaning(self, word: Word, edits: Edits, target: Target) -> bool:
-        text = target.row.texts[word.half]
-        return bool(self._meaning.swaps(word, [edits[-1].replacement], text, edits[:-1]))
+    def _valid(self, liked: list[Edits], word_of: dict[Edit, Word], target: Target) -> list[Edits]:
+        """Those whose last swap passes the meaning check."""
+        passed = []
+        for word in dict.fromkeys(word_of[edits[-1]] for edits in liked):
+            others = [edits[-1].replacement for edits in liked if word_of[edits[-1]] == word]
+            passed += self._meaning.swaps(word, others, target.row.texts[word.half], liked[0][:-1])
+        return [edits for edits in liked if edits[-1] in passed]
 
 
 ATTACK = HotFlip
