@@ -103,3 +103,11 @@ def test_the_lattice_against_a_worked_case():
 def test_japanese_and_korean_are_not_chinese():
     texts = ["加薇信", "努カ工作赚钱", "今日は天気がいいです", "大韓民國은 민주공화국이다", "hello"]
     assert list(map(has_chinese, texts)) == [True, True, False, False, False]
+
+
+@pytest.mark.parametrize("written", "薇愽賭长伽")
+def test_one_weight_is_the_candidates_own(written):
+    graph = load_graph()
+    for meant, candidate in graph.candidates(written).items():
+        assert graph.weight(written, meant) == candidate.weight
+    assert graph.weight(written, "猫") == 0

@@ -118,6 +118,13 @@ class Graph:
         for meant in self._sounding_like(written):
             yield from self._sound_edges(written, meant)
 
+    def weight(self, written: str, meant: str) -> float:
+        """As among the candidates for the character `written`, without working all of them out."""
+        weights = [edges.get(written, {}).get(meant, 0.0) for edges in self.stored.edges.values()]
+        if meant != written and meant in self.stored.frequencies and self.readings(written):
+            weights += [edge.weight for edge in self._sound_edges(written, meant)]
+        return _any_of(weights)
+
     def _edges_to(self, meant: str) -> list[Edge]:
         """Of the homophones, only the common ones: those are what an input method offers."""
         edges = list(self._listed_by_meant.get(meant, ()))

@@ -48,7 +48,7 @@ def argot_by_kind(word: str, rng: Random, graph: Graph) -> dict[str, list[str]]:
 
     glyphs = edges(_GLYPH_TYPES)
     rng.shuffle(glyphs)
-    glyphs.sort(key=lambda found: -graph.candidates(found[1].written)[found[1].meant].weight)
+    glyphs.sort(key=lambda found: -graph.weight(found[1].written, found[1].meant))
     sounds = [
         (at, edge)
         for at, edge in edges(_SOUND_TYPES)
