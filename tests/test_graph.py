@@ -111,3 +111,10 @@ def test_one_weight_is_the_candidates_own(written):
     for meant, candidate in graph.candidates(written).items():
         assert graph.weight(written, meant) == candidate.weight
     assert graph.weight(written, "猫") == 0
+
+
+def test_argot_takes_characters_that_have_no_reading():
+    graph = load_graph()
+    unread = "".join(one for one in graph.stored.frequencies if not graph.readings(one))
+    assert unread
+    assert next(inure.perturb([f"{unread}很好"], "argot", rate=1))["edits"]

@@ -121,7 +121,7 @@ class Graph:
     def weight(self, written: str, meant: str) -> float:
         """As among the candidates for the character `written`, without working all of them out."""
         weights = [edges.get(written, {}).get(meant, 0.0) for edges in self.stored.edges.values()]
-        if meant != written and meant in self.stored.frequencies and self.readings(written):
+        if meant in self.stored.frequencies and meant in self._sounding_like(written):
             weights += [edge.weight for edge in self._sound_edges(written, meant)]
         return _any_of(weights)
 
