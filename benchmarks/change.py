@@ -6,8 +6,10 @@ restores text. Finished work in --out is reused, and interrupted work resumes.
 
 import argparse
 import json
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from sklearn.metrics import f1_score
@@ -21,7 +23,7 @@ from inure.data.rows import read_dataset
 from inure.models.characters import DEFAULT
 from inure.models.folder import is_saved
 from inure.models.hub import pretrained, pretrained_tokenizer
-from inure.models.loading import new_classifier
+from inure.models.loading import load_classifier, new_classifier
 from inure.training import METHODS
 from inure.training.job import TrainingJob
 from inure.training.settings import TrainerSettings
@@ -130,6 +132,23 @@ class Benchmark:
                     cells[-1] += f" {against_base(right, base[key], base['clean'])}"
             print_row(name, *cells)
 
+    def print_use_of_spans(self, task: str, names: list[str]) -> None:
+        """Whether the postfix holds what was meant, and whether the classifier reads it."""
+        clean = [row["text"] for row in self.rows(task)]
+        copies = list(inure.perturb(clean, "graph", rate=EDITED_WORDS))
+        texts = [copy["adversarial"] for copy in copies]
+        for name in (name for name in names if name.startswith(("cvgi", "change"))):
+            model = load_classifier(self.trained(task, name), None, None)
+            paths = model.finder.paths(texts)
+            offered = [hit for one in copies for hit in is_offered(one, paths[one["adversarial"]])]
+            alone = model.without_inure()
+            answers = alone.logits(alone.encode([(text,) for text in texts])).argmax(axis=1)
+            moved = np.array(model.classes)[answers] != self.answers(task, name)["graph"]
+            print(
+                f"{task}, {name}: spans offer the meant character for {np.mean(offered):.1%} of "
+                f"{len(offered)} swaps, and change {moved.mean():.1%} of the answers"
+            )
+
     def print_searched(self, task: str, names: list[str]) -> None:
         for name in (name for name in names if name in MODELS):
             summary = inure.audit(
@@ -146,6 +165,14 @@ class Benchmark:
                 f"{key} {at:.0%} ({low:.0%} to {high:.0%})" for key, at, (low, high) in figures
             )
             print_row(name, *cells, f"majority {summary['majority_accuracy']:.0%}")
+
+
+def is_offered(copy: dict[str, Any], paths: Iterable[Any]) -> Iterator[bool]:
+    shift = 0
+    for edit in copy["edits"]:
+        at = edit["start"] + shift
+        yield any(path.start <= at < path.end and path.meant == edit["original"] for path in paths)
+        shift += len(edit["replacement"]) - len(edit["original"])
 
 
 def against_base(right: np.ndarray, base: np.ndarray, base_clean: np.ndarray) -> str:
@@ -172,9 +199,11 @@ def main() -> None:
     parser.add_argument("--task", choices=TRAINING_ROWS, action="append")
     parser.add_argument("--only", choices=[*MODELS, RESTORED], action="append")
     parser.add_argument("--search", action="store_true", help="search against each pipeline")
+    parser.add_argument("--spans", action="store_true", help="see what CVGI's postfix does")
     arguments = parser.parse_args()
     benchmark = Benchmark(arguments.data, arguments.out, arguments.layers, arguments.steps)
     report = benchmark.print_searched if arguments.search else benchmark.print_recorded
+    report = benchmark.print_use_of_spans if arguments.spans else report
     for task in arguments.task or TRAINING_ROWS:
         report(task, arguments.only or TABLE)
 
