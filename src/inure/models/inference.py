@@ -1,5 +1,6 @@
 """Forward passes without gradients, in half precision or on the faster CPU back end."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import cache
@@ -10,6 +11,11 @@ from torch.nn.functional import linear
 from torch.overrides import TorchFunctionMode
 
 _LEAST_WIDTH = 128  # A narrower model spends its time outside the matrix products.
+
+# oneDNN, and torch above it, each keep a kernel for the last 1,024 tensor shapes. Batches of text
+# have ever new shapes, and those long-lived kernels pin freed memory. Both read this on first use.
+for _cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+    os.environ.setdefault(_cache, "16")
 
 
 @contextmanager
