@@ -17,7 +17,7 @@ REVIEWS = [
 def test_the_standard_suite_finds_examples_that_fool_plain_transformers():
     result = inure.audit(SENTIMENT, REVIEWS, suite="standard")
     assert (result.clean_accuracy, result.robust_accuracy) == (1, 0)
-    assert result.summary["attacks"]["invisible"]["accuracy"] == 1
+    assert inure.audit(SENTIMENT, REVIEWS, attacks="invisible").robust_accuracy == 1
     pipeline = transformers.pipeline("text-classification", SENTIMENT)
     for line in (line for line in result.results if line["outcome"] == "broken"):
         assert (
