@@ -1,4 +1,5 @@
 import json
+import random
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
-from toys import ROWS, count_words, named_scores, read_lines, save_tiny
+from toys import ROWS, count_words, flag_names, named_scores, read_lines, save_tiny
 
 import inure
 from inure.auditing.statistics import Change, wilson_interval
@@ -16,10 +17,6 @@ from inure.auditing.statistics import Change, wilson_interval
 
 def audit(model, rows=ROWS[:60], **options):
     return inure.audit(model, rows, **{"attacks": "deepwordbug"} | options)
-
-
-def flag_names(result):
-    return {flag.partition(":")[0] for flag in result.summary["flags"]}
 
 
 def test_formulas_against_worked_cases():
@@ -150,6 +147,10 @@ def test_swapped_labels_are_flagged_with_the_option_that_mends_them():
 
 
 def test_doubtful_measurements_are_flagged():
+    def noisy(texts):
+        return count_words(texts) + [[random.random() / 10, 0] for _ in texts]
+
+    assert "randomised" in flag_names(audit(noisy))
     assert "majority_line" in flag_names(audit(lambda texts: [[0.9, 0.1]] * len(texts)))
     assert "out_of_queries" in flag_names(audit(named_scores, max_queries=2))
     assert "no_candidates" in flag_names(

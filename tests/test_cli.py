@@ -80,7 +80,10 @@ def test_terminal_escapes_are_printed_as_escapes(cli):
         (["./no/such/model", "DATA"], "Cannot load the model './no/such/model'"),
         (["MODEL", "DATA", "--attack", "homoglif"], "Did you mean 'homoglyph'"),
         (["MODEL", "DATA", "--suite", "all"], "no suite 'all'"),
-        (["MODEL", "DATA", "--set", "speed=1"], "deepwordbug: max_words, max_word_share"),
+        (
+            ["MODEL", "DATA", "--set", "speed=1"],
+            "deepwordbug: max_words, max_word_share, max_distance",
+        ),
         (["MODEL", "DATA", "--set", "max_distance=far"], "max_distance cannot be 'far'"),
         (["MODEL", "DATA", "--rows", "0"], "--rows must be 1 or more"),
         (["MODEL", "DATA", "--device", "abacus"], "--device abacus"),

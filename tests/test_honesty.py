@@ -3,16 +3,12 @@
 import numpy as np
 import pytest
 from scipy.special import softmax
-from toys import ROWS, count_words, named_scores
+from toys import ROWS, count_words, flag_names, named_scores
 
 import inure
 from inure.attacks.suites import SUITES, Suite
 
 STRONG = [{"text": "great lovely story and wonderful music", "label": 1}] * 8
-
-
-def flag_names(result):
-    return {flag.partition(":")[0] for flag in result.summary["flags"]}
 
 
 def three_way(texts):

@@ -48,6 +48,10 @@ def named_scores(texts):
     return [{"negative": row[0], "positive": row[1]} for row in count_words(texts)]
 
 
+def flag_names(result):
+    return {flag.partition(":")[0] for flag in result.summary["flags"]}
+
+
 def write_rows(path, rows):
     path.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
     return path

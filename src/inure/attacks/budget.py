@@ -32,7 +32,7 @@ class Budget:
         self._texts = texts
         self._max_distance = settings.max_distance
         share = settings.max_word_share
-        # Rounded first, or 0.1 of 30 words would be 4.
+        # Rounded first, or 0.28 of 25 words would be 8.
         by_share = max(math.ceil(round(share * words, 9)), 1) if share else math.inf
         self.most_words = min(settings.max_words or math.inf, by_share)
         self._protected = [

@@ -76,7 +76,8 @@ class Job:
                 score = self._confirm(edits, scorer.alone(texts))
             if isinstance(score, str):
                 self.outcome, self.detail = "error", score
-            if self.outcome or isinstance(score, str):
+                return
+            if self.outcome:
                 return
             self._margins.append(self.goal.margin(score))
         if len(self._inputs) < len(request.candidates):

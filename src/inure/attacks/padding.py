@@ -1,9 +1,9 @@
 """What the attacks share that add words and change none."""
 
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from typing import ClassVar, NamedTuple
 
-from inure.attacks.base import Attack, Target
+from inure.attacks.base import Attack, Request, Target
 from inure.attacks.budget import Budget, BudgetSettings
 from inure.chinese import words as chinese
 from inure.english import words as english
@@ -38,3 +38,14 @@ class PaddingAttack(Attack):
         ends = [Place(half, len(text)) for half, text in enumerate(texts)]
         read = [end for end in ends if end.at <= target.visible[end.half]]
         return read + [Place(half, 0) for half in range(len(texts))]
+
+
+def best_addition(
+    kept: Sequence[str], pieces: Sequence[str], places: Sequence[Place], budget: Budget
+) -> Generator[Request, list[float], tuple[Place, str] | None]:
+    """The place and the next piece that lower the margin most, if the budget allows any."""
+    tried = {place.padded([*kept, piece]): (place, piece) for place in places for piece in pieces}
+    if not (candidates := budget.allowed(tried)):
+        return None
+    margins = yield Request(candidates)
+    return tried[candidates[margins.index(min(margins))]]

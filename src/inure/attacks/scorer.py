@@ -16,7 +16,7 @@ Score = Logits | str
 
 SEARCH_DRAWS, CONFIRMING_DRAWS = 20, 100
 _CACHED_SCORES = 300_000
-_TEXTS_ASKED_AGAIN, _TIMES_ASKED = 12, 4
+TEXTS_ASKED_AGAIN, _TIMES_ASKED = 12, 4
 
 
 class Scorer:
@@ -30,7 +30,7 @@ class Scorer:
 
     def look_for_noise(self, inputs: Sequence[Texts]) -> None:
         """If the model answers one batch in two ways, every later score is a mean over draws."""
-        encodings = self.victim.encode(list(islice(cycle(inputs), _TEXTS_ASKED_AGAIN)))
+        encodings = self.victim.encode(list(islice(cycle(inputs), TEXTS_ASKED_AGAIN)))
         for answers in zip(*(self._run(encodings) for _ in range(_TIMES_ASKED)), strict=True):
             draws = _stacked([answer for answer in answers if not isinstance(answer, str)])
             if draws.size and np.ptp(draws, axis=0).max() > 1e-4 * np.abs(draws).max():
@@ -58,7 +58,8 @@ class Scorer:
     def alone(self, texts: Texts) -> list[Score]:
         """Fresh draws at the model's own precision, free of the cache and of others' padding."""
         encodings = self.victim.encode([texts])
-        return [self._run(encodings)[0] for _ in range(CONFIRMING_DRAWS * self.is_randomised or 1)]
+        draws = CONFIRMING_DRAWS if self.is_randomised else 1
+        return [self._run(encodings)[0] for _ in range(draws)]
 
     def _mean(self, encodings: Sequence[Any], is_rough: bool) -> list[Score]:
         if not self.is_randomised:

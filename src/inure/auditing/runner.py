@@ -12,7 +12,7 @@ from inure.attacks.base import Target
 from inure.attacks.goal import Goal
 from inure.attacks.job import Job
 from inure.attacks.scheduler import run_jobs
-from inure.attacks.scorer import Score, Scorer
+from inure.attacks.scorer import TEXTS_ASKED_AGAIN, Score, Scorer
 from inure.auditing.aim import filter_figures
 from inure.auditing.flags import flags_after_attack, flags_before_attack
 from inure.auditing.plan import Plan
@@ -36,11 +36,11 @@ from inure.spans import (
     named,
 )
 
-_CLEAN_ROWS_AT_ONCE, _ROWS_TO_LOOK_FOR_NOISE = 512, 12
+_CLEAN_ROWS_AT_ONCE = 512
 
 
 def clean_scores(data: Dataset, scorer: Scorer) -> list[Score]:
-    scorer.look_for_noise([row.texts for row in data.spread(_ROWS_TO_LOOK_FOR_NOISE).rows])
+    scorer.look_for_noise([row.texts for row in data.spread(TEXTS_ASKED_AGAIN).rows])
     scores: list[Score] = []
     with progress("Scoring clean rows", len(data.rows)) as advance:
         for start in range(0, len(data.rows), _CLEAN_ROWS_AT_ONCE):
@@ -196,5 +196,5 @@ class Auditor:
 
 def _carried_over(broken: Result, attack: str) -> Result:
     """The line of an attack that never got the row, because an earlier one had broken it."""
-    by = broken.get("broken_by", broken["attack"])
+    by = broken["attack"]
     return broken | {"attack": attack, "queries": 1, "detail": "broken_earlier", "broken_by": by}

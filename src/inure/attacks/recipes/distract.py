@@ -7,8 +7,8 @@ stacks up to three, where the paper adds a fixed one.
 import string
 from random import Random
 
-from inure.attacks.base import Request, Search, Target
-from inure.attacks.padding import PaddingAttack
+from inure.attacks.base import Search, Target
+from inure.attacks.padding import PaddingAttack, best_addition
 from inure.chinese.script import has_chinese
 
 _ENGLISH = (
@@ -26,13 +26,9 @@ class Distract(PaddingAttack):
         sentences = [*(_CHINESE if is_chinese else _ENGLISH), *_handle_and_link(target.rng)]
         kept: list[str] = []
         for _ in range(_MOST_SENTENCES):
-            tried = {
-                place.padded([*kept, one]): (place, one) for place in places for one in sentences
-            }
-            if not (candidates := budget.allowed(tried)):
+            if not (best := (yield from best_addition(kept, sentences, places, budget))):
                 return
-            margins = yield Request(candidates)
-            place, sentence = tried[candidates[margins.index(min(margins))]]
+            place, sentence = best
             places, kept = [place], [*kept, sentence]
 
 

@@ -13,7 +13,7 @@ from vaderSentiment.vaderSentiment import BOOSTER_DICT
 from inure.attacks.base import Request, Search, Target
 from inure.attacks.budget import BudgetSettings
 from inure.attacks.meaning import polarity
-from inure.attacks.padding import PaddingAttack
+from inure.attacks.padding import PaddingAttack, best_addition
 from inure.chinese.script import has_chinese
 from inure.chinese.words import has_negation, word_frequencies
 from inure.english.dictionary import attested, dictionary
@@ -44,16 +44,8 @@ class GoodWord(PaddingAttack):
         margins = yield Request(alone, is_probe=True)
         unused = [word for _, word in sorted(zip(margins, pool, strict=True))]
         kept: list[str] = []
-        while True:
-            tried = {
-                place.padded([*kept, word]): (place, word)
-                for place in places
-                for word in unused[:_TRIED_AT_ONCE]
-            }
-            if not (candidates := budget.allowed(tried)):
-                return
-            margins = yield Request(candidates)
-            place, word = tried[candidates[margins.index(min(margins))]]
+        while best := (yield from best_addition(kept, unused[:_TRIED_AT_ONCE], places, budget)):
+            place, word = best
             places, kept = [place], [*kept, word]
             unused.remove(word)
 

@@ -37,8 +37,8 @@ class HardLabel(WordAttack):
             margins = yield Request(drawn, is_probe=True)
             left -= len(drawn)
             fooling = [edits for edits, margin in zip(drawn, margins, strict=True) if margin < 0]
-            for edits in sorted(fooling, key=len)[:1]:
-                needed, left = yield from self._needed(edits, left)
+            if fooling:
+                needed, left = yield from self._needed(min(fooling, key=len), left)
                 drawn.insert(0, needed)
             # The model has seen these, so they cost no query. Only now can one count.
             if allowed := budget.allowed(drawn):
