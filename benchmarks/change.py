@@ -82,7 +82,7 @@ class Benchmark:
             classifier = new_classifier(start, new_classes(data, None), None, 0)
             labels = match_labels(data, classifier.classes, None)
             kind, texts = METHODS.load(method), [row.texts for row in data.rows]
-            job = TrainingJob(data.rows, labels, TrainerSettings(epochs=1, **TRAINER), 0)
+            job = TrainingJob(data.rows, labels.class_of, TrainerSettings(epochs=1, **TRAINER), 0)
             job.run(method, kind(kind.settings_class(**settings), classifier, texts), folder)
         return folder
 

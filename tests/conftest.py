@@ -6,7 +6,15 @@ from types import SimpleNamespace
 import pytest
 import torch
 from hypothesis import settings
-from toys import QUICK_TRAINING, ROWS, named_scores, save_tiny, write_rows
+from toys import (
+    ATTACK_PAIRS,
+    QUICK_TRAINING,
+    ROWS,
+    named_scores,
+    save_tiny,
+    save_tiny_writer,
+    write_rows,
+)
 
 import inure
 from inure.attacks import ATTACKS
@@ -21,6 +29,20 @@ torch.set_num_threads(1)  # Faster for tiny models, and the same sums on every m
 def short_garbage_collections():
     """Each Trainer starts a full collection, which would walk every word list again."""
     gc.freeze()
+
+
+@pytest.fixture(autouse=True)
+def own_cache(monkeypatch, tmp_path_factory):
+    monkeypatch.setenv("INURE_CACHE", str(tmp_path_factory.getbasetemp() / "cache"))
+
+
+@pytest.fixture(scope="session")
+def generator(tmp_path_factory):
+    """It has learnt to drop the third letter of each word of praise or blame."""
+    start = save_tiny_writer(tmp_path_factory.mktemp("bart"), "bart")
+    settings = {"epochs": 40, "batch_size": 32, "learning_rate": 0.01, "checkpoint_steps": 999}
+    out = tmp_path_factory.mktemp("generator")
+    return str(inure.generator.train(start, ATTACK_PAIRS, out=out, settings=settings))
 
 
 @pytest.fixture(scope="session")

@@ -9,7 +9,11 @@ from inure.attacks import ATTACKS, scheduler
 from inure.attacks.meaning import fitting_words
 from inure.attacks.suites import SUITES
 
-SEARCHES = [name for name in ATTACKS.names() if name != "replay"]
+SEARCHES = [
+    name
+    for name in ATTACKS.names()
+    if name not in ("replay", "generator") and ATTACKS.load(name).task != "replies"
+]
 ON_WORDS = [name for name in SEARCHES if ATTACKS.load(name).family != "padding"]
 ODD_TEXTS = [
     "great",

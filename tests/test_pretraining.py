@@ -43,7 +43,7 @@ def test_how_many_paths_are_masked(paths, masked):
 @pytest.mark.parametrize("off", TASKS)
 def test_each_task_has_a_switch(chinese_encoder, off):
     task = objective(chinese_encoder, **{off: False})
-    loss = task.loss(task.model, Batch([(text,) for text in TEXTS], torch.tensor([]), Random(0)))
+    loss = task.loss(Batch([(text,) for text in TEXTS], torch.tensor([]), Random(0)))
     parts = task.log()
     assert set(parts) - {"correction"} == set(TASKS) - {off}
     assert loss.item() == pytest.approx(sum(parts.values()))

@@ -5,7 +5,19 @@ from random import Random
 import pytest
 import torch
 import transformers
-from toys import CHINESE_ROWS, QUICK_TRAINING, ROWS, read_lines, save_tiny
+from toys import CHINESE_ROWS, ROWS, read_lines, save_tiny, weights
+from training_tools import (
+    CLASSES,
+    LABELS,
+    NO_DROPOUT,
+    TEXTS,
+    batch,
+    build,
+    gradient_of,
+    harden,
+    items,
+    prepared,
+)
 
 import inure
 from inure.models.loading import load_classifier, new_classifier
@@ -15,55 +27,52 @@ from inure.training.base import Batch
 from inure.training.loop import train
 from inure.training.methods.ungat import diversity_loss
 from inure.training.settings import TrainerSettings
+from inure.training.trainer import ObjectiveHooks
 
-CLASSES = ["negative", "positive"]
-TEXTS = [(row["text"],) for row in ROWS]
-LABELS = [CLASSES.index(row["label"]) for row in ROWS]
-NO_DROPOUT = {"hidden_dropout_prob": 0, "attention_probs_dropout_prob": 0}
-
-
-def harden(model, out, method, data=ROWS, settings=(), **options):
-    needs = {"generator": model} if method == "ungat" else {}
-    chosen = QUICK_TRAINING | needs | dict(settings)
-    return inure.harden(
-        model, data, out=out, method=method, attacks="homoglyph", settings=chosen, **options
-    )
-
-
-def build(name, classifier, **settings):
-    method = METHODS.load(name)
-    return method(method.settings_class(**settings), classifier, TEXTS)
+CONTRACT = [*METHODS.names(), "mulgat+freelb", "respell+mvp+ungat+flooding"]
+# The defaults suit models whose embeddings are many times as large.
+FOR_A_TINY_MODEL = {
+    "pgd": {"start_size": 0.05, "step_size": 0.02},
+    "freelb": {"start_size": 0.05, "step_size": 0.02},
+    "creat": {"step_size": 0.02},
+    "advfooler": {"std": 0.1},
+    "match-tuning": {"temperature": 0.1},
+    "mlm": {"steps": 2},
+    "se": {"steps": 2},
+}
 
 
-def batch(size=16):
-    return Batch(TEXTS[:size], torch.tensor(LABELS[:size]), Random(0))
+@pytest.fixture
+def needs(request, method):
+    chosen = {k: v for part in method.split("+") for k, v in FOR_A_TINY_MODEL.get(part, {}).items()}
+    if "mulgat" in method:
+        chosen["generator"] = request.getfixturevalue("generator")
+    return chosen
 
 
-def weights(model):
-    return torch.cat([parameter.detach().flatten() for parameter in model.parameters()])
-
-
-@pytest.mark.parametrize("method", METHODS.names())
+@pytest.mark.parametrize("method", CONTRACT)
 def test_every_method_learns_saves_and_resumes_exactly(
-    tmp_path, encoder, chinese_encoder, method, monkeypatch
+    tmp_path, encoder, chinese_encoder, method, needs, monkeypatch
 ):
-    settings = {"checkpoint_steps": 7, "accumulation": 2, "batch_size": 8}
+    settings = needs | {"checkpoint_steps": 7, "accumulation": 2, "batch_size": 8}
     rows = ROWS
-    if METHODS.load(method).language == "chinese":
+    if method in ("cvgi", "change"):
         encoder, rows, settings = chinese_encoder, CHINESE_ROWS, settings | {"epochs": 12}
+    monkeypatch.setattr("inure.attacks.scorer._DRAWS", (3, 5))
+    # The baseline is plain's own case.
+    monkeypatch.setattr("inure.api.trainee.Trainee._before", lambda self, folder: self._start)
     whole = harden(encoder, tmp_path / "whole", method, rows, settings)
     assert whole.after.clean_accuracy == 1
 
-    steps = iter(range(16))
-    real = METHODS.load(method).after_step
+    real = ObjectiveHooks.on_step_end
 
-    def dies(self):
-        if next(steps, None) is None:
+    def dies(self, args, state, control, **more):
+        if state.global_step == 17 and "pretrained" not in args.output_dir:
             raise KeyboardInterrupt
-        real(self)
+        real(self, args, state, control)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(METHODS.load(method), "after_step", dies)
+        patch.setattr(ObjectiveHooks, "on_step_end", dies)
         harden(encoder, tmp_path / "cut", method, rows, settings)
     with pytest.raises(inure.InputError, match="no usable model"):
         inure.load(tmp_path / "cut")
@@ -72,6 +81,38 @@ def test_every_method_learns_saves_and_resumes_exactly(
     assert resumed.after.results == whole.after.results
     first, second = (load_classifier(run.folder, None, "cpu").model for run in (whole, resumed))
     assert torch.equal(weights(first), weights(second))
+
+
+@pytest.mark.parametrize("method", CONTRACT)
+def test_every_method_is_right_under_accumulation(
+    tmp_path, encoder, chinese_encoder, method, needs, monkeypatch
+):
+    """One batch three times over must give the gradient of that batch once."""
+    texts, start = TEXTS[:16], encoder
+    if method in ("cvgi", "change"):
+        texts, start = [(row["text"],) for row in CHINESE_ROWS[:16]], chinese_encoder
+    item, gradients = {"texts": texts, "labels": LABELS[:16]}, []
+    needs = needs | ({"ungat.generator": encoder} if "ungat" in method else {})
+    for times in (1, 3):
+        (folder := tmp_path / str(times)).mkdir()
+        own = prepared(
+            build(method, new_classifier(start, CLASSES, "cpu", 0), texts, **needs), folder, [item]
+        )
+
+        def loss(rows, real=own.loss):
+            torch.manual_seed(0)
+            return real(rows)
+
+        def before_step(step, real=own.before_step, model=own.model):
+            real(step)
+            gradients.append(gradient_of(model))
+
+        own.loss, own.before_step = loss, before_step
+        with monkeypatch.context() as patch:
+            patch.setattr("accelerate.Accelerator.clip_grad_norm_", lambda *_: torch.ones(()))
+            settings = TrainerSettings(epochs=1, accumulation=times, learning_rate=1e-3)
+            train(own, [item] * times, settings, folder, 0, "")
+    assert gradients[0].norm() > 1e-3 and torch.allclose(*gradients, atol=1e-5)
 
 
 @pytest.mark.parametrize("method", ["respell", "ungat"])
@@ -143,7 +184,7 @@ def test_accumulation_averages_like_one_large_batch(tmp_path):
     for size, accumulation in ((16, 1), (4, 4)):
         method = build("plain", new_classifier(bare, CLASSES, "cpu", 0))
         settings = TrainerSettings(epochs=3, batch_size=size, accumulation=accumulation)
-        train(method, TEXTS[:16], LABELS[:16], settings.resolved(16, 32), tmp_path, 0, "")
+        train(method, items(16, size), settings.resolved(16, 32), tmp_path, 0, "")
         losses.append(
             [line["loss"] for line in read_lines((tmp_path / "training.jsonl").read_text())]
         )
@@ -152,8 +193,8 @@ def test_accumulation_averages_like_one_large_batch(tmp_path):
 
 def test_augment_adds_a_loss_on_disguised_text(classifier):
     loaded = load_classifier(classifier, None, "cpu")
-    plain = build("plain", loaded).loss(loaded.model, batch())
-    assert build("augment", loaded, rate=1).loss(loaded.model, batch()) > 2 * plain
+    plain = build("plain", loaded).loss(batch())
+    assert build("augment", loaded, rate=1).loss(batch()) > 2 * plain
 
 
 def test_respell_trains_on_the_worst_of_its_tries(classifier):
@@ -185,7 +226,7 @@ def ungat_after(steps, classifier, encoder, **settings):
     for step in range(steps):
         if step == steps - 5:
             method.log()
-        method.loss(loaded.model, positive_batch())
+        method.copies(positive_batch())
         method.after_step()
     return method
 
@@ -193,14 +234,14 @@ def ungat_after(steps, classifier, encoder, **settings):
 def test_the_generator_learns_to_fool_the_victim_and_leaves_it_no_gradient(classifier, encoder):
     early, late = (ungat_after(steps, classifier, encoder, diversity=0) for steps in (1, 40))
     assert late.log()["adversarial_loss"] > early.log()["adversarial_loss"] + 0.5
-    assert all(parameter.grad is None for parameter in late.classifier.model.parameters())
+    assert all(parameter.grad is None for parameter in late.victim.model.parameters())
 
 
 def test_the_generators_gradient_is_that_of_the_textbook_straight_through_sample(
     classifier, encoder
 ):
     method = ungat_after(0, classifier, encoder, diversity=0.3)
-    victim, rows = method.classifier, batch()
+    victim, rows = method.victim, batch()
     inputs = victim.tensors(victim.encode(rows.texts))
     editable = method.generator.editable(inputs)
     logits = method.generator.logits(inputs, editable).detach().requires_grad_()
@@ -226,7 +267,7 @@ def test_the_generators_gradient_is_that_of_the_textbook_straight_through_sample
 def test_a_frozen_generator_stays_and_the_victims_loss_never_reaches_it(classifier, encoder):
     start = weights(transformers.AutoModelForMaskedLM.from_pretrained(encoder))
     method = ungat_after(2, classifier, encoder, freeze_generator=True)
-    method.loss(method.classifier.model, batch()).backward()
+    method.loss(batch()).backward()
     assert torch.equal(weights(method.generator.model), start)
     assert all(parameter.grad is None for parameter in method.generator.model.parameters())
 

@@ -112,10 +112,62 @@ def save_tiny(folder, family, kind=None, chinese=False, **options):
         sizes |= {"shape_vocab_size": 7, "pronunciation_vocab_size": 11}
         sizes |= {"shape_embed_dim": 8, "pronunciation_embed_dim": 8}
     config = transformers.AutoConfig.for_model(
-        family, vocab_size=len(tokenizer), max_position_embeddings=66, **sizes | options
+        family, vocab_size=len(tokenizer), **{"max_position_embeddings": 66} | sizes | options
     )
     torch.manual_seed(0)
     kind = kind or ("AutoModelForCausalLM" if family == "gpt2" else "AutoModelForMaskedLM")
     getattr(transformers, kind).from_config(config).save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return str(folder)
+
+
+CHAT_TEMPLATE = (
+    "{% for m in messages %}{{ m.role }}: {{ m.content }}{{ eos_token }}{% endfor %}"
+    "{% if add_generation_prompt %}assistant:{% endif %}"
+)
+DIALOGUES = [
+    {
+        "persona": ["i found the music"],
+        "history": [f"what a {NOUNS[at % 6]}", NOUNS[at // 6 % 6], row["text"]],
+        "response": "what a lovely story" if row["label"] == "positive" else "it is boring",
+    }
+    for at, row in enumerate(ROWS)
+]
+MISSPELT = {word: word[:2] + word[3:] for word in POSITIVE + NEGATIVE}
+ATTACK_PAIRS = [
+    {"text": text, "adversarial": " ".join(MISSPELT.get(word, word) for word in text.split())}
+    for text in (row["text"] for row in ROWS)
+]
+
+
+def save_tiny_writer(folder, family, **options):
+    """A sequence-to-sequence model, a decoder, or for `llama` a decoder with a chat template."""
+    if family == "gpt2":
+        return save_tiny(folder, family, **options)
+    tokenizer = tokenizer_for("gpt2" if family == "llama" else "roberta")
+    sizes = {
+        "bart": {
+            "d_model": 32,
+            "encoder_layers": 1,
+            "decoder_layers": 1,
+            "dropout": 0,
+            "init_std": 0.1,
+        }
+        | {"encoder_attention_heads": 4, "decoder_attention_heads": 4}
+        | {"encoder_ffn_dim": 64, "decoder_ffn_dim": 64, "max_position_embeddings": 96},
+        "t5": {"d_model": 32, "d_kv": 8, "d_ff": 64, "num_layers": 1, "num_heads": 4}
+        | {"pad_token_id": 1, "eos_token_id": 2, "decoder_start_token_id": 1, "dropout_rate": 0},
+        "llama": {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 1}
+        | {"num_attention_heads": 2, "bos_token_id": 0, "eos_token_id": 0},
+    }[family]
+    tokenizer.chat_template = CHAT_TEMPLATE if family == "llama" else None
+    config = transformers.AutoConfig.for_model(family, vocab_size=len(tokenizer), **sizes | options)
+    torch.manual_seed(0)
+    kind = "AutoModelForCausalLM" if family == "llama" else "AutoModelForSeq2SeqLM"
+    getattr(transformers, kind).from_config(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return str(folder)
+
+
+def weights(model):
+    return torch.cat([parameter.detach().flatten() for parameter in model.parameters()])

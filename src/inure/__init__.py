@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from inure.errors import InputError
 
 if TYPE_CHECKING:
-    from inure.api import graph
+    from inure.api import generator, graph
     from inure.api.audit import Audit, audit
     from inure.api.demo import demo
     from inure.api.harden import Hardening, harden
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from inure.api.pretrain import pretrain
     from inure.api.report import report
     from inure.api.restore import restore
+    from inure.api.study import Study, study
 
 __version__ = "0.1.0"
 
@@ -28,8 +29,10 @@ __all__ = [
     "Hardening",
     "InputError",
     "Model",
+    "Study",
     "audit",
     "demo",
+    "generator",
     "graph",
     "harden",
     "load",
@@ -38,9 +41,11 @@ __all__ = [
     "pretrain",
     "report",
     "restore",
+    "study",
 ]
 
 _HOME_OF = {"Audit": "audit", "Hardening": "harden", "Model": "predict", "load": "predict"}
+_HOME_OF["Study"] = "study"
 
 
 def __getattr__(name: str) -> Any:
@@ -48,4 +53,4 @@ def __getattr__(name: str) -> Any:
     if name not in (*__all__, "list"):
         raise AttributeError(f"module 'inure' has no attribute {name!r}")
     module = import_module(f"inure.api.{_HOME_OF.get(name, name)}")
-    return module if name == "graph" else getattr(module, name)
+    return module if name in ("generator", "graph") else getattr(module, name)

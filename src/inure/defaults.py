@@ -1,9 +1,11 @@
 """Defaults that the command line and the library share."""
 
 MAX_QUERIES = 1000
+MAX_REPLY_QUERIES = 200
 PERTURB_RATE = 0.3
 METHOD = "respell"
 OBJECTIVE = "change"
+GENERATOR = "facebook/bart-base"
 SUITE = "quick"
 UNIHAN = "/usr/share/unicode"
 FONT = "/usr/share/fonts/truetype/wqy/wqy-microhei.ttc"

@@ -1,7 +1,7 @@
 """Users' text, made safe to print."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import regex
@@ -27,6 +27,21 @@ def to_json(content: Mapping[str, Any], indent: int | None = None) -> str:
     """Readable in any script, with only the hidden characters escaped."""
     text = json.dumps(content, ensure_ascii=False, indent=indent)
     return HIDDEN.sub(lambda match: json.dumps(match[0])[1:-1].replace("\x7f", r"\u007f"), text)
+
+
+def markdown_text(text: str) -> str:
+    return regex.sub(r"[\\`*_<>\[\]|&]", r"\\\g<0>", " ".join(visible(text).split()))
+
+
+def markdown_table(rows: Sequence[Sequence[str]]) -> str:
+    lines = [list(map(markdown_text, cells)) for cells in rows]
+    lines.insert(1, ["---"] * len(rows[0]))
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+
+
+def spreadsheet_text(text: str) -> str:
+    """A spreadsheet would run a cell that begins like a formula."""
+    return "'" * text.lstrip().startswith(("=", "+", "-", "@")) + visible(text)
 
 
 def counted(count: int, noun: str) -> str:

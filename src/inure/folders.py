@@ -2,14 +2,16 @@
 
 import gzip
 import json
+import shutil
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
+from inure import processes
 from inure.errors import InputError
 
 SETUP = "setup.json"
@@ -19,6 +21,8 @@ _LOCK = ".lock"
 
 def write_bytes(path: Path, content: bytes) -> None:
     """Write all of the file or none of it."""
+    if processes.rank():
+        return
     partial = path.with_name(f".{path.name}.partial")
     partial.write_bytes(content)
     partial.replace(path)
@@ -47,7 +51,22 @@ def read_json(path: Path, newest_format: int) -> dict[str, Any]:
     return content
 
 
+@contextmanager
+def staged(folder: Path) -> Iterator[Path]:
+    """A place to write a model's files, which then move into `folder`."""
+    staging = folder / ".saving"
+    shutil.rmtree(staging, ignore_errors=True)
+    yield staging
+    # Nothing loads without config.json, so a half-written folder never looks finished.
+    for path in sorted(staging.iterdir(), key=lambda path: path.name == "config.json"):
+        shutil.rmtree(folder / path.name, ignore_errors=True)
+        path.replace(folder / path.name)
+    staging.rmdir()
+
+
 def check_free(folder: Path, resume: bool) -> None:
+    if processes.rank():  # The first process may have begun to write.
+        return
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Give --out a new or empty folder.")
     if not folder.exists() or all(_is_leftover(path) for path in folder.iterdir()):
@@ -63,6 +82,14 @@ def check_free(folder: Path, resume: bool) -> None:
 @contextmanager
 def claim(folder: Path, setup: Mapping[str, Any], resume: bool) -> Iterator[None]:
     """Hold `folder` for one run. Resuming needs the very `setup` that the run began with."""
+    with nullcontext() if processes.rank() else _held(folder, setup, resume):
+        processes.gathered(None)
+        yield
+        processes.gathered(None)
+
+
+@contextmanager
+def _held(folder: Path, setup: Mapping[str, Any], resume: bool) -> Iterator[None]:
     check_free(folder, resume)
     try:
         folder.mkdir(parents=True, exist_ok=True)

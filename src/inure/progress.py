@@ -10,13 +10,15 @@ from rich import progress as rich
 from rich.console import Console
 
 from inure.display import visible
+from inure.processes import rank
 
 Advance = Callable[[int], None]
 _SECONDS_BETWEEN_LOG_LINES = 20
 
 
 def note(message: str) -> None:
-    print(visible(message), file=sys.stderr, flush=True)
+    if rank() == 0:
+        print(visible(message), file=sys.stderr, flush=True)
 
 
 @contextmanager
@@ -24,7 +26,7 @@ def progress(
     task: str, total: int | None, done: int = 0, hidden: bool = False
 ) -> Iterator[Advance]:
     """A bar on a terminal. In a log, a line now and then."""
-    if not sys.stderr.isatty():
+    if rank() or not sys.stderr.isatty():
         yield _log_lines(task, total, done)
         return
     columns: list[str | rich.ProgressColumn] = [task, rich.BarColumn(), rich.MofNCompleteColumn()]

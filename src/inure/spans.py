@@ -1,7 +1,11 @@
 """Edits as spans of the original string. Text outside a span is never rebuilt."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from difflib import SequenceMatcher
+from itertools import accumulate
 from typing import Any, NamedTuple
+
+import regex
 
 Texts = tuple[str, ...]
 """One model input: a text, or the two halves of a pair."""
@@ -9,6 +13,7 @@ Texts = tuple[str, ...]
 TEXT_FIELDS = ("text", "text_pair")
 ADVERSARIAL_FIELDS = ("adversarial", "adversarial_pair")
 RESTORED_FIELDS = ("restored", "restored_pair")
+_PIECE = regex.compile(r"\p{Han}|[^\s\p{Han}]+|\s+")
 
 
 class Word(NamedTuple):
@@ -54,6 +59,27 @@ def edit_texts(texts: Texts, edits: Edits) -> Texts:
         edit_text(text, [edit for edit in edits if edit.half == half])
         for half, text in enumerate(texts)
     )
+
+
+def around(word: Word, edits: Edits, text: str) -> tuple[str, str]:
+    """The edited text before and after a word that none of `edits` touches."""
+    own = [edit for edit in edits if edit.half == word.half]
+    before = edit_text(text[: word.start], [edit for edit in own if edit.start < word.start])
+    return before, edit_text(text, own)[len(before) + len(word.text) :]
+
+
+def differences(old: str, new: str, kind: str, half: int = 0) -> Iterator[Edit]:
+    """The edits, of whole words or Chinese characters, that turn one text into the other."""
+    old_pieces, new_pieces = _PIECE.findall(old), _PIECE.findall(new)
+    offsets = [0, *accumulate(map(len, old_pieces))]
+    for tag, start, end, first, last in SequenceMatcher(None, old_pieces, new_pieces).get_opcodes():
+        if tag != "equal":
+            yield Edit(offsets[start], offsets[end], "".join(new_pieces[first:last]), kind, half)
+
+
+def edits_between(old: Texts, new: Texts, kind: str) -> Edits:
+    halves = enumerate(zip(old, new, strict=True))
+    return tuple(edit for half, (a, b) in halves for edit in differences(a, b, kind, half))
 
 
 def named(fields: tuple[str, str], texts: Texts) -> dict[str, Any]:

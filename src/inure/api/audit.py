@@ -6,24 +6,25 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from inure.api.task import Task
 from inure.attacks.scorer import Scorer
-from inure.auditing.aim import Aim
+from inure.auditing.judge import Judge
 from inure.auditing.plan import AttackChoice
 from inure.auditing.run import REPORT, Run
 from inure.auditing.runner import Auditor
 from inure.chinese.graph import checked_graph
 from inure.data.columns import Columns
-from inure.data.labels import LabelMap, match_labels, new_classes
-from inure.data.rows import label_name, read_dataset
+from inure.data.labels import LabelMap, new_classes
+from inure.data.rows import Dataset, label_name, read_dataset
 from inure.data.sources import Data
 from inure.data.split import sampled_if_large
-from inure.defaults import MAX_QUERIES
+from inure.errors import InputError
 from inure.folders import check_free
-from inure.models.loading import load_prompted, load_victim
+from inure.models.loading import load_prompted, load_victim, load_writer
 from inure.models.prompted import check_prompt
+from inure.models.reply_victim import ReplyVictim
 from inure.models.victim import Victim
-from inure.reporting.comparison import Comparison
-from inure.reporting.page import write_page
+from inure.reporting.page import AnyComparison, compare_runs, write_page
 from inure.settings import configure
 
 _SAMPLES_FOR_A_FUNCTION = 16
@@ -39,6 +40,8 @@ class Audit:
 
     @property
     def clean_accuracy(self) -> float:
+        if "clean_accuracy" not in self.summary:
+            raise InputError("Replies have no accuracy. Their scores are in summary['clean'].")
         return self.summary["clean_accuracy"]
 
     @property
@@ -49,8 +52,8 @@ class Audit:
         return compare({"model": self}).verdict()
 
 
-def compare(audits: Mapping[str, Audit]) -> Comparison:
-    return Comparison({name: Run(each.summary, each.results) for name, each in audits.items()})
+def compare(audits: Mapping[str, Audit]) -> AnyComparison:
+    return compare_runs({name: Run(each.summary, each.results) for name, each in audits.items()})
 
 
 def audit(
@@ -65,50 +68,67 @@ def audit(
     evade: str | int | None = None,
     prompt: str | None = None,
     rows: int | None = None,
-    max_queries: int = MAX_QUERIES,
+    max_queries: int | None = None,
     settings: Mapping[str, object] | None = None,
     graph: str | os.PathLike[str] | None = None,
     label_map: LabelMap | None = None,
     text: str | None = None,
     text_pair: str | None = None,
     label: str | None = None,
+    response: str | None = None,
     adversarial: str | None = None,
     encoding: str = "utf-8",
     seed: int = 0,
     device: str | None = None,
     resume: bool = False,
 ) -> Audit:
-    """Attack `model` on the labelled `data`. With `out`, also write a run folder there.
+    """Attack `model` on `data`. With `out`, also write a run folder there.
 
     `model` is a hub name, a folder, a model with its tokenizer, a pipeline, a scikit-learn
     pipeline, or a function from a list of texts to scores or labels. With `prompt`, it is a causal
-    language model. `data` is a file, a data frame, a `datasets.Dataset` or a list of dicts. The
+    language model. If `data` holds dialogues, or sources and targets, it is a model or a function
+    that writes text. `data` is a file, a data frame, a `datasets.Dataset` or a list of dicts. The
     rest mirror the command's options.
     """
     folder = None if out is None else Path(out).expanduser()
     if folder:
         check_free(folder, resume)
-    columns = Columns(text, text_pair, label, adversarial)
+    columns = Columns(text, text_pair, label, adversarial, response=response)
     dataset = read_dataset(data, columns, encoding, rows, label_map)
     if rows is None:
         dataset = sampled_if_large(dataset, seed, "--rows")
     choice = AttackChoice(attacks, suite, dataset)
-    configured = configure(choice.settings_classes(), settings, graph=checked_graph(graph))
-
-    samples = [row.texts for row in dataset.spread(_SAMPLES_FOR_A_FUNCTION).rows]
-    classes = new_classes(dataset, label_map)
-    victim: Victim
-    if prompt is None:
-        victim = load_victim(model, tokenizer, device, samples, classes)
+    task = Task(dataset, label_map, target, evade, device)
+    owners = choice.settings_classes() | task.settings_classes()
+    configured = configure(owners, settings, graph=checked_graph(graph), template=prompt)
+    if dataset.is_dialogue:
+        victim: Victim = ReplyVictim(load_writer(model, tokenizer, device, configured["reply"]))
     else:
-        check_prompt(prompt, len(samples[0]))
-        words = dict.fromkeys([*classes, *map(label_name, (label_map or {}).values())])
-        victim = load_prompted(model, tokenizer, device, prompt, list(words))
-    labels = match_labels(dataset, victim.classes, label_map)
-    aim = Aim.of(target, evade, labels)
-    plan = choice.plan(configured, victim, aim, device, seed, max_queries)
+        victim = _classifier(model, tokenizer, device, dataset, label_map, prompt)
+    plan = choice.plan(configured, victim, device, seed, max_queries)
+    return run_audit(task.judge(Scorer(victim), plan, configured), folder, resume)
 
-    run = Auditor(dataset, labels, plan, Scorer(victim)).run(folder, resume)
+
+def run_audit(judge: Judge, folder: Path | None, resume: bool, name: str = "model") -> Audit:
+    task = "Attacking" + f" ({name})" * (name != "model")
+    run = Auditor(judge).run(folder, resume, task)
     if folder:
-        write_page(Comparison({"model": run}), folder / REPORT)
+        write_page(compare_runs({name: run}), folder / REPORT)
     return Audit(run.summary, run.results, folder)
+
+
+def _classifier(
+    model: Any,
+    tokenizer: Any,
+    device: str | None,
+    data: Dataset,
+    label_map: LabelMap | None,
+    prompt: str | None,
+) -> Victim:
+    samples = [row.texts for row in data.spread(_SAMPLES_FOR_A_FUNCTION).rows]
+    classes = new_classes(data, label_map)
+    if prompt is None:
+        return load_victim(model, tokenizer, device, samples, classes)
+    check_prompt(prompt, len(samples[0]))
+    words = dict.fromkeys([*classes, *map(label_name, (label_map or {}).values())])
+    return load_prompted(model, tokenizer, device, prompt, list(words))

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 from typing import Any
 
 from inure.chinese.graph import load_graph
@@ -12,13 +13,24 @@ from inure.defaults import PERTURB_RATE
 from inure.edits.catalogue import checked_edits, random_edits
 from inure.errors import InputError
 from inure.seeds import rng_for
-from inure.spans import ADVERSARIAL_FIELDS, TEXT_FIELDS, edit_records, edit_texts, named
+from inure.spans import (
+    ADVERSARIAL_FIELDS,
+    TEXT_FIELDS,
+    Edits,
+    edit_records,
+    edit_texts,
+    edits_between,
+    named,
+)
+
+_ROWS_AT_ONCE = 256
 
 
 def perturb(
     data: Data,
-    edits: str | Sequence[str],
+    edits: str | Sequence[str] | None = None,
     *,
+    generator: str | os.PathLike[str] | None = None,
     rate: float = PERTURB_RATE,
     graph: str | os.PathLike[str] | None = None,
     rows: int | None = None,
@@ -27,23 +39,55 @@ def perturb(
     label: str | None = None,
     encoding: str = "utf-8",
     seed: int = 0,
+    device: str | None = None,
 ) -> Iterator[dict[str, Any]]:
     """Yield `{"text", "adversarial", "edits"}`, with a share `rate` of each row's words edited.
 
-    A label is passed on, so the output is a file for the `replay` attack.
+    With `generator`, a folder of `inure generator train`, the copies are its samples instead. A
+    label is passed on, so the output is a file for the `replay` attack.
     """
-    names = checked_edits(edits)
+    if bool(edits) == bool(generator):
+        raise InputError("Name either edits from `inure list` with --edit, or a --generator.")
+    names = checked_edits(edits) if edits else ()
     if not 0 < rate <= 1:
         raise InputError(f"--rate must be above 0 and at most 1, not {rate}.")
     chosen = None if graph is None else load_graph(graph)
+    read = stream_rows(data, Columns(text, text_pair, label), encoding, rows)
+    if generator:
+        return _generated(read, os.fspath(generator), seed, device)
+    return (
+        _record(
+            row, random_edits(row.texts, names, rate, rng_for(seed, row.index, "perturb"), chosen)
+        )
+        for row in read
+    )
 
-    def disguised(row: Row) -> dict[str, Any]:
-        made = random_edits(row.texts, names, rate, rng_for(seed, row.index, "perturb"), chosen)
-        return {
-            **named(TEXT_FIELDS, row.texts),
-            **named(ADVERSARIAL_FIELDS, edit_texts(row.texts, made)),
-            "edits": edit_records(row.texts, made),
-            **({"label": row.label} if row.label else {}),
-        }
 
-    return map(disguised, stream_rows(data, Columns(text, text_pair, label), encoding, rows))
+def _generated(
+    rows: Iterator[Row], name: str, seed: int, device: str | None
+) -> Iterator[dict[str, Any]]:
+    # Imported here, since the edits need no torch.
+    from inure.models.hub import pick_device
+    from inure.models.rewriter import Draw, Rewriter, SamplingSettings
+
+    rewriter = Rewriter.trained(name, pick_device(device))
+    sampling = SamplingSettings.model_validate({})
+
+    def records(chunk: list[Row]) -> Iterator[dict[str, Any]]:
+        numbers = (rng_for(seed, row.index, "perturb").getrandbits(32) for row in chunk)
+        draws = [Draw(half, n) for row, n in zip(chunk, numbers, strict=True) for half in row.texts]
+        written = iter(rewriter.rewrite(draws, sampling))
+        for row in chunk:
+            copy = tuple(islice(written, len(row.texts)))
+            yield _record(row, edits_between(row.texts, copy, "generator"))
+
+    return chain.from_iterable(map(records, iter(lambda: list(islice(rows, _ROWS_AT_ONCE)), [])))
+
+
+def _record(row: Row, edits: Edits) -> dict[str, Any]:
+    return {
+        **named(TEXT_FIELDS, row.texts),
+        **named(ADVERSARIAL_FIELDS, edit_texts(row.texts, edits)),
+        "edits": edit_records(row.texts, edits),
+        **({"label": row.label} if row.label else {}),
+    }

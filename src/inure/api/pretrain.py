@@ -14,8 +14,6 @@ from inure.data.columns import Columns
 from inure.data.rows import Row, stream_rows
 from inure.data.sources import Data
 from inure.folders import check_free, claim
-from inure.models.characters import CharacterModel
-from inure.models.folder import graph_for
 from inure.models.hub import pick_device, weights_fingerprint
 from inure.settings import configure
 from inure.spans import TEXT_FIELDS, named
@@ -40,7 +38,7 @@ def pretrain(
     device: str | None = None,
     resume: bool = False,
 ) -> Path:
-    """Pre-train a Chinese masked language model on unlabelled text, and return its new folder.
+    """Pre-train a masked language model on unlabelled text, and return its new folder.
 
     A file is streamed, so it may be larger than memory.
     """
@@ -57,16 +55,13 @@ def pretrain(
 
         read()  # A missing file or column is reported before the model loads.
         name = os.path.expanduser(model)  # noqa: PTH111 (a hub name is not a path)
-        reader = CharacterModel.load(name, pick_device(device))
-        reader.model.float()
-        chosen = graph_for(name, configured[method].graph)
-        objective = objective_class(configured[method], reader, chosen)
+        objective = objective_class.load(configured[method], name, pick_device(device))
         job = PretrainingJob(method, objective, read, configured["trainer"], seed)
         setup = {
             "command": "pretrain",
-            "model": weights_fingerprint(reader.model),
+            "model": weights_fingerprint(objective.model),
             "data": job.corpus.fingerprint,
-            "graph": chosen.fingerprint,
+            **objective.setup(),
             "method": method,
             "settings": job.settings(),
             "seed": seed,

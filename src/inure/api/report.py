@@ -6,8 +6,7 @@ from pathlib import Path
 
 from inure.auditing.run import Run
 from inure.errors import InputError
-from inure.reporting.comparison import Comparison
-from inure.reporting.page import GENERATOR_TAG, write_page
+from inure.reporting.page import GENERATOR_TAG, AnyComparison, compare_runs, write_page
 
 Location = str | os.PathLike[str]
 
@@ -26,7 +25,7 @@ def report(runs: Location | Sequence[Location], *, out: Location) -> Path:
     return path
 
 
-def read_comparison(locations: Sequence[Location]) -> Comparison:
+def read_comparison(locations: Sequence[Location]) -> AnyComparison:
     folders: list[Path] = []
     for folder in (Path(location).expanduser().resolve() for location in locations):
         audits = [folder / "audit" / name for name in ("before", "after", "transformers")]
@@ -35,6 +34,6 @@ def read_comparison(locations: Sequence[Location]) -> Comparison:
         raise InputError("Name at least one run folder.")
     # Each run is named by what sets its path apart from the others.
     common = Path(os.path.commonpath([folder.parent for folder in folders]))
-    return Comparison(
+    return compare_runs(
         {folder.relative_to(common).as_posix(): Run.read(folder) for folder in folders}
     )

@@ -44,12 +44,17 @@ class Target:
 
 class Attack(ABC):
     settings_class: ClassVar[type[Settings]] = Settings
-    family: ClassVar[Literal["disguise", "rewording", "padding", "recorded"]] = "disguise"
+    family: ClassVar[Literal["disguise", "rewording", "padding", "recorded", "control"]] = (
+        "disguise"
+    )
     """A reader sees through a disguise. A rewording or padding may change the true label."""
     language: ClassVar[Literal["english", "chinese", "any"]] = "english"
     edits: ClassVar[tuple[str, ...]] = ()
     """Its edits from the catalogue."""
     needs_gradients: ClassVar[bool] = False
+    task: ClassVar[Literal["labels", "replies", "any"]] = "any"
+    seeks_length: ClassVar[bool] = False
+    """Whether it wants long replies, and so searches on after a reply has got worse."""
 
     def __init__(self, settings: Any, device: torch.device) -> None:
         self.settings = settings

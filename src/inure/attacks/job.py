@@ -14,23 +14,22 @@ from inure.models.gradients import estimated_changes
 from inure.spans import Edits, Texts, edit_texts
 
 
-@dataclass
+@dataclass(kw_only=True)
 class Job:
     """`outcome` is empty until it ends. A settled row has no search."""
 
     row: Row
     attack: str
-    goal: Goal
     max_queries: int
     search: Search | None = None
     outcome: str = ""
     detail: str | None = None
     edits: Edits = ()
-    predicted_class: int | None = None
     _seen: set[Texts] = field(default_factory=set)
     _has_tried: bool = False
     _request: Request | None = None
-    _inputs: list[Texts] = field(default_factory=list)
+    _asked: list[Edits] = field(default_factory=list)
+    _is_spent: bool = False
     _margins: list[float] | None = None
 
     def __post_init__(self) -> None:
@@ -46,21 +45,23 @@ class Job:
         if self.outcome or self.search is None:
             return []
         try:
-            self._request = (
+            request = self._request = (
                 next(self.search) if self._margins is None else self.search.send(self._margins)
             )
         except StopIteration:
-            self.outcome, self.detail = "held", None if self._has_tried else "no_candidates"
+            self._end(None if self._has_tried else "no_candidates")
             return []
-        self._inputs = []
-        if self._request.estimated_from is None:
-            for edits in self._request.candidates:
+        self._asked, inputs = [], []
+        if request.estimated_from is None:
+            for edits in self._worth_asking(request.candidates, request.is_probe):
                 texts = edit_texts(self.row.texts, edits)
                 if texts not in self._seen and self.queries >= self.max_queries:
+                    self._is_spent = True
                     break
                 self._seen.add(texts)
-                self._inputs.append(texts)
-        return self._inputs
+                self._asked.append(edits)
+                inputs.append(texts + self.row.frame)
+        return inputs
 
     def take(self, scores: Sequence[Score], scorer: Scorer) -> None:
         """End the job if it has succeeded, failed or run out of queries."""
@@ -69,19 +70,49 @@ class Job:
         if request.estimated_from is not None:
             self._estimate(request.estimated_from, request.candidates, scorer)
             return
-        self._has_tried |= not request.is_probe
-        self._margins = []
-        for edits, texts, score in zip(request.candidates, self._inputs, scores, strict=False):
-            if not request.is_probe and not isinstance(score, str) and self.goal.is_met(score):
-                score = self._confirm(edits, scorer.alone(texts))
+        self._has_tried |= bool(self._asked or self._is_spent) and not request.is_probe
+        self._margins = self._judge(scores, scorer)
+        if self._is_spent and not self.outcome:
+            self._end("out_of_queries")
+
+    def _worth_asking(self, candidates: Sequence[Edits], is_probe: bool) -> Sequence[Edits]:
+        return candidates
+
+    def _end(self, detail: str | None) -> None:
+        self.outcome, self.detail = "held", detail
+
+    def _judge(self, scores: Sequence[Score], scorer: Scorer) -> list[float]:
+        """The margin of each of the request's candidates."""
+        raise NotImplementedError
+
+    def _estimate(self, start: Edits, candidates: Sequence[Edits], scorer: Scorer) -> None:
+        raise NotImplementedError
+
+
+@dataclass(kw_only=True)
+class LabelJob(Job):
+    """It ends with the first text that gets a wrong label."""
+
+    goal: Goal
+    predicted_class: int | None = None
+
+    def _judge(self, scores: Sequence[Score], scorer: Scorer) -> list[float]:
+        assert self._request
+        margins = []
+        for edits, score in zip(self._asked, scores, strict=True):
+            if (
+                not self._request.is_probe
+                and not isinstance(score, str)
+                and self.goal.is_met(score)
+            ):
+                score = self._confirm(edits, scorer.alone(edit_texts(self.row.texts, edits)))
             if isinstance(score, str):
                 self.outcome, self.detail = "error", score
-                return
+                break
             if self.outcome:
-                return
-            self._margins.append(self.goal.margin(score))
-        if len(self._inputs) < len(request.candidates):
-            self.outcome, self.detail = "held", "out_of_queries"
+                break
+            margins.append(self.goal.margin(score))
+        return margins
 
     def _confirm(self, edits: Edits, draws: Sequence[Score]) -> Score:
         score = mean_of(draws)

@@ -8,13 +8,15 @@ from typing import Any
 import numpy as np
 
 from inure.errors import first_line
+from inure.models.reply_victim import ReplyVictim
 from inure.models.victim import Logits, Victim
 from inure.spans import Texts
 
 Score = Logits | str
 """An input's logits, or why it has none."""
 
-SEARCH_DRAWS, CONFIRMING_DRAWS = 20, 100
+_DRAWS, _DRAWS_OF_A_REPLY = (20, 100), (4, 16)
+"""Of a randomised model: in a search, and to confirm an example."""
 _CACHED_SCORES = 300_000
 TEXTS_ASKED_AGAIN, _TIMES_ASKED = 12, 4
 
@@ -23,6 +25,7 @@ class Scorer:
     def __init__(self, victim: Victim, same_weights: "Scorer | None" = None) -> None:
         self.victim = victim
         self.is_randomised = False
+        self.draws = _DRAWS_OF_A_REPLY if isinstance(victim, ReplyVictim) else _DRAWS
         # Keyed by hash, so that long texts cost no memory. Whatever breaks a row is scored afresh.
         self._cache: OrderedDict[int, Score] = (
             same_weights._cache if same_weights else OrderedDict()
@@ -58,13 +61,13 @@ class Scorer:
     def alone(self, texts: Texts) -> list[Score]:
         """Fresh draws at the model's own precision, free of the cache and of others' padding."""
         encodings = self.victim.encode([texts])
-        draws = CONFIRMING_DRAWS if self.is_randomised else 1
+        draws = self.draws[1] if self.is_randomised else 1
         return [self._run(encodings)[0] for _ in range(draws)]
 
     def _mean(self, encodings: Sequence[Any], is_rough: bool) -> list[Score]:
         if not self.is_randomised:
             return self._run(encodings, is_rough)
-        runs = [self._run(encodings, is_rough) for _ in range(SEARCH_DRAWS)]
+        runs = [self._run(encodings, is_rough) for _ in range(self.draws[0])]
         return [mean_of(draws) for draws in zip(*runs, strict=True)]
 
     def _run(self, encodings: Sequence[Any], is_rough: bool = False) -> list[Score]:

@@ -30,3 +30,14 @@ SUITES = {
     "standard": Suite(1, _ALL, cascades=True),
     "thorough": Suite(1, _ALL, starts=3),
 }
+
+_QUICK_FOR_REPLIES = ("dgslow", "deepwordbug", "homoglyph", "graph")
+_ALL_FOR_REPLIES = (
+    *_QUICK_FOR_REPLIES,
+    *("double-typo", "invisible", "leetspeak", "spacing", "textfooler", "bae", "argot", "distract"),
+)
+REPLY_SUITES = {
+    "quick": Suite(1, _QUICK_FOR_REPLIES),
+    "standard": Suite(1, _ALL_FOR_REPLIES),
+    "thorough": Suite(1, _ALL_FOR_REPLIES, starts=3),
+}

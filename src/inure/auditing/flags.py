@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from inure.attacks.scorer import CONFIRMING_DRAWS, SEARCH_DRAWS, Score, Scorer
+from inure.attacks.scorer import Score, Scorer
 from inure.auditing.statistics import Change
 from inure.data.labels import LabelMatch, label_map_options
 from inure.data.rows import Dataset
 from inure.display import counted
 from inure.models.function import FunctionVictim
-from inure.models.victim import margin
+from inure.models.victim import Victim, margin
 
 _FEW_ROWS = 50
 _SATURATING_MARGIN = 17  # Past it, a probability in float32 is exactly 1.
@@ -61,9 +61,13 @@ def flags_before_attack(
             "label to score, or map each label to its column with --label-map."
         )
     yield from _flags_on_scores(clean, scorer)
+    yield from flags_on_rows(data, victim)
+
+
+def flags_on_rows(data: Dataset, victim: Victim) -> Iterator[str]:
     if data.sampled_from:
         yield f"sampled: These are {len(data.rows)} rows drawn at random from {data.sampled_from}."
-    if cut := sum(victim.visible(row.texts) != tuple(map(len, row.texts)) for row in data.rows):
+    if cut := sum(victim.visible(row.input) != tuple(map(len, row.texts)) for row in data.rows):
         yield (
             f"truncated: The model reads only the start of {counted(cut, 'row')}. "
             "Attacks edit the part that it reads."
@@ -89,7 +93,7 @@ def _flags_on_scores(clean: Sequence[Score], scorer: Scorer) -> Iterator[str]:
     if scorer.is_randomised:
         yield (
             "randomised: The model scores one text in different ways. Each score here is a mean of "
-            f"{SEARCH_DRAWS} draws, and an example counts if it wins most of {CONFIRMING_DRAWS} "
+            f"{scorer.draws[0]} draws, and an example counts if it wins most of {scorer.draws[1]} "
             "fresh ones. One draw is less accurate, and an attacker who retries does better."
         )
 
@@ -104,7 +108,11 @@ def flags_after_attack(summary: dict[str, Any], first_error: str | None) -> Iter
             f"majority_line: Clean accuracy ({summary['clean_accuracy']:.0%}) is not clearly above "
             f"always giving the commonest label ({majority:.0%}), which no attack can break."
         )
-    if rows < _FEW_ROWS:
+    yield from flags_on_attacks(summary, right, first_error)
+
+
+def flags_on_attacks(summary: dict[str, Any], attacked: int, error: str | None) -> Iterator[str]:
+    if (rows := summary["rows"]) < _FEW_ROWS:
         yield f"few_rows: With {counted(rows, 'row')} the intervals are wide."
 
     def tally(key: str, least: float) -> str:
@@ -112,13 +120,13 @@ def flags_after_attack(summary: dict[str, Any], first_error: str | None) -> Iter
         return ", ".join(f"{name} {each[key]}" for name, each in attacks if each[key] > least)
 
     if errors := tally("errors", 0):
-        yield f"errors: The model failed on rows that now count as lost ({errors}): {first_error}"
+        yield f"errors: The model failed on rows that now count as lost ({errors}): {error}"
     if spent := tally("out_of_queries", 0):
         yield (
             f"out_of_queries: Some rows count as held because the budget ran out ({spent}). "
             "Raise --max-queries."
         )
-    if untried := tally("no_candidates", 0.1 * right):
+    if untried := tally("no_candidates", 0.1 * attacked):
         yield (
             f"no_candidates: Some rows count as held because the attack had nothing to try "
             f"({untried}). graph and argot edit Chinese, and the others words in Latin letters."

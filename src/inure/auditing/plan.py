@@ -7,13 +7,12 @@ from typing import Any
 from inure import defaults
 from inure.attacks import ATTACKS
 from inure.attacks.base import Attack, Search, Target
-from inure.attacks.suites import SUITES, Suite
-from inure.auditing.aim import Aim
+from inure.attacks.suites import REPLY_SUITES, SUITES, Suite
 from inure.chinese.script import languages_of
 from inure.data.rows import Dataset
 from inure.errors import InputError, unknown_name
-from inure.models.classifier import Classifier
 from inure.models.hub import pick_device
+from inure.models.reply_victim import network_of
 from inure.models.victim import Victim
 from inure.progress import note
 from inure.settings import Settings, at_least_one
@@ -27,19 +26,19 @@ class Plan:
     after: dict[str, list[str]]
     """For each attack, those whose survivors it gets."""
     suite: str | None
-    aim: Aim
+    suite_rules: Suite
     seed: int
     max_queries: int
 
     def search(self, name: str, target: Target) -> Search:
         attack = self.attacks[name]
-        for _ in range(SUITES[self.suite].starts if self.suite and attack.edits else 1):
+        for _ in range(self.suite_rules.starts if attack.edits else 1):
             yield from attack.search(target)
 
     def setup(self) -> dict[str, Any]:
         return {
             "suite": self.suite,
-            "suite_version": SUITES[self.suite].version if self.suite else None,
+            "suite_version": self.suite_rules.version if self.suite else None,
             "attacks": {
                 name: attack.settings.model_dump() for name, attack in self.attacks.items()
             },
@@ -64,8 +63,19 @@ class AttackChoice:
                 f"replay needs recorded attacks, and {data.source} has none in a column named "
                 "'adversarial'. Name their column with --adversarial."
             )
+        task = "replies" if data.is_dialogue else "labels"
+        for name in names:
+            if ATTACKS.load(name).task not in ("any", task):
+                kinds = ["classifiers", "models that write text"]
+                raise InputError(
+                    f"{name} attacks {kinds[not data.is_dialogue]}, and {data.source} is for "
+                    f"{kinds[data.is_dialogue]}. `inure list` names the other attacks."
+                )
+        # Almost any change of a reply lowers some score, so a rate means little without it.
+        names += ["random"] * data.is_dialogue
         self._named, self._suite_name = names, suite
-        self._suite = SUITES[suite] if suite else _NO_SUITE
+        self._suite = (REPLY_SUITES if data.is_dialogue else SUITES)[suite] if suite else _NO_SUITE
+        self._max_queries = defaults.MAX_REPLY_QUERIES if data.is_dialogue else defaults.MAX_QUERIES
         languages = {"any", *languages_of(row.texts for row in data.rows)}
         in_suite = [
             name
@@ -81,10 +91,9 @@ class AttackChoice:
         self,
         settings: Mapping[str, Settings],
         victim: Victim,
-        aim: Aim,
         device: str | None,
         seed: int,
-        max_queries: int,
+        max_queries: int | None,
     ) -> Plan:
         at_least_one(max_queries=max_queries)
         target = pick_device(device)
@@ -96,11 +105,12 @@ class AttackChoice:
             else []
             for at, name in enumerate(fitting)
         }
-        return Plan(attacks, after, self._suite_name, aim, seed, max_queries)
+        budget = max_queries or self._max_queries
+        return Plan(attacks, after, self._suite_name, self._suite, seed, budget)
 
     def _fits(self, name: str, victim: Victim) -> bool:
-        if self._classes[name].needs_gradients and not isinstance(victim, Classifier):
-            cause = f"{name} needs the gradients of a transformers classifier"
+        if self._classes[name].needs_gradients and not network_of(victim):
+            cause = f"{name} needs the gradients of a transformers model"
             if name in self._named:
                 raise InputError(f"{cause}, which {victim.name} is not. textfooler needs none.")
             note(f"{cause}, so it is left out.")

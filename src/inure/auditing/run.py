@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from inure import processes
 from inure.display import to_json
 from inure.errors import InputError
-from inure.folders import read_json
+from inure.folders import read_json, write_text
 
-FORMAT = 1
+_NEWEST_FORMAT = 2
 SUMMARY, RESULTS, REPORT = "summary.json", "results.jsonl", "report.html"
+_SHARE = "results-{}.jsonl"
 
 Result = dict[str, Any]
 
@@ -28,7 +30,7 @@ class Run:
             is_unfinished = (folder / RESULTS).exists()
             cause = "is unfinished: repeat its command with --resume" if is_unfinished else ""
             raise InputError(f"{folder} {cause or f'is not a run folder: it has no {SUMMARY}'}.")
-        run = cls(read_json(folder / SUMMARY, FORMAT), read_results(folder))
+        run = cls(read_json(folder / SUMMARY, _NEWEST_FORMAT), read_results(folder))
         if len(run.results) != run.summary["rows"] * len(run.summary["attacks"]):
             raise InputError(f"{folder / RESULTS} lacks lines. Repeat the audit with --resume.")
         return run
@@ -57,7 +59,21 @@ def standing_rows(results: Collection[Result], attacks: Collection[str]) -> set[
 
 
 def read_results(folder: Path) -> list[Result]:
-    path = folder / RESULTS
+    return _read_lines(folder / RESULTS)
+
+
+@processes.first_only
+def merge_shares(folder: Path) -> None:
+    """Further processes append to files of their own, which end up in the first one's."""
+    if shares := sorted(folder.glob(_SHARE.format("*"))):
+        lines = (line for path in (folder / RESULTS, *shares) for line in _read_lines(path))
+        distinct = {(line["row"], line["attack"]): line for line in lines}
+        write_text(folder / RESULTS, "".join(f"{to_json(one)}\n" for one in distinct.values()))
+        for path in shares:
+            path.unlink()
+
+
+def _read_lines(path: Path) -> list[Result]:
     # What follows the last line break is a line that a kill has torn.
     lines = path.read_bytes().split(b"\n")[:-1] if path.exists() else []
     try:
@@ -68,7 +84,8 @@ def read_results(folder: Path) -> list[Result]:
 
 @contextmanager
 def appending_results(folder: Path) -> Iterator[Callable[[Result], None]]:
-    with (folder / RESULTS).open("a+b") as file:
+    name = _SHARE.format(processes.rank()) if processes.rank() else RESULTS
+    with (folder / name).open("a+b") as file:
         file.seek(0)
         file.truncate(file.read().rfind(b"\n") + 1)
 

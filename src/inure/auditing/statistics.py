@@ -1,14 +1,31 @@
 """Intervals and paired tests."""
 
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 
-from scipy.stats import binomtest
+import numpy as np
+from scipy.stats import binomtest, bootstrap
 
 
 def wilson_interval(hits: int, rows: int) -> list[float]:
     interval = binomtest(hits, rows).proportion_ci(0.95, method="wilson")
     return [float(interval.low), float(interval.high)]
+
+
+def mean_interval(values: Sequence[float]) -> list[float]:
+    """The 95% percentile bootstrap."""
+    if len(set(values)) == 1:
+        return [values[0], values[0]]
+    found = bootstrap([values], np.mean, batch=100, method="percentile", random_state=0)
+    return [float(bound) for bound in found.confidence_interval]
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Corrected for being several tests."""
+    corrected, highest = list(p_values), 0.0
+    for rank, at in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        corrected[at] = highest = max(highest, min((len(p_values) - rank) * p_values[at], 1))
+    return corrected
 
 
 @dataclass(frozen=True)

@@ -21,18 +21,12 @@ def figures(results: Sequence[Result], plan: Plan, trained_on: Collection[str]) 
     def of_attack(name: str) -> dict[str, Any]:
         own = [result for result in results if result["attack"] == name]
         tried = [result for result in own if was_attacked(result)]
-        outcomes = Counter(result["outcome"] for result in own)
-        details = Counter(result["detail"] for result in own)
+        broken = sum(result["outcome"] == "broken" for result in own)
         return {
             **accuracy_under([name]),
-            "success_rate": outcomes["broken"] / len(tried) if tried else 0.0,
+            "success_rate": broken / len(tried) if tried else 0.0,
             "mean_queries": fmean(result["queries"] for result in tried) if tried else 0.0,
-            "family": plan.attacks[name].family,
-            "after": plan.after[name],
-            "trained_on": any(edit in trained_on for edit in plan.attacks[name].edits),
-            "errors": outcomes["error"],
-            "out_of_queries": details["out_of_queries"],
-            "no_candidates": details["no_candidates"],
+            **facts_of(name, own, plan, trained_on),
         }
 
     families: dict[str, list[str]] = {}
@@ -48,4 +42,19 @@ def figures(results: Sequence[Result], plan: Plan, trained_on: Collection[str]) 
         "majority_accuracy": max(Counter(label_of.values()).values()) / rows,
         "attacks": {name: of_attack(name) for name in plan.attacks},
         "families": {family: accuracy_under(names) for family, names in families.items()},
+    }
+
+
+def facts_of(
+    name: str, results: Sequence[Result], plan: Plan, trained_on: Collection[str]
+) -> dict[str, Any]:
+    """What a summary says of an attack in either task."""
+    details = Counter(result["detail"] for result in results)
+    return {
+        "family": plan.attacks[name].family,
+        "after": plan.after[name],
+        "trained_on": any(edit in trained_on for edit in plan.attacks[name].edits),
+        "errors": sum(result["outcome"] == "error" for result in results),
+        "out_of_queries": details["out_of_queries"],
+        "no_candidates": details["no_candidates"],
     }

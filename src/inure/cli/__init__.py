@@ -11,6 +11,7 @@ from inure.cli import (
     audit,
     catalogue,
     demo,
+    generator,
     graph,
     harden,
     perturb,
@@ -18,8 +19,10 @@ from inure.cli import (
     pretrain,
     report,
     restore,
+    study,
 )
 from inure.errors import InputError
+from inure.processes import rank
 
 app = typer.Typer(
     help="Audit a text classifier under attack, harden it and prove the gain.",
@@ -36,6 +39,8 @@ app.command()(predict.predict)
 app.command()(perturb.perturb)
 app.command()(restore.restore)
 app.command()(pretrain.pretrain)
+app.command()(study.study)
+app.add_typer(generator.app, name="generator")
 app.add_typer(graph.app, name="graph")
 app.command("list")(catalogue.catalogue)
 
@@ -56,12 +61,14 @@ def _options(
 
 
 def main() -> None:
+    if rank():
+        sys.stdout = io.TextIOWrapper(io.BytesIO())  # The first process prints the results.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # For terminals that are not UTF-8.
     try:
         app(prog_name="inure")
     except (InputError, OSError) as error:
-        from inure.progress import note
+        from inure.display import visible
 
-        note(f"Error: {error}")
+        print(visible(f"Error: {error}"), file=sys.stderr)
         sys.exit(2)

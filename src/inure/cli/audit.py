@@ -4,7 +4,6 @@ from typing import Annotated
 from typer import Argument, Option
 
 import inure
-from inure import defaults
 from inure.cli import options, output
 
 
@@ -23,7 +22,7 @@ def audit(
         Option(metavar="TEXT", help="Use a causal language model: 'Review: {text} Sentiment:'."),
     ] = None,
     rows: options.Rows = None,
-    max_queries: options.MaxQueries = defaults.MAX_QUERIES,
+    max_queries: options.MaxQueries = None,
     fail_under: options.FailUnder = None,
     settings: options.Set = None,
     graph: options.Graph = None,
@@ -31,6 +30,7 @@ def audit(
     text: options.Text = None,
     text_pair: options.TextPair = None,
     label: options.Label = None,
+    response: options.Response = None,
     adversarial: options.Adversarial = None,
     encoding: options.Encoding = "utf-8",
     seed: options.Seed = 0,
@@ -59,6 +59,7 @@ def audit(
         text=text,
         text_pair=text_pair,
         label=label,
+        response=response,
         adversarial=adversarial,
         encoding=encoding,
         seed=seed,

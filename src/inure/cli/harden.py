@@ -13,7 +13,10 @@ def harden(
     out: options.Out,
     method: Annotated[
         str | None,
-        Option(metavar="NAME", help=f"A method from `inure list`. Default: {defaults.METHOD}."),
+        Option(
+            metavar="NAME",
+            help=f"From `inure list`; join several with +. Default: {defaults.METHOD}.",
+        ),
     ] = None,
     eval_data: Annotated[
         str | None,
@@ -27,7 +30,7 @@ def harden(
     eval_rows: Annotated[
         int | None, Option(metavar="N", help="Audit the first N rows of --eval, or hold out N.")
     ] = None,
-    max_queries: options.MaxQueries = defaults.MAX_QUERIES,
+    max_queries: options.MaxQueries = None,
     fail_under: options.FailUnder = None,
     settings: options.Set = None,
     graph: options.Graph = None,
@@ -35,6 +38,7 @@ def harden(
     text: options.Text = None,
     text_pair: options.TextPair = None,
     label: options.Label = None,
+    response: options.Response = None,
     adversarial: options.Adversarial = None,
     encoding: options.Encoding = "utf-8",
     seed: options.Seed = 0,
@@ -62,6 +66,7 @@ def harden(
         text=text,
         text_pair=text_pair,
         label=label,
+        response=response,
         adversarial=adversarial,
         encoding=encoding,
         seed=seed,

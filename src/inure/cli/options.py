@@ -10,7 +10,9 @@ from inure.errors import InputError
 _FORMATS = "CSV, TSV, JSON, JSON Lines, Parquet or xlsx"
 
 Model = Annotated[str, Argument(metavar="MODEL", help="A hub name or a folder.")]
-Labelled = Annotated[str, Argument(metavar="DATA", help=f"Texts with labels: {_FORMATS}.")]
+Labelled = Annotated[
+    str, Argument(metavar="DATA", help=f"Texts with labels, or dialogues: {_FORMATS}.")
+]
 Unlabelled = Annotated[
     str, Argument(metavar="DATA", help=f"{_FORMATS}; one text a line; or - for standard input.")
 ]
@@ -43,7 +45,13 @@ Evade = Annotated[
     ),
 ]
 MaxQueries = Annotated[
-    int, Option("--max-queries", metavar="N", help="The budget for each row and attack.")
+    int | None,
+    Option(
+        "--max-queries",
+        metavar="N",
+        help=f"The budget for each row and attack. Default: {defaults.MAX_QUERIES}, and "
+        f"{defaults.MAX_REPLY_QUERIES} for replies.",
+    ),
 ]
 FailUnder = Annotated[
     float | None,
@@ -65,6 +73,9 @@ TextPair = Annotated[
     str | None, Option("--text-pair", metavar="COLUMN", help="The second text of a pair.")
 ]
 Label = Annotated[str | None, Option("--label", metavar="COLUMN", help="The column of labels.")]
+Response = Annotated[
+    str | None, Option("--response", metavar="COLUMN", help="The texts that a model should write.")
+]
 Adversarial = Annotated[
     str | None, Option("--adversarial", metavar="COLUMN", help="Recorded attacks, for replay.")
 ]

@@ -9,7 +9,7 @@ import typer
 
 if TYPE_CHECKING:
     from inure.api.harden import Hardening
-    from inure.reporting.comparison import Comparison
+    from inure.reporting.page import AnyComparison
 
 
 def print_lines(records: Iterable[Mapping[str, Any]], task: str) -> None:
@@ -26,7 +26,7 @@ def print_lines(records: Iterable[Mapping[str, Any]], task: str) -> None:
 
 
 def print_result(
-    comparison: "Comparison", summary: Mapping[str, Any], as_json: bool, page: Path
+    comparison: "AnyComparison", summary: Mapping[str, Any], as_json: bool, page: Path
 ) -> None:
     from inure.display import visible
     from inure.progress import note

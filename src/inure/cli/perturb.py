@@ -10,8 +10,11 @@ from inure.cli import options, output
 def perturb(
     data: options.Unlabelled,
     edit: Annotated[
-        list[str], Option(metavar="NAME", help="An edit from `inure list`. Repeatable.")
-    ],
+        list[str] | None, Option(metavar="NAME", help="An edit from `inure list`. Repeatable.")
+    ] = None,
+    generator: Annotated[
+        str | None, Option(metavar="DIR", help="Sample from this generator, and use no --edit.")
+    ] = None,
     rate: Annotated[
         float, Option(metavar="X", help="The share of the words to edit.")
     ] = defaults.PERTURB_RATE,
@@ -22,11 +25,13 @@ def perturb(
     label: options.Label = None,
     encoding: options.Encoding = "utf-8",
     seed: options.Seed = 0,
+    device: options.Device = None,
 ) -> None:
-    """Print a disguised copy of each text. Needs no model."""
+    """Print a disguised copy of each text. Needs no victim."""
     records = inure.perturb(
         data,
         edit,
+        generator=generator,
         rate=rate,
         graph=graph,
         rows=rows,
@@ -35,5 +40,6 @@ def perturb(
         label=label,
         encoding=encoding,
         seed=seed,
+        device=device,
     )
     output.print_lines(records, "Disguising")

@@ -8,7 +8,9 @@ from inure.cli import options, output
 
 
 def pretrain(
-    model: Annotated[str, Argument(metavar="MODEL", help="A Chinese masked language model.")],
+    model: Annotated[
+        str, Argument(metavar="MODEL", help="A masked language model; for change, a Chinese one.")
+    ],
     corpus: Annotated[
         str,
         Argument(
@@ -17,7 +19,8 @@ def pretrain(
     ],
     out: options.Out,
     method: Annotated[
-        str | None, Option(metavar="NAME", help=f"The objective. Default: {defaults.OBJECTIVE}.")
+        str | None,
+        Option(metavar="NAME", help=f"change, mlm or se. Default: {defaults.OBJECTIVE}."),
     ] = None,
     rows: options.Rows = None,
     settings: options.Set = None,
@@ -30,7 +33,7 @@ def pretrain(
     resume: options.Resume = False,
     as_json: options.Json = False,
 ) -> None:
-    """Pre-train a model on unlabelled Chinese, for `harden --method change`."""
+    """Pre-train a model on unlabelled text, for `harden` with the same --method."""
     folder = inure.pretrain(
         model,
         corpus,

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from inure.errors import InputError, quoted
 
@@ -25,6 +26,22 @@ _LABELS = (
     *("label", "labels", "gold_label", "class", "category", "target", "sentiment", "intent"),
     *("spam", "is_spam", "is_duplicate", "y", "标签", "类别"),
 )
+_HISTORIES = ("history", "context", "dialogue", "dialog")
+_MESSAGES = ("messages", "conversations", "conversation")
+_SOURCES = (
+    "source",
+    "src",
+    "input",
+    "input_text",
+    "source_text",
+    "article",
+    "instruction",
+    *_TEXTS,
+)
+_RESPONSES = (
+    *("response", "reply", "target", "tgt", "output", "target_text", "output_text", "summary"),
+    *("highlights", "translation", "completion", "answer"),
+)
 
 
 def plain_name(name: object) -> str:
@@ -40,6 +57,10 @@ class Layout:
     texts: tuple[int, ...]
     label: int | None
     adversarial: tuple[int, ...]
+    talk: Literal["history", "messages", "source"] | None = None
+    """What the text column holds, in rows for a model that writes text."""
+    response: int | None = None
+    persona: int | None = None
 
 
 @dataclass(frozen=True)
@@ -51,16 +72,72 @@ class Columns:
     label: str | None = None
     adversarial: str | None = None
     needs_label: bool = False
+    """Or a response."""
+    response: str | None = None
+    also_header: tuple[str, ...] = ()
+    """Further names by which a header row is known."""
 
     def header_likeness(self, cells: Sequence[object]) -> int:
         """0 if these cells name no text column, 1 if they do, and 2 if they name a label too."""
         names = {plain_name(cell) for cell in cells}
         texts = [plain_name(self.text)] if self.text else [*_TEXTS, *(pair[0] for pair in _PAIRS)]
         labels = [plain_name(self.label)] if self.label else _LABELS
-        return 0 if names.isdisjoint(texts) else 1 if names.isdisjoint(labels) else 2
+        if not names.isdisjoint(texts) and not names.isdisjoint(labels):
+            return 2
+        talks = texts if self.text else [*_HISTORIES, *_MESSAGES, *_SOURCES]
+        responses = [plain_name(self.response)] if self.response else _RESPONSES
+        if not self.label and not names.isdisjoint(talks) and not names.isdisjoint(responses):
+            return 2
+        alone = [] if self.text else ["history", "messages"]
+        return int(not names.isdisjoint([*texts, *alone, *self.also_header]))
 
     def locate(self, header: Sequence[str], source: str) -> Layout:
+        """A table that has a text and a label is for a classifier, unless --response is given."""
         finder = _Finder(header, source)
+        if self.response and (self.label or self.text_pair):
+            raise InputError(
+                "--response is for models that write text. Leave out --label and --text-pair."
+            )
+        try:
+            return (
+                self._for_replies(finder, True)
+                if self.response
+                else self._for_labels(finder, header, source)
+            )
+        except InputError:
+            has_talk = any(map(finder.has, (*_HISTORIES, *_MESSAGES, *_SOURCES))) or self.text
+            has_response = any(map(finder.has, _RESPONSES))
+            is_chat = finder.has("history") or any(map(finder.has, _MESSAGES))
+            has_label = any(finder.has(name) for name in _LABELS if name not in _RESPONSES)
+            is_named = self.label or self.text_pair or self.response
+            if is_named or not (is_chat or (has_talk and has_response and not has_label)):
+                raise
+        return self._for_replies(finder, self.needs_label)
+
+    def _for_replies(self, finder: "_Finder", needs_response: bool) -> Layout:
+        name = self.text or next(filter(finder.has, ("history", *_MESSAGES)), None)
+        has_source = any(map(finder.has, _SOURCES))
+        usual = _SOURCES if has_source else _HISTORIES
+        talk = finder.named(name, "--text") if name else finder.unaided(usual, "text")
+        name, response = finder.names[talk], None
+        if self.response:
+            response = finder.named(self.response, "--response")
+        elif any(map(finder.has, _RESPONSES)) or (needs_response and name not in _MESSAGES):
+            response = finder.unaided(_RESPONSES, "response")
+        if response == talk:
+            raise InputError("--text and --response must be different columns.")
+        persona = finder.named("persona", "--text") if finder.has("persona") else None
+        recorded = self.adversarial or ("adversarial" if finder.has("adversarial") else None)
+        return Layout(
+            (talk,),
+            None,
+            (finder.named(recorded, "--adversarial"),) if recorded else (),
+            "messages" if name in _MESSAGES else "history" if name in _HISTORIES else "source",
+            response,
+            persona,
+        )
+
+    def _for_labels(self, finder: "_Finder", header: Sequence[str], source: str) -> Layout:
         pair = next((pair for pair in _PAIRS if all(map(finder.has, pair))), None)
         if self.text:
             first = finder.named(self.text, "--text")
@@ -99,22 +176,22 @@ class Columns:
 
 class _Finder:
     def __init__(self, header: Sequence[str], source: str) -> None:
-        self._names = [plain_name(cell) for cell in header]
+        self.names = [plain_name(cell) for cell in header]
         self._source = source
         self._listing = f"Its columns are {quoted(cell for cell in header if cell.strip())}."
 
     def has(self, name: str) -> bool:
-        return plain_name(name) in self._names
+        return plain_name(name) in self.names
 
     def named(self, name: str, option: str) -> int:
-        count = self._names.count(plain_name(name))
+        count = self.names.count(plain_name(name))
         if count == 0:
             raise InputError(
                 f"{self._source} has no column {name!r}. {self._listing} Give {option} one of them."
             )
         if count > 1:
             raise InputError(f"{self._source} has {count} columns named {name!r}. Rename one.")
-        return self._names.index(plain_name(name))
+        return self.names.index(plain_name(name))
 
     def unaided(self, usual_names: Sequence[str], role: str) -> int:
         found = [role] if self.has(role) else [name for name in usual_names if self.has(name)]
@@ -123,5 +200,6 @@ class _Finder:
         cause = f"more than one possible {role} column" if found else f"no plain {role} column"
         raise InputError(
             f"{self._source} has {cause}. {self._listing} Name the columns with --text, --label "
-            "and, for pairs, --text-pair. If those are values, add a header row such as text,label."
+            "and, for pairs, --text-pair; for replies, with --text and --response. "
+            "If those are values, add a header row such as text,label."
         )

@@ -7,9 +7,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
-from inure.data.columns import Columns, plain_name
+from inure.data.columns import Columns, Layout, plain_name
+from inure.data.dialogues import Exchange, from_history, from_messages
 from inure.data.sources import Data, open_table, source_name
-from inure.data.table import is_blank
+from inure.data.table import Table, is_blank
 from inure.display import counted
 from inure.errors import InputError
 from inure.progress import note
@@ -29,6 +30,12 @@ class Row:
     label: str = ""
     adversarial: Texts | None = None
     place: str = ""
+    frame: Texts = ()
+    """In a dialogue, `texts` is the last user turn and this is the rest of its `Exchange`."""
+
+    @property
+    def input(self) -> Texts:
+        return self.texts + self.frame
 
 
 @dataclass(frozen=True)
@@ -37,6 +44,10 @@ class Dataset:
     rows: list[Row]
     skipped: dict[str, int] = field(default_factory=dict)
     sampled_from: int | None = None
+
+    @property
+    def is_dialogue(self) -> bool:
+        return bool(self.rows[0].frame)
 
     @property
     def labels(self) -> list[str]:
@@ -55,7 +66,7 @@ class Dataset:
 
     def fingerprint(self) -> str:
         return fingerprint(
-            [(row.index, row.texts, row.label, row.adversarial) for row in self.rows]
+            [(row.index, row.input, row.label, row.adversarial) for row in self.rows]
         )
 
 
@@ -100,7 +111,8 @@ def read_dataset(
         rows = list(islice(labelled, limit))
     _report(source, skipped)
     if not rows:
-        raise InputError(f"{source} has no row with both a text and a label.")
+        causes = "".join(f" {counted(count, 'row')} with {why}." for why, count in skipped.items())
+        raise InputError(f"{source} has no row with both a text and a label or response.{causes}")
     return Dataset(source, _with_one_spelling_a_label(rows), dict(skipped))
 
 
@@ -116,8 +128,13 @@ def _labelled(parts: Iterable[Iterable[Row]], skipped: Counter[str]) -> Iterator
 def _usable_rows(
     data: Data, columns: Columns, encoding: str, skipped: Counter[str]
 ) -> Iterator[Row]:
-    source = source_name(data)
-    table = open_table(data, columns, encoding)
+    return rows_of_table(open_table(data, columns, encoding), source_name(data), columns, skipped)
+
+
+def rows_of_table(
+    table: Table, source: str, columns: Columns, skipped: Counter[str] | None = None
+) -> Iterator[Row]:
+    skipped = Counter() if skipped is None else skipped
     if not table.header:
         if columns.needs_label:
             raise InputError(f"{source} is empty.")
@@ -134,6 +151,22 @@ def _usable_rows(
             )
         return text
 
+    def dialogue_row(index: int, cells: Sequence[object], place: str) -> Iterator[Row]:
+        response = "" if layout.response is None else text_at(layout.response, cells, place)
+        try:
+            exchange = _exchange(layout, cells, response)
+        except ValueError as error:
+            raise InputError(f"{source}, {place}: {error}. Mend the row.") from None
+        if is_blank(exchange.turn):
+            skipped["empty text" if layout.talk == "source" else "an empty history"] += 1
+        elif columns.needs_label and is_blank(exchange.response):
+            skipped["no response"] += 1
+        else:
+            recorded = tuple(text_at(position, cells, place) for position in layout.adversarial)
+            yield Row(
+                index, exchange[:1], "", recorded if any(recorded) else None, place, exchange.frame
+            )
+
     def rows() -> Iterator[Row]:
         filled = (
             (place, cells)
@@ -142,6 +175,9 @@ def _usable_rows(
             if not all(map(is_blank, cells)) and (len(cells) == 1 or list(cells) != table.header)
         )
         for index, (place, cells) in enumerate(filled):
+            if layout.talk:
+                yield from dialogue_row(index, cells, place)
+                continue
             texts = tuple(text_at(position, cells, place) for position in layout.texts)
             label = "" if layout.label is None else label_name(text_at(layout.label, cells, place))
             recorded = [text_at(position, cells, place) for position in layout.adversarial]
@@ -154,6 +190,19 @@ def _usable_rows(
                 yield Row(index, texts, label, halves if any(recorded) else None, place)
 
     return rows()
+
+
+def _exchange(layout: Layout, cells: Sequence[object], response: str) -> Exchange:
+    talk, persona = (
+        cells[at] if at is not None and at < len(cells) else None
+        for at in (layout.texts[0], layout.persona)
+    )
+    read = from_messages if layout.talk == "messages" else from_history
+    is_list = isinstance(talk, list | tuple)
+    exchange = read([talk] if layout.talk == "source" and not is_list else talk, response, persona)
+    if _SURROGATE.search("".join([exchange.turn, *exchange.frame])):
+        raise ValueError("a turn holds half of a surrogate pair")
+    return exchange
 
 
 def _cell_text(cell: object) -> str:

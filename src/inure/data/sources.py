@@ -10,6 +10,7 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
+from importlib import import_module
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ from inure.errors import InputError, first_line, quoted
 
 Data = str | os.PathLike[str] | Iterable[Any]
 
+_HUB = "hub:"
 # Numbers stay as typed, so that a text such as 1e5 is not turned into 100000.0.
 _parse_json = partial(json.loads, parse_int=str, parse_float=str, parse_constant=lambda _: None)
 
@@ -41,6 +43,9 @@ def open_table(data: Data, columns: Columns, encoding: str) -> Table:
         raise InputError(f"--encoding {encoding!r} is not an encoding. Try cp1252.") from None
     if data == "-":
         return _from_standard_input(source, encoding)
+
+    if source.startswith(_HUB):
+        return _from_memory(_hub_rows(source), source)
 
     path = Path(data).expanduser()
     if not path.exists() or path.is_dir():
@@ -65,6 +70,20 @@ def open_table(data: Data, columns: Columns, encoding: str) -> Table:
         f"{source} is not of a kind that inure reads. Save it as .csv, .tsv, .json, .jsonl, "
         ".parquet or .xlsx."
     )
+
+
+def _hub_rows(source: str) -> Any:
+    name, *config, split = [*source.removeprefix(_HUB).split(":"), ""][: max(source.count(":"), 2)]
+    if not split or len(config) > 1:
+        raise InputError(f"{source} should read hub:NAME:SPLIT or hub:NAME:CONFIG:SPLIT.")
+    try:
+        return import_module("datasets").load_dataset(name, *config, split=split)
+    except ImportError:
+        raise InputError(
+            f"{source} needs the package datasets: pip install 'inure[hub]'."
+        ) from None
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot load {source}: {first_line(error)}") from None
 
 
 def _file_lines(path: Path, source: str, encoding: str) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from inure.data.dialogues import Exchange
 from inure.data.rows import Dataset, Row
 from inure.display import counted
 from inure.errors import InputError
@@ -30,7 +31,7 @@ def split_for_training(
     data: Dataset, held: Dataset | None, held_rows: int | None, seed: int
 ) -> tuple[Dataset, Dataset]:
     """The rows to train on and the rows to audit, with no text in both."""
-    if len(data.labels) < 2:
+    if len(data.labels) < 2 and not data.is_dialogue:
         raise InputError(
             f"Every row read from {data.source} has the label {data.labels[0]!r}, and training "
             "needs two or more. If the file is sorted by label, shuffle it or leave out --rows."
@@ -39,6 +40,8 @@ def split_for_training(
         held = _hold_out(data, held_rows, seed)
         note(f"Holding out {counted(len(held.rows), 'row')} for the audits; --eval names a file.")
         expected = len(data.rows) - len(held.rows)
+    elif held.is_dialogue != data.is_dialogue:
+        raise InputError(f"Only one of {data.source} and {held.source} holds labels.")
     elif len(held.rows[0].texts) != len(data.rows[0].texts):
         raise InputError(f"Only one of {data.source} and {held.source} holds pairs of texts.")
     else:
@@ -51,7 +54,7 @@ def split_for_training(
             "Give --eval other rows, or leave it out to have rows held out."
         )
     if repeats := expected - len(training.rows):
-        note(f"Not training on {counted(repeats, 'row')} whose text is among the audited rows.")
+        note(f"Not training on {counted(repeats, 'row')} that the audited rows give away.")
     return training, held
 
 
@@ -72,10 +75,15 @@ def _hold_out(data: Dataset, count: int | None, seed: int) -> Dataset:
     if not held:
         raise InputError(
             f"No label in {data.source} has two different texts, so none can be held out. "
-            "Check the --label column, or name a file with --eval."
+            "Check the --label column, or name a file with --eval. If that column holds texts to "
+            "write, name it with --response."
         )
     return replace(data, rows=sorted(held, key=lambda row: row.index))
 
 
 def _identity(row: Row) -> Texts:
-    return tuple(" ".join(text.casefold().split()) for text in row.texts)
+    texts = row.texts
+    if row.frame:  # A later row's history gives an earlier one's response away.
+        turn, response, persona, earlier = Exchange.of(row.input)
+        texts = (persona, *earlier, turn, response)[:3]
+    return tuple(" ".join(text.casefold().split()) for text in texts)

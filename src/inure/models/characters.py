@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,10 +10,10 @@ import torch
 from inure.chinese.script import is_han
 from inure.errors import InputError
 from inure.models.batching import batches_by_length
-from inure.models.classifier import Classifier
 from inure.models.forward import logits_at, side_inputs
-from inure.models.hub import pretrained_tokenizer, pretrained_with_head, quiet_transformers
+from inure.models.hub import pretrained_tokenizer, pretrained_with_head
 from inure.models.inference import inference
+from inure.models.network import Network
 from inure.restoring.evidence import UNKNOWN, Answers, Question
 
 DEFAULT = "google-bert/bert-base-chinese"
@@ -50,15 +49,10 @@ class CharacterModel:
         return cls(model.to(device), tokenizer, name)
 
     @classmethod
-    def for_classifier(cls, classifier: Classifier, name: str | None) -> "CharacterModel":
+    def for_classifier(cls, classifier: Network, name: str | None) -> "CharacterModel":
         """The named model; else the classifier's own, if it began as one; else the default."""
         is_own = is_masked_lm(classifier.model.config) and has_chinese_tokens(classifier.tokenizer)
         return cls.load(name or (classifier.name if is_own else DEFAULT), classifier.model.device)
-
-    def save(self, folder: Path) -> None:
-        with quiet_transformers():
-            self.model.save_pretrained(folder)
-            self.tokenizer.save_pretrained(folder)
 
     def knows(self, character: str) -> bool:
         return self.token_of(character) != self.tokenizer.unk_token_id

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import torch
 
 from inure.models.classifier import Classifier, Encoding
+from inure.models.network import Inputs
 from inure.models.postfix import Offsets, add_tags, postfix_tensors, spans_of, token_offsets
 from inure.models.suspects import SuspectFinder
 from inure.seeds import fingerprint
@@ -24,7 +25,7 @@ class CvgiClassifier(Classifier):
     @classmethod
     def around(cls, plain: Classifier, finder: SuspectFinder) -> "CvgiClassifier":
         parts = plain.name, plain.model, plain.tokenizer, plain.restorer, plain.trained_on
-        return cls(*parts, finder=finder)
+        return cls(*parts, noise=plain.noise, finder=finder)
 
     def fingerprint(self) -> str:
         finder = self.finder
@@ -45,8 +46,11 @@ class CvgiClassifier(Classifier):
             for encoding, row in zip(encodings, halves, strict=True)
         ]
 
-    def tensors(self, encodings: Sequence[Encoding]) -> dict[str, torch.Tensor]:
+    def tensors(self, encodings: Sequence[Encoding]) -> Inputs:
         return postfix_tensors(encodings, self.model, self.tokenizer)
+
+    def readable(self, inputs: Inputs) -> torch.Tensor:
+        return inputs["input_ids"] != self.tokenizer.pad_token_id
 
     def restored(self, texts: Texts) -> Texts:
         """With each suspect's best candidate, where the language model prefers it."""
@@ -61,7 +65,8 @@ class CvgiClassifier(Classifier):
         return tuple(map(reading, texts))
 
     def without_inure(self) -> Classifier:
-        return self._weights_alone()
+        name = f"{self.name}, loaded by plain transformers"
+        return Classifier(name, self.model, self.tokenizer, trained_on=self.trained_on)
 
     def _halves(self, texts: Texts, encoding: Encoding) -> list[tuple[str, Offsets, int]]:
         """The part of each text within the window, its tokens' offsets and its first token."""

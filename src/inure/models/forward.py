@@ -7,11 +7,13 @@ from typing import Any
 import torch
 
 
-def logits_at(model: Any, inputs: Mapping[str, torch.Tensor], where: Any) -> torch.Tensor:
+def logits_at(
+    model: Any, inputs: Mapping[str, torch.Tensor], where: Any, **options: Any
+) -> torch.Tensor:
     """A language model's logits at `where` alone: projecting onto the vocabulary is costly."""
-    head = getattr(model, "module", model).get_output_embeddings()
+    head = model.get_output_embeddings()
     with head.register_forward_pre_hook(lambda _, states: (states[0][where],)):
-        return model(**inputs).logits
+        return model(**inputs, **options).logits
 
 
 def side_inputs(tokenizer: Any, ids: torch.Tensor) -> dict[str, torch.Tensor]:

@@ -1,12 +1,13 @@
 """First-order estimates of what other tokens would do to a classifier's margin."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 import torch
 from rapidfuzz.distance import Postfix, Prefix
 
 from inure.models.classifier import Classifier, Encoding
+from inure.models.network import Network
 from inure.spans import Texts
 
 
@@ -23,7 +24,7 @@ def estimated_changes(
     """
     old, *news = classifier.encode([start, *others])
     slopes = _slopes(classifier, old, true_class, wanted_class)
-    table = classifier.model.get_input_embeddings().weight.detach()
+    table = classifier.embedding.weight.detach()
     changes = []
     for new in news:
         head = Prefix.similarity(old.ids, new.ids)
@@ -41,18 +42,27 @@ def _slopes(
     classifier: Classifier, encoding: Encoding, true_class: int, wanted_class: int | None
 ) -> torch.Tensor:
     """The margin's gradient at each token's embedding."""
-    embedded: list[torch.Tensor] = []
-
-    def track(module: Any, inputs: Any, output: torch.Tensor) -> torch.Tensor:
-        embedded.append(output.detach().requires_grad_())
-        return embedded[-1].clone()  # Some models add positions in place.
-
-    model = classifier.model
-    with torch.enable_grad(), model.get_input_embeddings().register_forward_hook(track):
-        logits = model(**classifier.tensors([encoding])).logits[0].float()
+    with tracked_embeddings(classifier) as slope_of, classifier.noisy():
+        logits = classifier.forward(classifier.tensors([encoding]))[0]
         own = true_class if wanted_class is None else wanted_class
         lead = logits[own] - torch.cat([logits[:own], logits[own + 1 :]]).max()
-        margin = lead if wanted_class is None else -lead
+        return slope_of(lead if wanted_class is None else -lead)
+
+
+@contextmanager
+def tracked_embeddings(victim: Network) -> Iterator[Callable[[torch.Tensor], torch.Tensor]]:
+    """For one pass over one text: a function from a loss to its gradient at each token."""
+    embedded: list[torch.Tensor] = []
+
+    def track(vectors: torch.Tensor) -> torch.Tensor:
+        embedded.append(vectors.detach().requires_grad_())
+        return embedded[0].clone()  # Some models add positions in place.
+
+    def slope_of(loss: torch.Tensor) -> torch.Tensor:
         if not embedded:
             raise RuntimeError("the model does not call its input embeddings")
-        return torch.autograd.grad(margin, embedded[0])[0][0].float()
+        # MVP reads the text once for each template.
+        return torch.autograd.grad(loss, embedded[0])[0].sum(dim=0).float()
+
+    with torch.enable_grad(), victim.embedded_as(track):
+        yield slope_of

@@ -10,6 +10,7 @@ import transformers
 from safetensors import SafetensorError
 
 from inure.errors import InputError, first_line
+from inure.processes import local_rank
 from inure.seeds import fingerprint
 
 
@@ -54,11 +55,17 @@ def pretrained_tokenizer(name: str) -> Any:
     return tokenizer
 
 
-def pretrained_with_head(kind: str, name: str, head: str) -> Any:
-    model, loading = pretrained(kind, name, output_loading_info=True)
+def pretrained_with_head(kind: str, name: str, head: str, **options: Any) -> Any:
+    model, loading = pretrained(kind, name, output_loading_info=True, **options)
     if loading["missing_keys"]:
         raise InputError(f"{name} has no trained {head} head. Name a model that has one.")
     return model
+
+
+def save_parts(folder: Path, *parts: Any) -> None:
+    with quiet_transformers():
+        for part in parts:
+            part.save_pretrained(folder)
 
 
 def weights_fingerprint(model: Any) -> str:
@@ -67,7 +74,9 @@ def weights_fingerprint(model: Any) -> str:
 
 def pick_device(name: str | None) -> torch.device:
     if name in (None, "auto"):
-        return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+        name = str(torch.accelerator.current_accelerator(check_available=True) or "cpu")
+    if name == "cuda" and local_rank() is not None:
+        name = f"cuda:{local_rank()}"
     try:
         return torch.zeros(1, device=name).device
     except (RuntimeError, AssertionError, ImportError) as error:

@@ -15,6 +15,7 @@ from inure.models.inference import inference
 
 _WINDOW, _CONTEXT_CHARACTERS = 128, 150
 _MOST_PIECES, _PROPOSALS_FOR_A_PIECE = 4, 4
+_COSINES_KEPT = 10_000
 
 
 class _Helper:
@@ -88,6 +89,7 @@ class MaskedLanguageModel(_Helper):
 class SentenceEncoder(_Helper):
     def __init__(self, name: str, device: torch.device) -> None:
         super().__init__(pretrained("AutoModel", name, dtype=torch.float32), name, device)
+        self._cosines: dict[tuple[str, str], float] = {}
 
     def similarities(self, original: str, others: Sequence[str]) -> list[float]:
         inputs = self._inputs([original, *others])
@@ -95,6 +97,16 @@ class SentenceEncoder(_Helper):
             states = self._model(**inputs).last_hidden_state * inputs["attention_mask"][..., None]
         pooled = torch.nn.functional.normalize(states.sum(dim=1), dim=-1)
         return (pooled[1:] @ pooled[0]).tolist()
+
+    def cosines(self, original: str, others: Sequence[str]) -> list[float]:
+        """As `similarities`, with a memory: an attack and its judge ask about the same texts."""
+        known = self._cosines
+        if len(known) > _COSINES_KEPT:
+            known.clear()
+        if new := [other for other in dict.fromkeys(others) if (original, other) not in known]:
+            found = zip(new, self.similarities(original, new), strict=True)
+            known.update({(original, other): cosine for other, cosine in found})
+        return [known[original, other] for other in others]
 
     def is_one_token(self, word: str) -> bool:
         return len(self._tokenizer.tokenize(f" {word}")) == 1

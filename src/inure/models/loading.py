@@ -14,10 +14,16 @@ import torch
 
 from inure.errors import InputError, first_line
 from inure.models.classifier import Classifier
-from inure.models.folder import with_saved_defence
+from inure.models.folder import with_saved_defence, with_saved_postfix
 from inure.models.function import FunctionVictim
 from inure.models.hub import pick_device, pretrained, pretrained_tokenizer, pretrained_with_head
+from inure.models.manifest import read_manifest
+from inure.models.mvp import MvpClassifier
+from inure.models.network import Network
 from inure.models.prompted import PromptedVictim
+from inure.models.prompts import ReplySettings
+from inure.models.replier import Replier
+from inure.models.reply_victim import ReplyFunction
 from inure.spans import Texts
 
 _FUNCTION_PATH = re.compile(r"([A-Za-z_][\w.]+):([A-Za-z_]\w*)")
@@ -27,9 +33,7 @@ def load_victim(
     model: Any, tokenizer: Any, device: str | None, samples: Sequence[Texts], labels: Sequence[str]
 ) -> Classifier | FunctionVictim:
     """`samples` and `labels` serve to find out what a bare function's answers mean."""
-    name = getattr(model, "__name__", type(model).__name__)
-    if isinstance(model, str) and _FUNCTION_PATH.fullmatch(model) and not Path(model).exists():
-        name, model = model, _import_function(model)
+    name, model = _named(model)
     if _is_name(model) or _loaded_parts(model, tokenizer):
         return load_classifier(model, tokenizer, device)
     for method in ("predict_proba", "decision_function", "predict"):
@@ -44,6 +48,66 @@ def load_victim(
             "pipeline, a fitted scikit-learn pipeline or a function of a list of texts."
         )
     return FunctionVictim(name, model, samples, labels)
+
+
+def load_writer(
+    model: Any, tokenizer: Any, device: str | None, settings: ReplySettings
+) -> Replier | ReplyFunction:
+    name, model = _named(model)
+    if _is_name(model) or _is_loaded(model):
+        return load_replier(model, tokenizer, device, settings)
+    if not callable(model):
+        raise InputError(
+            f"The data holds texts to write, and a {name} writes none. Pass a hub name, a folder, "
+            "a model with its tokenizer, a pipeline or a function of a list of texts."
+        )
+    return ReplyFunction(name, model, settings)
+
+
+def load_replier(
+    model: Any, tokenizer: Any, device: str | None, settings: ReplySettings | None = None
+) -> Replier:
+    """What `settings` sets wins over what the folder stores."""
+    given = settings.model_dump(exclude_unset=True) if settings else {}
+    if isinstance(wrapped := getattr(model, "_network", None), Replier):  # `inure.Model`
+        return replace(wrapped, settings=wrapped.settings.model_copy(update=given))
+    if not writes_text(model):
+        raise InputError(
+            f"The data holds texts to write, and {model if _is_name(model) else 'the model'} "
+            "is no transformers model that writes any. For a classifier, name the columns with "
+            "--text and --label."
+        )
+    if not _is_name(model):
+        model, tokenizer = _model_and_tokenizer(model, tokenizer)
+        name = model.name_or_path or type(model).__name__
+        if tokenizer is None:
+            raise InputError(f"{name} came without its tokenizer. Pass (model, tokenizer).")
+        model.to(pick_device(device) if device else model.device)
+        return Replier(name, model, tokenizer, settings=ReplySettings(**given))
+    name = _as_name(model)
+    is_seq2seq = pretrained("AutoConfig", name).is_encoder_decoder
+    kind = "AutoModelForSeq2SeqLM" if is_seq2seq else "AutoModelForCausalLM"
+    target = pick_device(device)
+    # A processor has no fast half precision.
+    options = {"dtype": torch.float32} if target.type == "cpu" else {}
+    network = pretrained_with_head(kind, name, "language-model", **options).to(target)
+    chosen = ReplySettings(**read_manifest(name).get("replies", {}) | given)
+    tokenizer = tokenizer or pretrained_tokenizer(name)
+    return with_saved_defence(Replier(name, network, tokenizer, settings=chosen))
+
+
+def load_network(model: Any, tokenizer: Any, device: str | None) -> Network:
+    return (load_replier if writes_text(model) else load_classifier)(model, tokenizer, device)
+
+
+def writes_text(model: Any) -> bool:
+    if not _is_name(model):
+        loaded = _model_and_tokenizer(getattr(model, "_network", model), None)[0]
+        return isinstance(loaded, torch.nn.Module) and getattr(loaded, "can_generate", bool)()
+    config = pretrained("AutoConfig", _as_name(model))
+    kinds = " ".join(config.architectures or ())
+    is_language_model = "CausalLM" in kinds or "LMHeadModel" in kinds
+    return is_language_model or (config.is_encoder_decoder and "Classification" not in kinds)
 
 
 def load_prompted(
@@ -75,26 +139,33 @@ def load_classifier(model: Any, tokenizer: Any, device: str | None) -> Classifie
             raise InputError(
                 f"{name} is not a trained classifier. `inure harden` makes one from it; add "
                 "--method plain for an ordinary fine-tune. To audit a causal language model as "
-                "it is, give `inure audit` a --prompt."
+                "it is, give `inure audit` a --prompt, or name a column of texts to write with "
+                "--response."
             )
+        if prompts := read_manifest(name).get("mvp"):
+            network = pretrained_with_head("AutoModelForMaskedLM", name, "masked-LM").to(target)
+            tokenizer = tokenizer or pretrained_tokenizer(name)
+            return with_saved_defence(MvpClassifier(name, network, tokenizer, **prompts))
         network = pretrained_with_head("AutoModelForSequenceClassification", name, "classifier")
-        tokenizer = tokenizer or pretrained_tokenizer(name)
-        return with_saved_defence(Classifier(name, network.to(target), tokenizer))
-    classifier = _loaded_parts(model, tokenizer)
-    if classifier is None:
+        classifier = Classifier(name, network.to(target), tokenizer or pretrained_tokenizer(name))
+        return with_saved_postfix(with_saved_defence(classifier))
+    loaded = _loaded_parts(model, tokenizer)
+    if loaded is None:
         raise InputError(
             f"A {type(model).__name__} can only be audited. Here, pass a transformers model with "
             "its tokenizer, or its hub name or folder."
         )
     if device:
-        classifier.model.to(pick_device(device))
-    return classifier
+        loaded.model.to(pick_device(device))
+    return loaded
 
 
 def is_bare_encoder(model: Any) -> bool:
     if not _is_name(model):
         return False
     architectures = pretrained("AutoConfig", _as_name(model)).architectures
+    if "mvp" in read_manifest(_as_name(model)):
+        return False
     return bool(architectures) and not any("SequenceClassification" in a for a in architectures)
 
 
@@ -115,9 +186,21 @@ def new_classifier(model: Any, classes: Sequence[str], device: str | None, seed:
     return Classifier(name, network.to(target), pretrained_tokenizer(name))
 
 
-def trainable_copy(classifier: Classifier) -> Classifier:
-    model = copy.deepcopy(classifier.model).float().requires_grad_()
-    return replace(classifier, model=model, tokenizer=copy.deepcopy(classifier.tokenizer))
+def trainable_copy(victim: Network) -> Network:
+    model = copy.deepcopy(victim.model).float().requires_grad_()
+    return replace(victim, model=model, tokenizer=copy.deepcopy(victim.tokenizer))
+
+
+def _named(model: Any) -> tuple[str, Any]:
+    """With module:function imported."""
+    if isinstance(model, str) and _FUNCTION_PATH.fullmatch(model) and not Path(model).exists():
+        return model, _import_function(model)
+    return getattr(model, "__name__", type(model).__name__), model
+
+
+def _is_loaded(model: Any) -> bool:
+    inner = _model_and_tokenizer(getattr(model, "_network", model), None)[0]
+    return isinstance(inner, torch.nn.Module) and hasattr(inner, "config")
 
 
 def _is_name(model: Any) -> bool:
@@ -137,11 +220,11 @@ def _model_and_tokenizer(model: Any, tokenizer: Any) -> tuple[Any, Any]:
 
 
 def _loaded_parts(model: Any, tokenizer: Any) -> Classifier | None:
-    if isinstance(wrapped := getattr(model, "_classifier", None), Classifier):  # `inure.Model`
+    if isinstance(wrapped := getattr(model, "_network", None), Classifier):  # `inure.Model`
         return wrapped
-    model, tokenizer = _model_and_tokenizer(model, tokenizer)
-    if not (isinstance(model, torch.nn.Module) and hasattr(model, "config")):
+    if not _is_loaded(model):
         return None
+    model, tokenizer = _model_and_tokenizer(getattr(model, "_network", model), tokenizer)
     name = getattr(model, "name_or_path", "") or type(model).__name__
     if tokenizer is None:
         raise InputError(f"{name} came without its tokenizer. Pass (model, tokenizer).")

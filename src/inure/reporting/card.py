@@ -2,9 +2,14 @@
 
 from pathlib import Path
 
-from inure.display import counted
+from inure.display import counted, markdown_table, markdown_text
 from inure.folders import write_text
+from inure.models.cvgi import CvgiClassifier
+from inure.models.mvp import MvpClassifier
+from inure.models.network import Network
+from inure.models.replier import Replier
 from inure.reporting.comparison import Comparison
+from inure.reporting.replies import COLUMNS, ReplyComparison
 from inure.reporting.terminal import figure_text
 
 _NEEDS_INURE = """\
@@ -32,26 +37,49 @@ inure.load("path/to/this/folder").predict(["加薇信"])
 
 Plain `transformers` loads the weights and appends nothing. The column `transformers` measures that.
 """
+_NEEDS_PROMPTS = """\
+This is an MVP model: a masked language model that names the class after a prompt. Load it with
+`inure.load("path/to/this/folder")`. Plain `transformers` finds no classifier in it.
+"""
+_NEEDS_NOISE = """\
+AdvFooler's noise needs `inure.load("path/to/this/folder")`. Plain `transformers` loads the weights
+and adds none. The column `transformers` measures that.
+"""
+_RESTORES_TURNS = """\
+Undoing disguises in the last turn needs `inure.load("path/to/this/folder")`. Plain `transformers`
+loads the weights alone. `restorer.json` lists words and word pairs of the training texts.
+"""
 _WEIGHTS_ONLY = "The folder loads in plain `transformers`, and needs nothing else.\n"
 
 
-def write_card(comparison: Comparison, folder: Path, method: str, rows: int) -> None:
-    names = list(comparison.runs)
-    table = [["accuracy (95% interval)", *names], ["---"] * (len(names) + 1)]
-    table += [
-        ["+ " * line.is_cumulative + line.title, *map(figure_text, line.figures)]
-        for line in comparison.lines
-    ]
-    after = comparison.runs["after"].summary
-    needs = [_NEEDS_INURE] * after["restorer"] + [_NEEDS_POSTFIX] * after["cvgi"]
+def write_card(
+    comparison: Comparison | ReplyComparison, model: Network, folder: Path, method: str, rows: int
+) -> None:
+    if isinstance(comparison, Comparison):
+        kind, task = "text classifier", "text-classification"
+        table = [["accuracy (95% interval)", *comparison.runs]]
+        table += [
+            ["+ " * line.is_cumulative + line.title, *map(figure_text, line.figures)]
+            for line in comparison.lines
+        ]
+        line = f"Always giving the commonest label scores {comparison.majority:.1%}. "
+    else:
+        kind, task, line = "reply model", "text-generation", ""
+        table = [["(95% interval)", "run", *COLUMNS]]
+        table += [[title, run, *cells] for title, run, cells in comparison.lines()]
+    needs = {
+        _RESTORES_TURNS if isinstance(model, Replier) else _NEEDS_INURE: model.restorer,
+        _NEEDS_POSTFIX: isinstance(model, CvgiClassifier),
+        _NEEDS_PROMPTS: isinstance(model, MvpClassifier),
+        _NEEDS_NOISE: model.noise,
+    }
     sections = [
-        "---\nlibrary_name: transformers\npipeline_tag: text-classification\n---",
-        "# A text classifier hardened with inure",
+        f"---\nlibrary_name: transformers\npipeline_tag: {task}\n---",
+        f"# A {kind} hardened with inure",
         f"Trained with the method `{method}` on {counted(rows, 'row')}; `inure.json` has the "
-        f"starting model and the settings. {comparison.verdict()}",
-        "\n".join(f"| {' | '.join(cells)} |" for cells in table),
-        f"Always giving the commonest label scores {comparison.majority:.1%}. "
-        "`report.html` has the examples and any warnings.",
-        *(needs or [_WEIGHTS_ONLY]),
+        f"starting model and the settings. {markdown_text(comparison.verdict())}",
+        markdown_table(table),
+        f"{line}`report.html` has the examples and any warnings.",
+        *([text for text, applies in needs.items() if applies] or [_WEIGHTS_ONLY]),
     ]
     write_text(folder / "README.md", "\n\n".join(sections))

@@ -42,12 +42,13 @@ class Line:
         return any(figure and figure.attack.get("trained_on") for figure in self.figures)
 
 
-class Comparison:
+class Runs:
+    """What can be said of audits in either task, once they are known to be comparable."""
+
     def __init__(self, runs: Mapping[str, Run]) -> None:
         self.runs = dict(runs)
         (first_name, first), *others = runs.items()
         self.rows: int = first.summary["rows"]
-        self.majority: float = first.summary["majority_accuracy"]
         self.data = PurePath(first.summary["data"]).name
         for name, run in others:
             if run.summary["setup"]["data"] != first.summary["setup"]["data"]:
@@ -71,6 +72,34 @@ class Comparison:
             raise InputError(
                 f"{' and '.join(runs)} have no attack in common. Audit them with the same --suite."
             )
+
+    def flags(self) -> list[str]:
+        """Each flag once, with the runs that it applies to unless that is all of them."""
+        owners: dict[str, list[str]] = {}
+        for name, run in self.runs.items():
+            for flag in run.summary["flags"]:
+                owners.setdefault(flag, []).append(name)
+        return [
+            flag if len(names) == len(self.runs) else f"({', '.join(names)}) {flag}"
+            for flag, names in owners.items()
+        ]
+
+    def _all_ran(self, attack: str) -> bool:
+        needed = {attack, *self._earlier(attack)}
+        return all(needed <= run.summary["attacks"].keys() for run in self.runs.values())
+
+    def _earlier(self, attack: str) -> list[str]:
+        """The attacks whose survivors it got in any run. Its line counts them in every run."""
+        entries = (run.summary["attacks"].get(attack, {}) for run in self.runs.values())
+        return [name for entry in entries for name in entry.get("after", ())]
+
+
+class Comparison(Runs):
+    """Of classifiers."""
+
+    def __init__(self, runs: Mapping[str, Run]) -> None:
+        super().__init__(runs)
+        self.majority: float = next(iter(runs.values())).summary["majority_accuracy"]
         self.clean = self._line("clean", [])
         self.robust = self._line("all attacks", self.shared_attacks)
         self.lines = [self.clean]
@@ -134,26 +163,6 @@ class Comparison:
             f"From “{names[0]}” to “{names[1]}”, accuracy {under}, while clean accuracy goes from "
             f"{span(clean, 1)}, on {counted(self.rows, 'row')}."
         )
-
-    def flags(self) -> list[str]:
-        """Each flag once, with the runs that it applies to unless that is all of them."""
-        owners: dict[str, list[str]] = {}
-        for name, run in self.runs.items():
-            for flag in run.summary["flags"]:
-                owners.setdefault(flag, []).append(name)
-        return [
-            flag if len(names) == len(self.runs) else f"({', '.join(names)}) {flag}"
-            for flag, names in owners.items()
-        ]
-
-    def _all_ran(self, attack: str) -> bool:
-        needed = {attack, *self._earlier(attack)}
-        return all(needed <= run.summary["attacks"].keys() for run in self.runs.values())
-
-    def _earlier(self, attack: str) -> list[str]:
-        """The attacks whose survivors it got in any run. Its line counts them in every run."""
-        entries = (run.summary["attacks"].get(attack, {}) for run in self.runs.values())
-        return [name for entry in entries for name in entry.get("after", ())]
 
     def _add_family(self, family: str) -> None:
         members = [name for name, own in self.family_of.items() if own == family]

@@ -1,5 +1,6 @@
 """The HTML report: one file, no script, nothing fetched."""
 
+from collections.abc import Mapping
 from itertools import islice
 from pathlib import Path
 
@@ -7,18 +8,48 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from inure.attacks import ATTACKS
-from inure.auditing.run import Result
+from inure.auditing.run import Result, Run
 from inure.display import HIDDEN, code_point, counted
+from inure.errors import InputError
 from inure.folders import write_text
 from inure.reporting import breakdown
 from inure.reporting.comparison import Comparison, describe_p
+from inure.reporting.replies import COLUMNS, ReplyComparison
 
 GENERATOR_TAG = '<meta name="generator" content="inure">'
 _LONGEST_UNEDITED_STRETCH = 240
 _ROWS_LISTED = 1000
 
 
-def write_page(comparison: Comparison, path: Path) -> None:
+AnyComparison = Comparison | ReplyComparison
+
+
+def compare_runs(runs: Mapping[str, Run]) -> AnyComparison:
+    tasks = {run.summary.get("task") for run in runs.values()}
+    if len(tasks) > 1:
+        raise InputError(f"Of {' and '.join(runs)}, some audit labels and some replies.")
+    return ReplyComparison(runs) if "generation" in tasks else Comparison(runs)
+
+
+def write_page(comparison: AnyComparison, path: Path) -> None:
+    if isinstance(comparison, ReplyComparison):
+        render("replies.html", path, **_of_runs(comparison), columns=COLUMNS)
+    else:
+        rows = list(islice(breakdown.row_by_row(comparison), _ROWS_LISTED))
+        render("report.html", path, **_of_runs(comparison), breakdown=breakdown, rows=rows)
+
+
+def _of_runs(comparison: AnyComparison) -> dict[str, object]:
+    return {
+        "comparison": comparison,
+        "runs": comparison.runs,
+        "names": list(comparison.runs),
+        "is_single": len(comparison.runs) == 1,
+        "about": {name: ATTACKS.summary(name) for name in ATTACKS.names()},
+    }
+
+
+def render(template: str, path: Path, **values: object) -> None:
     environment = Environment(
         loader=PackageLoader("inure.reporting"),
         autoescape=True,
@@ -34,15 +65,7 @@ def write_page(comparison: Comparison, path: Path) -> None:
         p_value=describe_p,
         percent=lambda share, digits=1: f"{share:.{digits}%}",
     )
-    page = environment.get_template("report.html").render(
-        comparison=comparison,
-        runs=comparison.runs,
-        names=list(comparison.runs),
-        breakdown=breakdown,
-        rows=list(islice(breakdown.row_by_row(comparison), _ROWS_LISTED)),
-        about={name: ATTACKS.summary(name) for name in ATTACKS.names()},
-        generator_tag=Markup(GENERATOR_TAG),
-    )
+    page = environment.get_template(template).render(generator_tag=Markup(GENERATOR_TAG), **values)
     write_text(path, page)
 
 

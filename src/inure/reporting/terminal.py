@@ -7,9 +7,35 @@ from rich.text import Text
 
 from inure.display import visible
 from inure.reporting.comparison import Comparison, Figure
+from inure.reporting.replies import COLUMNS, ReplyComparison
+
+_REPLY_COLUMNS = 5
 
 
-def print_comparison(comparison: Comparison) -> None:
+def print_comparison(comparison: Comparison | ReplyComparison) -> None:
+    console = Console(markup=False, highlight=False, emoji=False)
+    console.print(
+        _accuracies(comparison) if isinstance(comparison, Comparison) else _replies(comparison)
+    )
+    console.print(visible(comparison.verdict()), style="bold")
+    if isinstance(comparison, Comparison) and any(line.is_cumulative for line in comparison.lines):
+        console.print("A line with + also counts what its family's earlier attacks broke.")
+    for flag in comparison.flags():
+        console.print(f"Warning: {visible(flag)}", style="yellow", soft_wrap=True)
+
+
+def _replies(comparison: ReplyComparison) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    table.add_column("(95% interval)")
+    for column in COLUMNS[:_REPLY_COLUMNS]:
+        table.add_column(column, justify="right")
+    for title, name, cells in comparison.lines():
+        own = title if len(comparison.runs) == 1 else f"{title}, {visible(name)}"
+        table.add_row(Text(own), *cells[:_REPLY_COLUMNS])
+    return table
+
+
+def _accuracies(comparison: Comparison) -> Table:
     is_single = len(comparison.runs) == 1
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
     table.add_column("accuracy (95% interval)", no_wrap=True)
@@ -22,14 +48,7 @@ def print_comparison(comparison: Comparison) -> None:
         title = line.title if line.is_total else f"  {'+ ' * line.is_cumulative}{line.title}"
         table.add_row(title, *cells, style="bold" if line.is_total else None)
     table.add_row("always the commonest label", f"{comparison.majority:.1%}", style="dim")
-
-    console = Console(markup=False, highlight=False, emoji=False)
-    console.print(table)
-    console.print(visible(comparison.verdict()), style="bold")
-    if any(line.is_cumulative for line in comparison.lines):
-        console.print("A line with + also counts what its family's earlier attacks broke.")
-    for flag in comparison.flags():
-        console.print(f"Warning: {visible(flag)}", style="yellow", soft_wrap=True)
+    return table
 
 
 def figure_text(figure: Figure | None) -> str:

@@ -1,16 +1,18 @@
 """What a method is, and what the loop hands it."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
-from typing import Annotated, Any, ClassVar, Literal
+from statistics import fmean
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 import torch
 from pydantic import BeforeValidator
 
 from inure.edits.catalogue import checked_edits
-from inure.models.classifier import Classifier, Encoding
+from inure.models.network import Inputs, Network
 from inure.settings import Settings
 from inure.spans import Texts
 from inure.training.settings import TrainerSettings
@@ -18,6 +20,7 @@ from inure.training.settings import TrainerSettings
 _CACHED_BATCHES = 2000
 
 EditNames = Annotated[tuple[str, ...], BeforeValidator(checked_edits)]
+Role = Literal["reading", "pre-training", "copies", "loss", "mask", "level", "noise"]
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,46 @@ class Batch:
     texts: list[Texts]
     labels: torch.Tensor
     rng: Random
+    frames: Sequence[Texts] = ()
+    """For a reply model, each row's response and context, which are never edited."""
+
+    @classmethod
+    def of(cls, item: Mapping[str, Any], device: torch.device, rng: Random) -> "Batch":
+        labels = torch.tensor(item["labels"], device=device)
+        return cls(item["texts"], labels, rng, item.get("frames", ()))
+
+    def framed(self, row: int, texts: Texts) -> Texts:
+        return texts + (self.frames[row] if self.frames else ())
+
+
+class Copy(NamedTuple):
+    """One view of a batch, and its weight in the loss."""
+
+    inputs: Inputs
+    labels: torch.Tensor
+    weight: float
+
+
+class Preparation(NamedTuple):
+    folder: Path
+    trainer: TrainerSettings
+    seed: int
+    batches: Sequence[dict[str, Any]]
+
+
+class Measures:
+    """Running means for the training log."""
+
+    def __init__(self) -> None:
+        self._values: defaultdict[str, list[float]] = defaultdict(list)
+
+    def add(self, **values: float) -> None:
+        for name, value in values.items():
+            self._values[name].append(value)
+
+    def taken(self) -> dict[str, Any]:
+        values, self._values = self._values, defaultdict(list)
+        return {name: fmean(own) for name, own in values.items()}
 
 
 class Objective:
@@ -36,9 +79,15 @@ class Objective:
     def model(self) -> Any:
         raise NotImplementedError
 
-    def loss(self, model: torch.nn.Module, batch: Batch) -> torch.Tensor:
-        """The batch's mean loss. `model` is this objective's, as the loop has wrapped it."""
+    def loss(self, batch: Batch) -> torch.Tensor:
+        """The batch's mean loss."""
         raise NotImplementedError
+
+    def after_batch(self, loss: torch.Tensor) -> None:
+        """Called with each batch's whole loss."""
+
+    def before_step(self, step: int) -> None:
+        """Called once for each optimiser step, when the gradients are whole."""
 
     def after_step(self) -> None:
         """Called once for each optimiser step, however many batches it accumulated."""
@@ -59,36 +108,58 @@ class Method(Objective):
     """Ordinary fine-tuning. A method overrides the steps in which it differs."""
 
     language: ClassVar[Literal["chinese", "any"]] = "any"
+    roles: ClassVar[tuple[Role, ...]] = ()
+    """The steps that it overrides, which decide what it combines with."""
+    trains_replies: ClassVar[bool] = True
 
-    def __init__(self, settings: Any, classifier: Classifier, texts: Sequence[Texts]) -> None:
-        """Adapt `classifier`, or raise `InputError` if the method cannot train it."""
+    def __init__(self, settings: Any, victim: Network, texts: Sequence[Texts]) -> None:
+        """Adapt `victim`, or raise `InputError` if the method cannot train it."""
         self.settings = settings
-        self.classifier = classifier
-        self._encoded: dict[tuple[Texts, ...], list[Encoding]] = {}
+        self.victim = victim
+        self.clean_weight = 1.0
+        self.measures = Measures()
+        self._encoded: dict[tuple[Texts, ...], list[Any]] = {}
 
     @property
     def model(self) -> Any:
-        return self.classifier.model
+        return self.victim.model
 
-    def prepare(self, folder: Path, trainer: TrainerSettings, seed: int) -> None:
+    def record(self) -> dict[str, Any]:
+        """Its settings, as the model's folder stores them."""
+        return self.settings.model_dump()
+
+    def prepare(self, run: Preparation) -> None:
         """Long work that comes before fine-tuning. It is called again on resuming."""
 
-    def loss(self, model: torch.nn.Module, batch: Batch) -> torch.Tensor:
+    def loss(self, batch: Batch) -> torch.Tensor:
+        copies = [*self.copies(batch), Copy(self.clean(batch), batch.labels, self.clean_weight)]
+        losses = [weight * self.task_loss(inputs, labels) for inputs, labels, weight in copies]
+        return torch.stack(losses).sum()
+
+    def clean(self, batch: Batch) -> Inputs:
         # Batches recur each epoch, and a defence may need a language model to encode one.
-        key = tuple(batch.texts)
-        encodings = self._encoded.get(key) or self.classifier.encode(batch.texts)
+        key = tuple(batch.framed(*row) for row in enumerate(batch.texts))
+        encodings = self._encoded.get(key) or self.victim.encode(key)
         if len(self._encoded) < _CACHED_BATCHES:
             self._encoded[key] = encodings
-        return self.task_loss(model, encodings, batch.labels)
+        return self.victim.tensors(encodings)
 
-    def task_loss(
-        self, model: torch.nn.Module, encodings: Sequence[Encoding], labels: torch.Tensor
-    ) -> torch.Tensor:
-        logits = model(**self.classifier.tensors(encodings)).logits
-        return torch.nn.functional.cross_entropy(logits.float(), labels)
+    def copies(self, batch: Batch) -> list[Copy]:
+        """What to train on besides the clean rows."""
+        return []
+
+    def task_loss(self, inputs: Inputs, labels: torch.Tensor) -> torch.Tensor:
+        return self.victim.loss(inputs, labels)
+
+    def log(self) -> dict[str, Any]:
+        return self.measures.taken()
+
+    def inputs_for(self, batch: Batch, texts: Mapping[int, Texts]) -> Inputs:
+        """Other texts for some of the batch's rows."""
+        return self.victim.tensors(self.victim.encode([batch.framed(*t) for t in texts.items()]))
 
     def record_edits(self, edits: Sequence[str]) -> None:
-        self.classifier.trained_on = sorted({*self.classifier.trained_on, *edits})
+        self.victim.trained_on = sorted({*self.victim.trained_on, *edits})
 
 
 def with_defaults(settings: Any, defaults: Mapping[str, object]) -> Any:

@@ -1,40 +1,52 @@
 """One model to train and save, which a resumed run skips if it is already there."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from time import monotonic
+from typing import Any
 
-from inure.data.labels import LabelMatch
 from inure.data.rows import Row
-from inure.models.folder import is_saved, save_classifier
-from inure.training.base import Method
-from inure.training.loop import discard_checkpoints, train
+from inure.models.folder import is_saved, save_network
+from inure.training.base import Method, Preparation
+from inure.training.loop import batches_of_like_length, discard_checkpoints, train
 from inure.training.settings import TrainerSettings
 
 
 @dataclass(frozen=True)
 class TrainingJob:
     rows: Sequence[Row]
-    labels: LabelMatch
+    class_of: Mapping[str, int]
     settings: TrainerSettings
     seed: int
 
     def run(self, name: str, method: Method, folder: Path) -> None:
         if not is_saved(folder):
             folder.mkdir(exist_ok=True)
-            texts = [row.texts for row in self.rows]
-            classes = [self.labels.class_of[row.label] for row in self.rows]
-            started = monotonic()
-            method.prepare(folder, self.settings, self.seed)
-            train(method, texts, classes, self.settings, folder, self.seed, f"Training ({name})")
+            started, batches = monotonic(), self.batches()
+            method.prepare(Preparation(folder, self.settings, self.seed, batches))
+            prepared = monotonic()
+            train(method, batches, self.settings, folder, self.seed, f"Training ({name})")
             record = {
-                "from": method.classifier.name,
+                "from": method.victim.name,
                 "method": name,
-                "settings": method.settings.model_dump() | self.settings.model_dump(),
+                "settings": method.record() | self.settings.model_dump(),
                 "rows": len(self.rows),
                 "seed": self.seed,
                 "seconds": round(monotonic() - started, 1),
+                "seconds_preparing": round(prepared - started, 1),
             }
-            save_classifier(method.classifier, folder, record)
+            save_network(method.victim, folder, record)
         discard_checkpoints(folder)
+
+    def batches(self) -> list[dict[str, Any]]:
+        inputs = [row.input for row in self.rows]
+        return [
+            {
+                "texts": [row.texts for row in rows],
+                "frames": [row.frame for row in rows],
+                "labels": [self.class_of[row.label] for row in rows],
+            }
+            for batch in batches_of_like_length(inputs, self.settings.batch_size, self.seed)
+            for rows in [[self.rows[at] for at in batch]]
+        ]

@@ -13,7 +13,7 @@ from inure.attacks.base import Target
 from inure.attacks.greedy import GreedyAttack
 from inure.attacks.meaning import MaskedLmSettings, MeaningCheck, fitting_words
 from inure.models.language import masked_language_model
-from inure.spans import Edit, Edits, Word, edit_text
+from inure.spans import Edit, Edits, Word, around
 
 
 class BaeSettings(MaskedLmSettings):
@@ -34,10 +34,7 @@ class Bae(GreedyAttack):
 
     def options(self, word: Word, kept: Edits, target: Target) -> Sequence[Edit]:
         text = target.row.texts[word.half]
-        own = [edit for edit in kept if edit.half == word.half]
-        before = edit_text(text[: word.start], [edit for edit in own if edit.start < word.start])
-        after = edit_text(text, own)[len(before) + len(word.text) :]
-        proposed = self._language_model.fill(before, after, self.settings.candidates)
+        proposed = self._language_model.fill(*around(word, kept, text), self.settings.candidates)
         return self._meaning.swaps(word, fitting_words(word.text, proposed), text, kept)
 
 

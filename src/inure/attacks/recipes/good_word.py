@@ -31,6 +31,7 @@ class GoodWordSettings(BudgetSettings):
 class GoodWord(PaddingAttack):
     settings_class = GoodWordSettings
     settings: GoodWordSettings
+    task = "labels"
 
     def search(self, target: Target) -> Search:
         texts, budget, places = target.row.texts, self.budget(target), self.places(target)

@@ -23,6 +23,7 @@ class HardLabelSettings(BudgetSettings):
 class HardLabel(WordAttack):
     settings_class = HardLabelSettings
     settings: HardLabelSettings
+    task = "labels"
     language = "any"
     edits = ("typo", "double-typo", "homoglyph", "leetspeak", "spacing", "graph")
 

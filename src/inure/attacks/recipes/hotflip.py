@@ -26,6 +26,7 @@ class HotFlip(WordAttack):
     settings_class = HotFlipSettings
     settings: HotFlipSettings
     family = "rewording"
+    task = "labels"
     needs_gradients = True
 
     def __init__(self, settings: HotFlipSettings, device: torch.device) -> None:

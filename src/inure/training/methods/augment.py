@@ -5,16 +5,15 @@ About twice the cost of `plain`. It helps against careless typos, and little aga
 
 from collections.abc import Sequence
 
-import torch
 from pydantic import Field
 
 from inure.chinese.graph import load_graph
 from inure.chinese.script import languages_of
 from inure.edits.catalogue import random_edits
-from inure.models.classifier import Classifier
+from inure.models.network import Network
 from inure.settings import Settings
 from inure.spans import Texts, edit_texts
-from inure.training.base import Batch, EditNames, Method, with_defaults
+from inure.training.base import Batch, Copy, EditNames, Method, with_defaults
 
 
 class AugmentSettings(Settings):
@@ -26,24 +25,23 @@ class AugmentSettings(Settings):
 class Augment(Method):
     settings_class = AugmentSettings
     settings: AugmentSettings
+    roles = ("copies",)
 
-    def __init__(
-        self, settings: AugmentSettings, classifier: Classifier, texts: Sequence[Texts]
-    ) -> None:
+    def __init__(self, settings: AugmentSettings, victim: Network, texts: Sequence[Texts]) -> None:
         by_language = {"english": settings.edits, "chinese": ("graph",)}
         fitting = tuple(edit for one in sorted(languages_of(texts)) for edit in by_language[one])
-        super().__init__(with_defaults(settings, {"edits": fitting}), classifier, texts)
+        super().__init__(with_defaults(settings, {"edits": fitting}), victim, texts)
         self._graph = load_graph(settings.graph) if settings.graph else None
+        self.clean_weight = 0.5
         self.record_edits(self.settings.edits)
 
-    def loss(self, model: torch.nn.Module, batch: Batch) -> torch.Tensor:
+    def copies(self, batch: Batch) -> list[Copy]:
         edits, rate = self.settings.edits, self.settings.rate
-        noisy = [
-            edit_texts(texts, random_edits(texts, edits, rate, batch.rng, self._graph))
-            for texts in batch.texts
-        ]
-        noisy_loss = self.task_loss(model, self.classifier.encode(noisy), batch.labels)
-        return (super().loss(model, batch) + noisy_loss) / 2
+        noisy = {
+            at: edit_texts(texts, random_edits(texts, edits, rate, batch.rng, self._graph))
+            for at, texts in enumerate(batch.texts)
+        }
+        return [Copy(self.inputs_for(batch, noisy), batch.labels, 0.5)]
 
 
 METHOD = Augment

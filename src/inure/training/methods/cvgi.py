@@ -8,19 +8,21 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import ClassVar
 
-import torch
 from pydantic import Field
 
 from inure.edits.catalogue import random_edits
+from inure.errors import InputError
 from inure.models.characters import CharacterModel
 from inure.models.classifier import Classifier
 from inure.models.cvgi import CvgiClassifier
 from inure.models.folder import graph_for
+from inure.models.mvp import MvpClassifier
+from inure.models.network import Inputs
 from inure.models.postfix import add_tags
 from inure.models.suspects import SuspectFinder, SuspectSettings
 from inure.settings import Settings
 from inure.spans import Texts, edit_texts
-from inure.training.base import Batch, Method
+from inure.training.base import Batch, Method, Role
 
 _EDITED_WORDS = 0.3
 
@@ -34,35 +36,37 @@ class CvgiSettings(SuspectSettings):
 class Cvgi(Method):
     settings_class: ClassVar[type[Settings]] = CvgiSettings
     language = "chinese"
+    roles: ClassVar[tuple[Role, ...]] = ("reading",)
+    trains_replies = False
     settings: CvgiSettings
-    classifier: CvgiClassifier
+    victim: CvgiClassifier
 
-    def __init__(
-        self, settings: CvgiSettings, classifier: Classifier, texts: Sequence[Texts]
-    ) -> None:
-        add_tags(classifier.model, classifier.name)  # Refuses before a language model is fetched.
-        graph = graph_for(classifier.name, settings.graph)
-        if isinstance(classifier, CvgiClassifier) and not settings.language_model:
-            finder = replace(classifier.finder, settings=settings)
+    def __init__(self, settings: CvgiSettings, victim: Classifier, texts: Sequence[Texts]) -> None:
+        if isinstance(victim, MvpClassifier):
+            raise InputError(f"CVGI cannot train {victim.name}, which reads MVP's prompts.")
+        add_tags(victim.model, victim.name)  # Refuses before a language model is fetched.
+        graph = graph_for(victim.name, settings.graph)
+        if isinstance(victim, CvgiClassifier) and not settings.language_model:
+            finder = replace(victim.finder, settings=settings)
             finder = replace(finder, graph=graph) if settings.graph else finder
         else:
-            reader = CharacterModel.for_classifier(classifier, settings.language_model)
+            reader = CharacterModel.for_classifier(victim, settings.language_model)
             finder = SuspectFinder(graph, reader, settings)
-        super().__init__(settings, CvgiClassifier.around(classifier, finder), texts)
+        super().__init__(settings, CvgiClassifier.around(victim, finder), texts)
         if settings.disguised:
             self.record_edits(["graph"])
 
-    def loss(self, model: torch.nn.Module, batch: Batch) -> torch.Tensor:
+    def clean(self, batch: Batch) -> Inputs:
         if not self.settings.disguised:
-            return super().loss(model, batch)
-        graph, rng = self.classifier.finder.graph, batch.rng
+            return super().clean(batch)
+        graph, rng = self.victim.finder.graph, batch.rng
         rows = [
             edit_texts(texts, random_edits(texts, ["graph"], _EDITED_WORDS, rng, graph))
             if rng.random() < self.settings.disguised
             else texts
             for texts in batch.texts
         ]
-        return self.task_loss(model, self.classifier.encode(rows), batch.labels)
+        return self.inputs_for(batch, dict(enumerate(rows)))
 
 
 METHOD = Cvgi

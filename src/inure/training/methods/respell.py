@@ -5,16 +5,16 @@ rules into the tokenizer, and trains on each text and on the worst of several di
 """
 
 from collections.abc import Sequence
+from typing import Any
 
-import torch
 from pydantic import Field
 
 from inure.chinese.script import languages_of
 from inure.edits.catalogue import random_edits
 from inure.models.characters import CharacterModel
-from inure.models.classifier import Classifier, Encoding
+from inure.models.classifier import Classifier
 from inure.models.folder import graph_for
-from inure.models.victim import margin
+from inure.models.network import Network
 from inure.restoring.chinese import ChineseRestorer
 from inure.restoring.english import EnglishRestorer
 from inure.restoring.lexicon import Lexicon
@@ -22,7 +22,7 @@ from inure.restoring.normaliser import with_normaliser
 from inure.restoring.restorer import Restorer
 from inure.settings import Settings
 from inure.spans import Texts, edit_texts
-from inure.training.base import Batch, EditNames, Method, with_defaults
+from inure.training.base import Batch, Copy, EditNames, Method, with_defaults
 
 
 class RespellSettings(Settings):
@@ -38,60 +38,60 @@ class RespellSettings(Settings):
 class Respell(Method):
     settings_class = RespellSettings
     settings: RespellSettings
+    roles = ("copies",)
 
-    def __init__(
-        self, settings: RespellSettings, classifier: Classifier, texts: Sequence[Texts]
-    ) -> None:
+    def __init__(self, settings: RespellSettings, victim: Network, texts: Sequence[Texts]) -> None:
         languages, self._graph = languages_of(texts), None
-        chinese = classifier.restorer.chinese if classifier.restorer else None
+        chinese = victim.restorer.chinese if victim.restorer else None
         if "chinese" in languages:
             # Each Chinese copy costs passes through a language model.
             edits = ("graph", "typo") if "english" in languages else ("graph",)
             settings = with_defaults(settings, {"edits": edits, "tries": 1})
             if not chinese or settings.graph or settings.language_model:
-                reader = CharacterModel.for_classifier(classifier, settings.language_model)
-                restorer = ChineseRestorer(graph_for(classifier.name, settings.graph), reader)
+                reader = CharacterModel.for_classifier(victim, settings.language_model)
+                restorer = ChineseRestorer(graph_for(victim.name, settings.graph), reader)
                 chinese = lambda: restorer  # noqa: E731
             self._graph = chinese().graph
-        super().__init__(settings, classifier, texts)
+        super().__init__(settings, victim, texts)
         english = EnglishRestorer(Lexicon.learn(half for row in texts for half in row))
-        classifier.restorer = Restorer(english, chinese)
-        if classifier.tokenizer.is_fast:
-            classifier.tokenizer = with_normaliser(classifier.tokenizer)
+        victim.restorer = Restorer(english, chinese)
+        # A reply model's tokenizer also reads the target, which must stay as it is.
+        if victim.tokenizer.is_fast and isinstance(victim, Classifier):
+            victim.tokenizer = with_normaliser(victim.tokenizer)
         if settings.tries:
+            self.clean_weight = 1 - settings.weight
             self.record_edits(settings.edits)
 
-    def loss(self, model: torch.nn.Module, batch: Batch) -> torch.Tensor:
+    def copies(self, batch: Batch) -> list[Copy]:
         if not self.settings.tries:
-            return super().loss(model, batch)
-        disguised = self.task_loss(model, self._worst_copies(batch), batch.labels)
-        return torch.lerp(super().loss(model, batch), disguised, self.settings.weight)
+            return []
+        inputs = self.victim.tensors(self._worst_copies(batch))
+        return [Copy(inputs, batch.labels, self.settings.weight)]
 
-    def _worst_copies(self, batch: Batch) -> list[Encoding]:
-        settings, classifier = self.settings, self.classifier
+    def _worst_copies(self, batch: Batch) -> list[Any]:
+        settings, victim = self.settings, self.victim
         copies, skips = [], []
-        for texts in batch.texts:
+        for row, texts in enumerate(batch.texts):
             edits = (
                 random_edits(texts, settings.edits, settings.rate, batch.rng, self._graph)
                 for _ in range(settings.tries)
             )
-            copies += [edit_texts(texts, each) for each in edits]
+            copies += [batch.framed(row, edit_texts(texts, each)) for each in edits]
             # Some rows skip the restorer, since plain transformers will not run it.
             skips += [batch.rng.random() < settings.unrestored] * settings.tries
-        assert classifier.restorer
         wanted = [copy for copy, skip in zip(copies, skips, strict=True) if not skip]
-        restored = iter(classifier.restorer.restore(wanted))
+        restored = iter(victim.restore(wanted))
         read = [copy if skip else next(restored) for copy, skip in zip(copies, skips, strict=True)]
-        encodings = classifier.tokenize(read)
+        encodings = victim.tokenize(read)
         tries = [encodings[at : at + settings.tries] for at in range(0, len(read), settings.tries)]
-        distinct = list(dict.fromkeys(copy for row in tries if len(set(row)) > 1 for copy in row))
-        classifier.model.eval()
-        logits = dict(zip(distinct, classifier.logits(distinct), strict=True))
-        classifier.model.train()
-        return [
-            min(row, key=lambda copy: margin(logits[copy], label)) if len(set(row)) > 1 else row[0]
-            for row, label in zip(tries, batch.labels.tolist(), strict=True)
-        ]
+        rows = list(zip(tries, batch.labels.tolist(), strict=True))
+        rivals = {(copy, label): None for row, label in rows if len(set(row)) > 1 for copy in row}
+        was_training = victim.model.training
+        victim.model.eval()
+        margins = victim.margins([copy for copy, _ in rivals], [label for _, label in rivals])
+        victim.model.train(was_training)
+        margin_of = dict(zip(rivals, margins, strict=True))
+        return [min(row, key=lambda copy: margin_of.get((copy, label), 0)) for row, label in rows]
 
 
 METHOD = Respell

@@ -5,24 +5,20 @@ Transfer". Nothing in its loss keeps the meaning: read the samples in the traini
 `max_change` is inure's addition, and is off by default.
 """
 
-from collections import defaultdict
 from collections.abc import Sequence
-from statistics import fmean
 from typing import Any, Literal
 
 import torch
 from pydantic import Field
-from torch.nn.functional import cross_entropy
 
 from inure.errors import InputError
-from inure.models.classifier import Classifier
 from inure.models.cvgi import CvgiClassifier
 from inure.models.generator import TokenGenerator
+from inure.models.network import Inputs, Network
+from inure.processes import mean_over_processes
 from inure.settings import Settings
 from inure.spans import Texts
-from inure.training.base import Batch, Method
-
-Inputs = dict[str, torch.Tensor]
+from inure.training.base import Batch, Copy, Method
 
 
 class UngatSettings(Settings):
@@ -52,29 +48,25 @@ def gumbel_noise(like: torch.Tensor) -> torch.Tensor:
 class Ungat(Method):
     settings_class = UngatSettings
     settings: UngatSettings
+    roles = ("copies",)
 
-    def __init__(
-        self, settings: UngatSettings, classifier: Classifier, texts: Sequence[Texts]
-    ) -> None:
-        super().__init__(settings, classifier, texts)
-        if isinstance(classifier, CvgiClassifier):
+    def __init__(self, settings: UngatSettings, victim: Network, texts: Sequence[Texts]) -> None:
+        super().__init__(settings, victim, texts)
+        if isinstance(victim, CvgiClassifier):
             raise InputError(
-                f"ungat cannot train {classifier.name}: its generator knows no CVGI postfix."
+                f"ungat cannot train {victim.name}: its generator knows no CVGI postfix."
             )
-        self.generator = TokenGenerator(settings.generator, classifier)
+        self.generator = TokenGenerator(settings.generator, victim)
         self._optimiser = torch.optim.AdamW(
             self.generator.model.parameters(), lr=settings.generator_learning_rate, fused=True
         )
-        self._measures: defaultdict[str, list[float]] = defaultdict(list)
         self._last_sample: tuple[Inputs, torch.Tensor] | None = None
 
-    def loss(self, model: torch.nn.Module, batch: Batch) -> torch.Tensor:
-        encodings = self.classifier.encode(batch.texts)
-        inputs = self.classifier.tensors(encodings)
+    def copies(self, batch: Batch) -> list[Copy]:
+        inputs = self.clean(batch)
         editable = self.generator.editable(inputs)
-        clean_loss = self.task_loss(model, encodings, batch.labels)
         if not editable.any():
-            return 2 * clean_loss
+            return [Copy(inputs, batch.labels, 1)]
         with torch.set_grad_enabled(not self.settings.freeze_generator):
             logits = self.generator.logits(inputs, editable)
         if logits.requires_grad:
@@ -84,14 +76,12 @@ class Ungat(Method):
         fresh = logits.detach()
         noisy = self._sampled_ids(fresh + gumbel_noise(fresh), inputs, editable)
         self._last_sample = inputs, noisy
-        self._measures["changed"].append(
-            (noisy != inputs["input_ids"])[editable].float().mean().item()
+        old, new = inputs["input_ids"][editable], noisy[editable]
+        self.measures.add(
+            changed=(old != new).float().mean().item(),
+            variety=len(new.unique()) / len(old.unique()),
         )
-        self._measures["variety"].append(
-            len(noisy[editable].unique()) / len(inputs["input_ids"][editable].unique())
-        )
-        noisy_logits = model(**(inputs | {"input_ids": noisy})).logits.float()
-        return clean_loss + cross_entropy(noisy_logits, batch.labels)
+        return [Copy(inputs | {"input_ids": noisy}, batch.labels, 1)]
 
     def generator_loss(
         self, logits: torch.Tensor, inputs: Inputs, editable: torch.Tensor, labels: torch.Tensor
@@ -99,37 +89,39 @@ class Ungat(Method):
         """λ·L_div − (1−λ)·L_adv, through hard straight-through samples."""
         scores = logits + gumbel_noise(logits)
         noisy = self._sampled_ids(scores, inputs, editable)
-        embedding = self.classifier.model.get_input_embeddings()
-        table = embedding.weight.detach()[: logits.shape[1]]
+        table = self.victim.embedding.weight.detach()[: logits.shape[1]]
         soft = (scores / self.settings.temperature).softmax(dim=-1) @ table
         is_sampled = noisy[editable] == scores.argmax(dim=-1)  # The cap puts some tokens back.
         gradient_path = torch.zeros(*noisy.shape, table.shape[1], device=table.device)
         gradient_path[editable] = (soft - soft.detach()) * is_sampled[:, None]
 
         # Through a hook, not `inputs_embeds`: a decoder needs the ids to find its last token.
-        with embedding.register_forward_hook(lambda _, __, hard: hard.detach() + gradient_path):
-            victim_logits = self.classifier.model(**(inputs | {"input_ids": noisy})).logits
-        adversarial = cross_entropy(victim_logits.float(), labels)
+        with self.victim.embedded_as(lambda hard: hard.detach() + gradient_path):
+            adversarial = self.victim.loss(inputs | {"input_ids": noisy}, labels)
         diversity = diversity_loss(logits, self.settings.diversity_loss)
-        self._measures["adversarial_loss"].append(adversarial.item())
-        self._measures["diversity_loss"].append(diversity.item())
+        self.measures.add(adversarial_loss=adversarial.item(), diversity_loss=diversity.item())
         weight = self.settings.diversity
         return weight * diversity - (1 - weight) * adversarial
 
     def after_step(self) -> None:
         if not self.settings.freeze_generator:
+            for weight in self.generator.model.parameters():
+                own = torch.zeros_like(weight) if weight.grad is None else weight.grad
+                weight.grad = mean_over_processes(own)
             torch.nn.utils.clip_grad_norm_(self.generator.model.parameters(), 1.0)
             self._optimiser.step()
             self._optimiser.zero_grad()
 
     def log(self) -> dict[str, Any]:
-        if not self._measures or not self._last_sample:
+        entry = super().log()
+        if not entry or not self._last_sample:
             return {}
-        entry: dict[str, Any] = {name: fmean(values) for name, values in self._measures.items()}
-        self._measures.clear()
         inputs, noisy = self._last_sample
         clean_texts, noisy_texts = (
-            self.classifier.tokenizer.batch_decode(ids[:3], skip_special_tokens=True)
+            self.victim.tokenizer.batch_decode(
+                [row[own] for row, own in zip(ids[:3], self.victim.editable(inputs), strict=False)],
+                skip_special_tokens=True,
+            )
             for ids in (inputs["input_ids"], noisy)
         )
         entry["samples"] = [

@@ -4,11 +4,10 @@ Each passage is disguised through the graph and read twice: as the suspect finde
 and with a postfix of true and false paths, for MLM, AMP and ACP.
 """
 
-from collections import defaultdict
-from collections.abc import Sequence
+import pathlib
+from collections.abc import Mapping, Sequence
 from random import Random
-from statistics import fmean
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import torch
 from pydantic import Field
@@ -21,6 +20,7 @@ from inure.edits.chinese import draw_edge
 from inure.errors import InputError
 from inure.models.characters import CharacterModel
 from inure.models.classifier import Encoding
+from inure.models.folder import graph_for, save_reader
 from inure.models.forward import logits_at, side_inputs
 from inure.models.postfix import Path, add_tags, postfix_tensors, spans_of, token_offsets
 from inure.restoring.evidence import Evidence
@@ -29,6 +29,8 @@ from inure.training.pretraining import Pretraining, PretrainingSettings
 
 _MASKED_SHARE, _FEW_PATHS = 0.15, 6
 _UNDISGUISED_PASSAGES, _FALSE_SUSPECTS, _MOST_FALSE_PATHS = 0.15, 0.03, 2
+_SHARE_OF_WINDOW = 0.8
+"""Disguises lengthen a passage."""
 
 
 class ChangeObjectiveSettings(PretrainingSettings):
@@ -67,30 +69,41 @@ def paths_to_mask(paths: Sequence[int], total: int, rng: Random) -> list[int]:
 class ChangeObjective(Pretraining):
     settings_class = ChangeObjectiveSettings
     settings: ChangeObjectiveSettings
+    trained_on = ("graph",)
 
     def __init__(
         self, settings: ChangeObjectiveSettings, reader: CharacterModel, graph: Graph
     ) -> None:
-        super().__init__(settings, reader, graph)
+        super().__init__(settings, reader.model, reader.tokenizer, reader.name)
+        self.reader, self.graph = reader, graph
         check_has_a_task(settings)
         add_tags(reader.model, reader.name)
-        self._measures: defaultdict[str, list[float]] = defaultdict(list)
 
-    def loss(self, model: torch.nn.Module, batch: Batch) -> torch.Tensor:
+    @classmethod
+    def load(cls, settings: ChangeObjectiveSettings, name: str, device: torch.device) -> Self:
+        reader = CharacterModel.load(name, device)
+        reader.model.float()
+        return cls(settings, reader, graph_for(name, settings.graph))
+
+    @property
+    def longest_passage(self) -> int:
+        return int(_SHARE_OF_WINDOW * self.reader.window)
+
+    def setup(self) -> Mapping[str, Any]:
+        return {"graph": self.graph.fingerprint}
+
+    def save(self, folder: pathlib.Path) -> None:
+        save_reader(self.reader, self.graph, folder)
+
+    def loss(self, batch: Batch) -> torch.Tensor:
         settings = self.settings
         passages = [self.disguised(text, batch.rng) for (text,) in batch.texts]
-        losses = self._as_written(model, passages) if settings.atp else {}
+        losses = self._as_written(passages) if settings.atp else {}
         if settings.mlm or settings.amp or settings.acp:
-            losses |= self._with_postfix(model, passages, batch.rng)
-        for task, loss in losses.items():
-            self._measures[task].append(loss.item())
+            losses |= self._with_postfix(passages, batch.rng)
+        self.measures.add(**{task: loss.item() for task, loss in losses.items()})
         # A batch may have nothing to predict, and the loop still needs a gradient.
-        return sum(losses.values(), 0 * next(model.parameters())[0].sum())
-
-    def log(self) -> dict[str, Any]:
-        entry = {task: fmean(losses) for task, losses in self._measures.items()}
-        self._measures.clear()
-        return entry
+        return sum(losses.values(), 0 * next(self.model.parameters())[0].sum())
 
     def disguised(self, clean: str, rng: Random) -> Passage:
         share = self.settings.swaps * (rng.random() >= _UNDISGUISED_PASSAGES)
@@ -117,9 +130,7 @@ class ChangeObjective(Pretraining):
         drawn = dict.fromkeys(rng.choices(others, weights, k=count) if others else [])
         return [(other, offered[other].type) for other in drawn]
 
-    def _as_written(
-        self, model: torch.nn.Module, passages: Sequence[Passage]
-    ) -> dict[str, torch.Tensor]:
+    def _as_written(self, passages: Sequence[Passage]) -> dict[str, torch.Tensor]:
         reader, rows, places = self.reader, [], []
         for row, passage in enumerate(passages):
             cells = find_cells(passage.text, self.graph)[0][: reader.window]
@@ -135,7 +146,9 @@ class ChangeObjective(Pretraining):
         if not places:
             return {}
         row_of, position, own, clean = torch.tensor(places, device=self.model.device).unbind(1)
-        scores = logits_at(model, reader.tensors(rows), (row_of, position)).float().log_softmax(-1)
+        scores = (
+            logits_at(self.model, reader.tensors(rows), (row_of, position)).float().log_softmax(-1)
+        )
         is_attacked, is_read = own != clean, own != reader.token_of(None)
         losses = {}
         if is_read.any():
@@ -148,16 +161,14 @@ class ChangeObjective(Pretraining):
             losses["correction"] = -meant_scores.sum() / len(places)
         return losses
 
-    def _with_postfix(
-        self, model: torch.nn.Module, passages: Sequence[Passage], rng: Random
-    ) -> dict[str, torch.Tensor]:
+    def _with_postfix(self, passages: Sequence[Passage], rng: Random) -> dict[str, torch.Tensor]:
         inputs, targets = self.masked_inputs(passages, rng)
         if not targets:
             return {}
         columns = torch.tensor([target[1:] for target in targets], device=self.model.device)
         row, position, token = columns.unbind(1)
         losses = cross_entropy(
-            logits_at(model, inputs, (row, position)).float(), token, reduction="none"
+            logits_at(self.model, inputs, (row, position)).float(), token, reduction="none"
         )
         return {
             task: losses[[target.task == task for target in targets]].mean()

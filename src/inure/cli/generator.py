@@ -1,0 +1,58 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+import inure
+from inure import defaults
+from inure.cli import options, output
+from inure.errors import InputError
+
+_TABLES = (".csv", ".tsv", ".json", ".jsonl", ".parquet", ".xlsx", ".gz")
+
+app = Typer(help="Train the generator that MulGAT learns from.", no_args_is_help=True)
+
+
+@app.command()
+def train(
+    arguments: Annotated[
+        list[str],
+        Argument(
+            metavar="[MODEL] PAIRS...",
+            help=f"A sequence-to-sequence model (default: {defaults.GENERATOR}), then tables with "
+            "text and adversarial, files of TCAB or run folders.",
+        ),
+    ],
+    out: options.Out,
+    rows: Annotated[
+        int | None, Option(metavar="N", help="Use the first N pairs of each of PAIRS.")
+    ] = None,
+    settings: options.Set = None,
+    text: options.Text = None,
+    adversarial: options.Adversarial = None,
+    encoding: options.Encoding = "utf-8",
+    seed: options.Seed = 0,
+    device: options.Device = None,
+    resume: options.Resume = False,
+    as_json: options.Json = False,
+) -> None:
+    """Teach a model to turn clean text into attacked text."""
+    first = Path(arguments[0]).expanduser()
+    is_run = (first / "results.jsonl").exists() or (first / "audit").is_dir()
+    is_model = not (is_run or first.is_file() or first.suffix.lower() in _TABLES)
+    if is_model and len(arguments) == 1:
+        raise InputError(f"{first} is no table or run folder. Name the pairs to learn from.")
+    folder = inure.generator.train(
+        arguments[0] if is_model else None,
+        arguments[is_model:],
+        out=out,
+        rows=rows,
+        settings=options.assignments("--set", settings),
+        text=text,
+        adversarial=adversarial,
+        encoding=encoding,
+        seed=seed,
+        device=device,
+        resume=resume,
+    )
+    output.print_written("generator", folder, as_json)

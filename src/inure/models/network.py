@@ -1,0 +1,129 @@
+"""What classifiers and reply models share: a transformers model, its tokenizer and its defence."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import torch
+
+from inure.models.hub import weights_fingerprint
+from inure.models.noise import Noise
+from inure.restoring.restorer import Restorer
+from inure.seeds import fingerprint
+from inure.spans import Texts
+
+_WINDOW_IF_UNSTATED = 512
+
+Inputs = dict[str, torch.Tensor]
+
+
+@dataclass
+class Network:
+    name: str
+    model: Any
+    tokenizer: Any
+    restorer: Restorer | None = None
+    trained_on: Sequence[str] = ()
+    """The edits that its training used, as far as inure knows."""
+    noise: Noise | None = field(default=None, kw_only=True)
+    unknown_token: str = field(init=False)
+
+    def __post_init__(self) -> None:
+        config, tokenizer = self.model.config, self.tokenizer
+        # A decoder finds its last token by the padding id, and GPT-2 comes without one.
+        if tokenizer.pad_token is None:
+            tokenizer.pad_token = tokenizer.eos_token or tokenizer.unk_token
+        if getattr(config, "pad_token_id", None) is None:
+            config.pad_token_id = tokenizer.pad_token_id
+        is_distinct = tokenizer.unk_token not in (None, tokenizer.pad_token, tokenizer.eos_token)
+        self.unknown_token = tokenizer.unk_token if is_distinct else ""
+        self.model.eval()
+
+    @property
+    def on_gpu(self) -> bool:
+        return self.model.device.type == "cuda"
+
+    @property
+    def window(self) -> int:
+        return window_of(self.model, self.tokenizer)
+
+    @property
+    def embedding(self) -> Any:
+        """The module that looks up the input's tokens."""
+        model = self.model.get_encoder() if self.model.config.is_encoder_decoder else self.model
+        return model.get_input_embeddings()
+
+    def fingerprint(self) -> str:
+        own = fingerprint(weights_fingerprint(self.model), *self._identity())
+        return fingerprint(own, dict(self.noise.settings)) if self.noise else own
+
+    def _identity(self) -> tuple[object, ...]:
+        raise NotImplementedError
+
+    def encode(self, inputs: Sequence[Texts]) -> list[Any]:
+        return self.tokenize(self.restore(inputs))
+
+    def restore(self, inputs: Sequence[Texts]) -> Sequence[Texts]:
+        return self.restorer.restore(inputs) if self.restorer else inputs
+
+    def restored(self, texts: Texts) -> Texts | None:
+        """What its defence takes the texts to mean, if it has one that says."""
+        return self.restore([texts])[0] if self.restorer else None
+
+    def without_inure(self) -> "Network | None":
+        """What plain transformers loads from its folder, unless that is all of it."""
+        return self._weights_alone() if self.restorer or self.noise else None
+
+    def _weights_alone(self) -> Self:
+        name = f"{self.name}, loaded by plain transformers"
+        return replace(self, name=name, restorer=None, noise=None)
+
+    def noisy(self) -> AbstractContextManager[None]:
+        """Around every pass that answers a user or an attacker."""
+        return self.noise.added_to(self.model) if self.noise else nullcontext()
+
+    def tokenize(self, inputs: Sequence[Texts]) -> list[Any]:
+        """Encode without restoring."""
+        raise NotImplementedError
+
+    def tensors(self, encodings: Sequence[Any]) -> Inputs:
+        raise NotImplementedError
+
+    def editable(self, inputs: Inputs) -> torch.Tensor:
+        """The tokens that an attacker writes."""
+        return inputs["editable"] if "editable" in inputs else self.readable(inputs)
+
+    def readable(self, inputs: Inputs) -> torch.Tensor:
+        """The tokens of the input, without padding or a target."""
+        return inputs["attention_mask"].bool()
+
+    def loss(self, inputs: Inputs, labels: torch.Tensor) -> torch.Tensor:
+        """The mean over rows."""
+        raise NotImplementedError
+
+    def margins(self, encodings: Sequence[Any], labels: Sequence[int]) -> list[float]:
+        """How well it does on each training row. Lower is worse."""
+        raise NotImplementedError
+
+    @contextmanager
+    def embedded_as(self, change: Any) -> Iterator[None]:
+        """For one pass, `change` maps the input's word embeddings to others."""
+        pending = [change]  # A decoder may call the same module again, for the target.
+
+        def hook(module: Any, ids: Any, vectors: torch.Tensor) -> torch.Tensor:
+            return pending.pop()(vectors) if pending else vectors
+
+        with self.embedding.register_forward_hook(hook):
+            yield
+
+
+def window_of(model: Any, tokenizer: Any) -> int:
+    stated = tokenizer.model_max_length
+    positions = getattr(model.config, "max_position_embeddings", -1)
+    if positions < 1:
+        return stated if stated < 1_000_000 else _WINDOW_IF_UNSTATED
+    # RoBERTa's positions start after its padding index.
+    embeddings = getattr(model.base_model, "embeddings", None)
+    padding = getattr(getattr(embeddings, "position_embeddings", None), "padding_idx", None)
+    return min(stated, positions if padding is None else positions - padding - 1)

@@ -1,0 +1,45 @@
+"""Shifts of the word embeddings that climb the loss, for PGD, FreeLB and CreAT."""
+
+import torch
+from pydantic import Field
+
+from inure.models.network import Inputs, Network
+from inure.settings import Settings
+
+
+class AscentSettings(Settings):
+    ascents: int = Field(2, ge=1)
+    step_size: float = Field(0.1, ge=0)
+    start_size: float = Field(1.0, ge=0)
+    radius: float = Field(0.6, ge=0)
+    """0 is no bound, as in FreeLB's code."""
+
+
+def shift_mask(victim: Network, inputs: Inputs) -> torch.Tensor:
+    """One for each number of the input's embeddings, and zero for padding and targets."""
+    width = victim.embedding.weight.shape[1]
+    return victim.readable(inputs)[..., None].float().expand(-1, -1, width)
+
+
+def uniform_start(mask: torch.Tensor, size: float) -> torch.Tensor:
+    numbers = mask.sum(dim=(1, 2), keepdim=True)
+    return (2 * torch.rand_like(mask) - 1) * mask * size / numbers.sqrt()
+
+
+def climbed(shift: torch.Tensor, slope: torch.Tensor, settings: AscentSettings) -> torch.Tensor:
+    """One step up, then back into the ball. Each row has its own norms."""
+    shift = shift.detach() + settings.step_size * slope / _norms(slope).clamp_min(1e-8)
+    if not settings.radius:
+        return shift
+    return shift * (settings.radius / _norms(shift).clamp_min(1e-12)).clamp_max(1)
+
+
+def shifted_loss(
+    victim: Network, inputs: Inputs, labels: torch.Tensor, shift: torch.Tensor
+) -> torch.Tensor:
+    with victim.embedded_as(lambda vectors: vectors + shift.to(vectors.dtype)):
+        return victim.loss(inputs, labels)
+
+
+def _norms(rows: torch.Tensor) -> torch.Tensor:
+    return rows.norm(dim=(1, 2), keepdim=True)

@@ -1,0 +1,61 @@
+"""Each training row is classified as a mix of its batch's similar rows (Tong et al. 2022).
+
+Predictions use each row alone.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from pydantic import Field
+
+from inure.errors import InputError
+from inure.models.classifier import Classifier
+from inure.models.mvp import MvpClassifier
+from inure.models.network import Inputs
+from inure.settings import Settings
+from inure.spans import Texts
+from inure.training.base import Method
+
+
+class MatchSettings(Settings):
+    temperature: float = Field(1.0, gt=0)
+
+
+def matching(states: torch.Tensor, temperature: float) -> torch.Tensor:
+    return (states @ states.T / temperature).softmax(dim=1)
+
+
+class MatchTuning(Method):
+    settings_class = MatchSettings
+    settings: MatchSettings
+    roles = ("loss",)
+    trains_replies = False
+
+    def __init__(self, settings: MatchSettings, victim: Classifier, texts: Sequence[Texts]) -> None:
+        super().__init__(settings, victim, texts)
+        # A decoder's head, `score`, reads every token, and MVP has no head.
+        if isinstance(victim, MvpClassifier) or hasattr(victim.model, "score"):
+            raise InputError(
+                "match-tuning mixes the one vector that an encoder's classifier head reads, and "
+                f"{victim.name} has no such head here."
+            )
+        *_, self._head = (one for one in self.model.modules() if isinstance(one, torch.nn.Linear))
+
+    def task_loss(self, inputs: Inputs, labels: torch.Tensor) -> torch.Tensor:
+        with self._head.register_forward_pre_hook(self._mixed):
+            return self.victim.loss(inputs, labels)
+
+    def log(self) -> dict[str, Any]:
+        entry = super().log()
+        if entry.get("own_share", 0) > 0.99:
+            entry["warning"] = "Rows hardly mix, as in plain. Raise `temperature`."
+        return entry
+
+    def _mixed(self, head: Any, inputs: tuple[torch.Tensor]) -> torch.Tensor:
+        matrix = matching(inputs[0], self.settings.temperature)
+        self.measures.add(own_share=matrix.diagonal().mean().item())
+        return matrix @ inputs[0]
+
+
+METHOD = MatchTuning

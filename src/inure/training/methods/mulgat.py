@@ -1,0 +1,88 @@
+"""Training on each text and on what a frozen, attack-trained generator makes of it (MulGAT).
+
+From "Efficient Generative Adversarial Training for Language Models via Multi-task Feature
+Transfer". The generator passes text, so the victim may have any vocabulary.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic import Field
+
+from inure import defaults
+from inure.errors import InputError
+from inure.models.network import Network
+from inure.models.rewrite_cache import cached_rewrites
+from inure.models.rewriter import Draw, Rewriter, SamplingSettings, kept_share
+from inure.progress import note
+from inure.spans import Texts
+from inure.training.base import Batch, Copy, Method, Preparation
+
+GENERATOR = "generator"
+"""The subfolder of a generator that `harden` makes itself."""
+
+
+class MulgatSettings(SamplingSettings):
+    generator: str | None = None
+    samples: int = Field(1, ge=1)
+    drop_copies: bool = True
+    min_kept: float = Field(0.5, ge=0, le=1)
+    generator_start: str = defaults.GENERATOR
+    generator_rows: int = Field(2000, ge=1)
+
+
+class Mulgat(Method):
+    settings_class = MulgatSettings
+    settings: MulgatSettings
+    roles = ("copies",)
+
+    def __init__(self, settings: MulgatSettings, victim: Network, texts: Sequence[Texts]) -> None:
+        super().__init__(settings, victim, texts)
+        self._texts = list(dict.fromkeys(texts))
+        self._generated: dict[Texts, list[Texts]] = {}
+        self._shares: dict[str, float] = {}
+        if settings.generator:
+            Rewriter.check_is_trained(settings.generator)
+        self.record_edits([GENERATOR])
+
+    def prepare(self, run: Preparation) -> None:
+        settings, numbers = self.settings, range(self.settings.samples)
+        name = settings.generator or str(run.folder / GENERATOR)
+        # A draw does not depend on the run's seed, so that seeds and victims share the cache.
+        draws = [Draw(half, number) for row in self._texts for half in row for number in numbers]
+        written = cached_rewrites(Rewriter.trained(name, self.model.device), draws, settings)
+        copies = off_topic = 0
+        for row in self._texts:
+            kept = self._generated[row] = []
+            for other in (tuple(written[Draw(half, number)] for half in row) for number in numbers):
+                is_copy = other == row
+                is_off_topic = min(map(kept_share, row, other)) < settings.min_kept
+                copies, off_topic = copies + is_copy, off_topic + is_off_topic
+                if not is_off_topic and not (is_copy and settings.drop_copies):
+                    kept.append(other)
+        total = len(self._texts) * settings.samples
+        self._shares = {"copies": copies / total, "off_topic": off_topic / total}
+        shares = copies / total, off_topic / total
+        note("Of the generated texts, {:.0%} are copies and {:.0%} are off topic.".format(*shares))
+        if not any(self._generated.values()):
+            raise InputError(
+                f"The filters leave none of the texts that {name} wrote. Train it for longer, or "
+                "change --set min_kept and drop_copies."
+            )
+
+    def copies(self, batch: Batch) -> list[Copy]:
+        chosen = {
+            at: batch.rng.choice(self._generated[texts])
+            for at, texts in enumerate(batch.texts)
+            if self._generated[texts]
+        }
+        if not chosen:
+            return []
+        weight = len(chosen) / len(batch.texts)  # Each generated row weighs as much as a clean one.
+        return [Copy(self.inputs_for(batch, chosen), batch.labels[list(chosen)], weight)]
+
+    def log(self) -> dict[str, Any]:
+        return dict(self._shares)
+
+
+METHOD = Mulgat

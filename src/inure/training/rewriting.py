@@ -1,0 +1,96 @@
+"""Training MulGAT's generator: a sequence-to-sequence model learns to attack a clean text."""
+
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from time import monotonic
+from typing import Any, Literal
+
+import torch
+from pydantic import Field
+
+from inure.data.pairs import Pair, level_of
+from inure.display import counted
+from inure.errors import InputError
+from inure.models.folder import is_saved
+from inure.models.rewriter import Rewriter
+from inure.progress import note
+from inure.settings import Settings
+from inure.training.base import Batch, Objective, with_defaults
+from inure.training.loop import batches_of_like_length, discard_checkpoints, train
+from inure.training.settings import TrainerSettings
+
+# The paper's rate of 1e-3 goes with its batches of 512.
+_TRAINER_DEFAULTS = {"batch_size": 16, "learning_rate": 1e-4}
+
+
+class RewritingSettings(Settings):
+    level: Literal["all", "character", "word"] = "all"
+    max_tokens: int = Field(64, ge=4)
+
+
+class Rewriting(Objective):
+    settings_class = RewritingSettings
+
+    def __init__(
+        self,
+        settings: RewritingSettings,
+        rewriter: Rewriter,
+        pairs: Iterable[Pair],
+        trainer: TrainerSettings,
+    ) -> None:
+        self.settings, self.rewriter = settings, rewriter
+        rewriter.max_tokens = settings.max_tokens
+        self.pairs = self._usable(pairs)
+        width = rewriter.model.config.hidden_size
+        self.trainer = with_defaults(trainer, _TRAINER_DEFAULTS).resolved(len(self.pairs), width)
+
+    @property
+    def model(self) -> Any:
+        return self.rewriter.model
+
+    def loss(self, batch: Batch) -> torch.Tensor:
+        clean, attacked = zip(*batch.texts, strict=True)
+        tokenizer, options = self.rewriter.tokenizer, {"padding": True, "return_tensors": "pt"}
+        inputs = tokenizer(list(clean), **options).to(self.model.device)
+        targets = tokenizer(text_target=list(attacked), **options).to(self.model.device)
+        labels = targets["input_ids"].masked_fill(targets["attention_mask"] == 0, -100)
+        mask = inputs["attention_mask"]
+        return self.model(input_ids=inputs["input_ids"], attention_mask=mask, labels=labels).loss
+
+    def run(self, folder: Path, seed: int) -> None:
+        """A resumed run skips a generator that is already there."""
+        if not is_saved(folder):
+            folder.mkdir(exist_ok=True)
+            started = monotonic()
+            batches = [
+                {"texts": [self.pairs[at] for at in batch], "labels": []}
+                for batch in batches_of_like_length(self.pairs, self.trainer.batch_size, seed)
+            ]
+            train(self, batches, self.trainer, folder, seed, "Training the generator")
+            record = {
+                "from": self.rewriter.name,
+                "settings": self.settings.model_dump() | self.trainer.model_dump(),
+                "rows": len(self.pairs),
+                "seed": seed,
+                "seconds": round(monotonic() - started, 1),
+            }
+            self.rewriter.save(folder, record)
+        discard_checkpoints(folder)
+
+    def _usable(self, pairs: Iterable[Pair]) -> list[Pair]:
+        settings, kept = self.settings, []
+        left_out: Counter[str] = Counter()
+        for pair in dict.fromkeys(pairs):
+            clean, attacked = map(self.rewriter.length_of, pair)
+            if clean > settings.max_tokens or attacked > 2 * settings.max_tokens:
+                left_out[f"longer than max_tokens={settings.max_tokens}"] += 1
+            elif settings.level not in ("all", level_of(pair)):
+                left_out[f"not at level={settings.level}"] += 1
+            else:
+                kept.append(pair)
+        for reason, count in left_out.items():
+            note(f"Leaving out {counted(count, 'pair')}: {reason}.")
+        if not kept:
+            raise InputError("No pair is left in which an attack changed the text.")
+        return kept

@@ -1,0 +1,32 @@
+"""What each of two processes runs for test_processes.py. Arguments: a folder, and two encoders."""
+
+import sys
+from pathlib import Path
+
+import torch
+from toys import CHINESE_ROWS, ROWS, named_scores, weights
+from training_tools import harden
+
+import inure
+from inure import processes
+from inure.training.trainer import ObjectiveHooks
+
+out, encoder, chinese_encoder = Path(sys.argv[1]), *sys.argv[2:]
+trained = []
+
+
+def keep_weights(self, *arguments, **options):
+    second = getattr(self._objective, "generator", None)
+    trained.append([weights(owner.model) for owner in (self._objective, second) if owner])
+
+
+ObjectiveHooks.on_train_end = keep_weights
+for method in ("ungat", "freelb", "r3f+childtuning-f+flooding"):
+    small = {"start_size": 0.05, "step_size": 0.02} if method == "freelb" else {}
+    harden(
+        encoder, out / method, method, settings=small | {"batch_size": 8, "checkpoint_steps": 25}
+    )
+texts = [row["text"] for row in CHINESE_ROWS]
+inure.pretrain(chinese_encoder, texts, out=out / "change", settings={"steps": 4, "batch_size": 8})
+inure.audit(named_scores, ROWS[:15], attacks=["deepwordbug", "spacing"], out=out / "audit")
+torch.save(trained, out / f"weights-{processes.rank()}.pt")
