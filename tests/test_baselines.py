@@ -35,7 +35,7 @@ from inure.training.objectives.se import smoothed
 @pytest.fixture
 def victim(tmp_path_factory):
     """Random, so that no gradient has vanished. In evaluation mode it has no dropout."""
-    bare = save_tiny(tmp_path_factory.mktemp("victim"), "bert", initializer_range=0.2)
+    bare = save_tiny(tmp_path_factory.mktemp("victim"), "bert", initializer_range=0.19)
     return new_classifier(bare, CLASSES, "cpu", 0)
 
 
@@ -69,6 +69,17 @@ def test_pgd_climbs_within_its_ball_and_leaks_no_gradient(victim):
 def test_without_a_shift_the_gradient_is_plains(victim, name):
     still = gradient(build(name, victim, step_size=0, start_size=0))
     assert torch.allclose(still, gradient(build("plain", victim)), atol=1e-6)
+
+
+def test_shifts_ease_in_and_grow_with_large_embeddings(victim):
+    method, sizes = build("pgd", victim, step_size=0.2), []
+    for step, steps in ((39, 999), (60, 999), (80, 999), (500, 999), (6, 10)):
+        method.begin_step(step, steps)
+        sizes.append(method.sizes.step_size)
+    assert sizes == pytest.approx([0, 0.1, 0.2, 0.2, 0.2])
+    victim.embedding.weight.data *= 13 / victim.embedding.weight.std().item()
+    scaled = build("pgd", victim, step_size=0.2).settings
+    assert (scaled.step_size, scaled.radius) == pytest.approx((0.2, 60))
 
 
 def test_freelb_against_its_textbook_loop(victim):

@@ -32,8 +32,9 @@ from inure.training.trainer import ObjectiveHooks
 CONTRACT = [*METHODS.names(), "mulgat+freelb", "respell+mvp+ungat+flooding"]
 # The defaults suit models whose embeddings are many times as large.
 FOR_A_TINY_MODEL = {
-    "pgd": {"start_size": 0.05, "step_size": 0.02},
-    "freelb": {"start_size": 0.05, "step_size": 0.02},
+    "pgd": {"start_size": 0.02, "step_size": 0.005},
+    "freelb": {"start_size": 0.02, "step_size": 0.005},
+    "childtuning-d": {"learning_rate": 0.01},
     "creat": {"step_size": 0.02},
     "advfooler": {"std": 0.1},
     "match-tuning": {"temperature": 0.1},
@@ -297,5 +298,5 @@ def test_a_causal_generators_logits_are_shifted(tmp_path):
 def test_a_generator_with_another_vocabulary_is_refused(tmp_path, encoder):
     other = save_tiny(tmp_path / "other", "roberta")
     with pytest.raises(inure.InputError, match="different vocabularies"):
-        harden(encoder, tmp_path / "out", "ungat", settings={"generator": other})
+        harden(encoder, tmp_path / "out", "ungat", settings={"ungat.generator": other})
     assert not (tmp_path / "out").exists()

@@ -22,7 +22,7 @@ def keep_weights(self, *arguments, **options):
 
 ObjectiveHooks.on_train_end = keep_weights
 for method in ("ungat", "freelb", "r3f+childtuning-f+flooding"):
-    small = {"start_size": 0.05, "step_size": 0.02} if method == "freelb" else {}
+    small = {"start_size": 0.02, "step_size": 0.005} if method == "freelb" else {}
     harden(
         encoder, out / method, method, settings=small | {"batch_size": 8, "checkpoint_steps": 25}
     )

@@ -1,6 +1,7 @@
 """The HTML report: one file, no script, nothing fetched."""
 
 from collections.abc import Mapping
+from functools import cache
 from itertools import islice
 from pathlib import Path
 
@@ -50,6 +51,12 @@ def _of_runs(comparison: AnyComparison) -> dict[str, object]:
 
 
 def render(template: str, path: Path, **values: object) -> None:
+    page = _environment().get_template(template)
+    write_text(path, page.render(generator_tag=Markup(GENERATOR_TAG), **values))
+
+
+@cache
+def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader("inure.reporting"),
         autoescape=True,
@@ -65,8 +72,7 @@ def render(template: str, path: Path, **values: object) -> None:
         p_value=describe_p,
         percent=lambda share, digits=1: f"{share:.{digits}%}",
     )
-    page = environment.get_template(template).render(generator_tag=Markup(GENERATOR_TAG), **values)
-    write_text(path, page)
+    return environment
 
 
 def _shown(text: str) -> Markup:

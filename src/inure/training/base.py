@@ -83,6 +83,9 @@ class Objective:
         """The batch's mean loss."""
         raise NotImplementedError
 
+    def begin_step(self, step: int, steps: int) -> None:
+        """Called before the first batch of each optimiser step. `step` counts from 0."""
+
     def after_batch(self, loss: torch.Tensor) -> None:
         """Called with each batch's whole loss."""
 

@@ -101,6 +101,10 @@ class Combination(Method):
     def task_loss(self, inputs: Inputs, labels: torch.Tensor) -> torch.Tensor:
         return self._part_for("loss").task_loss(inputs, labels)
 
+    def begin_step(self, step: int, steps: int) -> None:
+        for part in self.parts.values():
+            part.begin_step(step, steps)
+
     def after_batch(self, loss: torch.Tensor) -> None:
         for part in self.parts.values():
             part.after_batch(loss)

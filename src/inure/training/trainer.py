@@ -123,6 +123,9 @@ class ObjectiveHooks(TrainerCallback):  # type: ignore[misc]
     def __init__(self, objective: Objective, advance: Advance) -> None:
         self._objective, self._advance = objective, advance
 
+    def on_step_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        self._objective.begin_step(state.global_step, state.max_steps)
+
     def on_pre_optimizer_step(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         self._objective.before_step(state.global_step)
 

@@ -17,6 +17,8 @@ from inure.attacks.masked_words import MaskedWordAttack, MaskedWordSettings
 from inure.spans import Edit, Edits, Word, overlaps
 
 _LEAST_WORDS_TRIED = 3
+_CHECKED_FOR_EACH_KEPT = 4
+"""Near the cosine limit most swaps fail, and checking all of them would take most of the time."""
 
 
 class DgSlowSettings(MaskedWordSettings):
@@ -63,15 +65,15 @@ class DgSlow(MaskedWordAttack):
         saliency = yield Request([(span,) for span in free], estimated_from=kept)
         text, each = target.row.texts[0], math.ceil(count / min(_LEAST_WORDS_TRIED, len(free)))
         grown: dict[Edits, float] = {}
+        checks_left = _CHECKED_FOR_EACH_KEPT * count
         for _, span in sorted(zip(saliency, free, strict=True), reverse=True):
             swaps = self.swaps(spans[span], kept, text)
             allowed = budget.allowed(tuple(sorted((*kept, swap))) for swap in swaps)
-            full = min(len(grown) + each, count)
-            # A few at a time, since each costs a pass through the encoder.
-            while allowed and (wanted := full - len(grown)):
-                grown |= self.close_enough(text, allowed[:wanted])
-                del allowed[:wanted]
-            if len(grown) == count:
+            wanted = min(each, count - len(grown))
+            checked = allowed[: 2 * wanted]
+            grown.update(list(self.close_enough(text, checked).items())[:wanted])
+            checks_left -= len(checked)
+            if len(grown) == count or checks_left <= 0:
                 break
         return grown
 

@@ -11,8 +11,7 @@ import torch
 from pydantic import Field
 
 from inure.models.network import Inputs
-from inure.training.ascent import AscentSettings, climbed, shift_mask, shifted_loss
-from inure.training.base import Method
+from inure.training.ascent import Ascending, AscentSettings, climbed, shift_mask, shifted_loss
 
 
 class CreatSettings(AscentSettings):
@@ -22,10 +21,9 @@ class CreatSettings(AscentSettings):
     similarity_weight: float = Field(1.0, ge=0)
 
 
-class Creat(Method):
+class Creat(Ascending):
     settings_class = CreatSettings
     settings: CreatSettings
-    roles = ("loss",)
     trains_replies = False
 
     def task_loss(self, inputs: Inputs, labels: torch.Tensor) -> torch.Tensor:
@@ -35,14 +33,14 @@ class Creat(Method):
 
     def worst_shift(self, inputs: Inputs, labels: torch.Tensor, clean: Any) -> torch.Tensor:
         mask, settings = shift_mask(self.victim, inputs), self.settings
-        shift = torch.randn_like(mask) * mask * settings.start_size
+        shift = torch.randn_like(mask) * mask * self.sizes.start_size
         for _ in range(settings.ascents):
             arguments = self.victim, inputs, labels, shift.requires_grad_()
             loss, states = self.with_states(partial(shifted_loss, *arguments))
             cosines = torch.cosine_similarity(states.float(), clean.float(), dim=-1)
             similarity = (cosines * mask[..., 0]).sum(dim=1).mean()
             slope = torch.autograd.grad(loss - settings.similarity_weight * similarity, shift)[0]
-            shift = climbed(shift, slope * mask, settings)
+            shift = climbed(shift, slope * mask, self.sizes)
         return shift
 
     def with_states(self, forward: Callable[[], torch.Tensor]) -> tuple[torch.Tensor, torch.Tensor]:

@@ -10,8 +10,14 @@ import torch
 from pydantic import Field
 
 from inure.models.network import Inputs
-from inure.training.ascent import AscentSettings, climbed, shift_mask, shifted_loss, uniform_start
-from inure.training.base import Method
+from inure.training.ascent import (
+    Ascending,
+    AscentSettings,
+    climbed,
+    shift_mask,
+    shifted_loss,
+    uniform_start,
+)
 
 
 class FreeLbSettings(AscentSettings):
@@ -36,23 +42,22 @@ class _KnownGradients(torch.autograd.Function):
         return None, None, *slopes
 
 
-class FreeLb(Method):
+class FreeLb(Ascending):
     settings_class = FreeLbSettings
     settings: FreeLbSettings
-    roles = ("loss",)
 
     def task_loss(self, inputs: Inputs, labels: torch.Tensor) -> torch.Tensor:
         victim, device = self.victim, self.model.device
         weights = [weight for weight in self.model.parameters() if weight.requires_grad]
         mask = shift_mask(victim, inputs)
-        shift = uniform_start(mask, self.settings.start_size)
+        shift = uniform_start(mask, self.sizes.start_size)
         losses = []
         for _ in range(self.settings.ascents - 1):
             with torch.random.fork_rng([] if device.type == "cpu" else [device]):
                 loss = shifted_loss(victim, inputs, labels, shift.requires_grad_())
             slope, *slopes = torch.autograd.grad(loss, [shift, *weights], allow_unused=True)
             losses.append(_KnownGradients.apply(loss.detach(), slopes, *weights))
-            shift = climbed(shift, slope * mask, self.settings)
+            shift = climbed(shift, slope * mask, self.sizes)
         losses.append(shifted_loss(victim, inputs, labels, shift))
         return torch.stack(losses).mean()
 

@@ -6,24 +6,28 @@ The defaults are those of FreeLB's authors for SST-2. The clean text is never tr
 import torch
 
 from inure.models.network import Inputs
-from inure.training.ascent import AscentSettings, climbed, shift_mask, shifted_loss, uniform_start
-from inure.training.base import Method
+from inure.training.ascent import (
+    Ascending,
+    AscentSettings,
+    climbed,
+    shift_mask,
+    shifted_loss,
+    uniform_start,
+)
 
 
-class Pgd(Method):
+class Pgd(Ascending):
     settings_class = AscentSettings
-    settings: AscentSettings
-    roles = ("loss",)
 
     def task_loss(self, inputs: Inputs, labels: torch.Tensor) -> torch.Tensor:
         return shifted_loss(self.victim, inputs, labels, self.worst_shift(inputs, labels))
 
     def worst_shift(self, inputs: Inputs, labels: torch.Tensor) -> torch.Tensor:
         mask = shift_mask(self.victim, inputs)
-        shift = uniform_start(mask, self.settings.start_size)
+        shift = uniform_start(mask, self.sizes.start_size)
         for _ in range(self.settings.ascents):
             loss = shifted_loss(self.victim, inputs, labels, shift.requires_grad_())
-            shift = climbed(shift, torch.autograd.grad(loss, shift)[0] * mask, self.settings)
+            shift = climbed(shift, torch.autograd.grad(loss, shift)[0] * mask, self.sizes)
         return shift
 
 
