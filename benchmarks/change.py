@@ -18,8 +18,8 @@ from spam_pairs import read_rows
 import inure
 from inure.auditing.statistics import wilson_interval
 from inure.data.columns import Columns
+from inure.data.dataset import read_dataset
 from inure.data.labels import match_labels, new_classes
-from inure.data.rows import read_dataset
 from inure.models.characters import DEFAULT
 from inure.models.folder import is_saved
 from inure.models.hub import pretrained, pretrained_tokenizer

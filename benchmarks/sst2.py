@@ -12,7 +12,7 @@ from transformers import pipeline
 import inure
 from inure.auditing.statistics import wilson_interval
 from inure.data.columns import Columns
-from inure.data.rows import read_dataset
+from inure.data.dataset import read_dataset
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 TRAINING_ROWS, ROWS_FOR_MORE_ATTACKS = 8000, 200

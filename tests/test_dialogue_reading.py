@@ -6,7 +6,7 @@ from toys import write_rows
 
 import inure
 from inure.data.columns import Columns
-from inure.data.rows import read_dataset
+from inure.data.dataset import read_dataset
 from inure.data.split import split_for_training
 
 ROW = {

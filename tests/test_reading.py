@@ -2,6 +2,7 @@ import csv
 import gzip
 import io
 import json
+import zipfile
 
 import openpyxl
 import pandas as pd
@@ -10,9 +11,11 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from inure import InputError
+from inure.data import limits
 from inure.data.columns import Columns
+from inure.data.dataset import read_dataset
 from inure.data.labels import match_labels
-from inure.data.rows import read_dataset, stream_rows
+from inure.data.rows import stream_rows
 from inure.data.split import split_for_training
 
 EXPECTED = [("Fine, thanks", "ham"), ("NA", "spam"), ("007", "ham"), ('say "win"\nnow; é', "spam")]
@@ -117,11 +120,58 @@ def test_minus_one_is_a_class_beside_one_or_when_mapped():
     assert read(rows, label_map={"-1": "negative"}).labels == ["-1", "0", "1"]
 
 
-def test_another_encoding_is_named_and_never_guessed(tmp_path):
-    path = saved(tmp_path, "rows.csv", FILES["plain.csv"], "cp1252")
+def test_missing_numbers_and_a_total_are_no_classes():
+    labels = ["1.000000000000000000e+00", "0", "NaN", "#DIV/0!", "NA", "1E+00"]
+    rows = [{"text": "a", "label": label} for label in labels] + [{"text": "Total", "label": 2}]
+    dataset = read(rows)
+    assert [row.label for row in dataset.rows] == ["1", "0", "1"]
+    assert dataset.skipped == {"no label": 3, "a total": 1}
+    assert labelled("EU", "NA").labels == ["EU", "NA"]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "gb18030", "utf-16"])
+@pytest.mark.parametrize("name", ["plain.csv", "tabs.tsv", "packed.csv.gz", "a.json", "a.jsonl"])
+def test_another_encoding_is_named_and_never_guessed(tmp_path, name, encoding):
+    as_json = "\n".join(json.dumps(record, ensure_ascii=False) for record in RECORDS)
+    path = saved(tmp_path, name, FILES.get(name, as_json), encoding)
     with pytest.raises(InputError, match="--encoding"):
         read(path)
-    assert contents(read(path, "cp1252")) == EXPECTED
+    assert contents(read(path, encoding)) == EXPECTED
+
+
+def test_a_carriage_return_in_a_workbook_is_one(tmp_path):
+    texts = ["a_x000D_b", "img_x1200_large"]
+    pd.DataFrame({"text": texts, "label": 1}).to_excel(tmp_path / "rows.xlsx")
+    assert contents(read(tmp_path / "rows.xlsx")) == [("a\rb", "1"), (texts[1], "1")]
+
+
+@pytest.mark.parametrize(
+    ("limit", "name", "message"),
+    [
+        ("LONGEST_TEXT", "plain.csv", "line 5: a text is longer than the limit of 15"),
+        ("LONGEST_ROW", "lines.jsonl", "line 1: the row is longer than the limit of 15"),
+        ("LONGEST_JSON", "list.json", "longer than the limit of 15 characters. Save it as JSON L"),
+    ],
+)
+def test_a_limit_is_named(tmp_path, monkeypatch, limit, name, message):
+    monkeypatch.setattr(limits, limit, 15)
+    with pytest.raises(InputError, match=message):
+        read(saved(tmp_path, name, FILES[name]))
+
+
+@pytest.mark.parametrize("name", ["bomb.csv.gz", "bomb.xlsx", "bomb.parquet"])
+def test_a_file_that_unpacks_past_all_reason_is_refused(tmp_path, monkeypatch, name):
+    text = "a" * 2**23
+    saved(tmp_path, "bomb.csv.gz", f"text,label\n{text},1\n")
+    pd.DataFrame(RECORDS).to_excel(tmp_path / "bomb.xlsx")
+    with zipfile.ZipFile(tmp_path / "bomb.xlsx", "a", zipfile.ZIP_DEFLATED) as book:
+        book.writestr("xl/filler.xml", text)
+    frame = pd.DataFrame([{"text": text, "label": 1}])
+    frame.to_parquet(tmp_path / "bomb.parquet", compression="zstd")
+    assert read(tmp_path / name).rows
+    monkeypatch.setattr(limits, "UNPACKED_FREELY", 2**22)
+    with pytest.raises(InputError, match="unpacks to over"):
+        read(tmp_path / name)
 
 
 @pytest.mark.parametrize(
@@ -139,6 +189,10 @@ def test_another_encoding_is_named_and_never_guessed(tmp_path):
         ("a.jsonl", '{"text": "a", "label": [1, 2]}\n', "line 1: 'label' holds"),
         ("a.jsonl", '{"text": "\\ud800", "label": 1}\n', "line 1: 'text' holds"),
         ("a.json", '{"a": [{"text": 1}], "b": [{"text": 2}]}', "several lists"),
+        ("a.json", '```json\n[{"text": "a"}]', "not JSON near '```json"),
+        pytest.param("a.json", "[" * 10**5, "Nested too deeply", id="nested"),
+        ("a.csv", "hello there,ham\nwin a prize,spam\n", "'hello there', 'ham'.*add a header"),
+        ("a.csv.gz.gz", "", "not of a kind"),
         ("a.parquet", "nonsense", "as Parquet"),
         ("a.xlsx", "nonsense", "as xlsx"),
         ("a.docx", "nonsense", "not of a kind"),

@@ -1,4 +1,4 @@
-"""Audit a text classifier under attack, harden it and prove the gain.
+"""Audit a text model under attack, harden it and prove the gain.
 
 The names below are the whole public interface. Every submodule is internal.
 """

@@ -1,7 +1,9 @@
 """Output folders that are never overwritten, and the versioned JSON files inside them."""
 
+import errno
 import gzip
 import json
+import os
 import shutil
 import zlib
 from collections.abc import Iterator, Mapping
@@ -13,10 +15,17 @@ from filelock import FileLock, Timeout
 
 from inure import processes
 from inure.errors import InputError
+from inure.progress import note
 
 SETUP = "setup.json"
 _SETUP_FORMAT = 1
 _LOCK = ".lock"
+_RESUME = "Repeat the command with --resume to finish the run."
+# safetensors, tokenizers and torch write from native code, and raise errors of their own kinds.
+_SIGNS_OF_A_FULL_DISK = (
+    *(os.strerror(code) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)),
+    *("PytorchStreamWriter failed writing", "unexpected pos"),
+)
 
 
 def write_bytes(path: Path, content: bytes) -> None:
@@ -110,7 +119,23 @@ def _held(folder: Path, setup: Mapping[str, Any], resume: bool) -> Iterator[None
                 )
         else:
             write_json(folder / SETUP, wanted)
+        with _resumable(folder):
+            yield
+
+
+@contextmanager
+def _resumable(folder: Path) -> Iterator[None]:
+    try:
         yield
+    except KeyboardInterrupt as interrupt:
+        if not hasattr(interrupt, "__notes__"):  # A study's folder holds its cells' folders.
+            interrupt.add_note(_RESUME)
+            note(f"Interrupted. {_RESUME}")
+        raise
+    except Exception as error:
+        if not any(sign in str(error) for sign in _SIGNS_OF_A_FULL_DISK):
+            raise
+        raise OSError(f"No room is left to write {folder}. Make some. {_RESUME}") from error
 
 
 def _is_leftover(path: Path) -> bool:

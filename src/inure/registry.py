@@ -2,10 +2,18 @@
 
 import ast
 import pkgutil
+import re
+import sys
+from collections.abc import Callable
 from importlib import import_module, resources
 from typing import Any
 
-from inure.errors import unknown_name
+from inure.errors import InputError, first_line, unknown_name
+
+FUNCTION_PATH = re.compile(r"([A-Za-z_][\w.]+):([A-Za-z_]\w*)")
+
+Component = str | Callable[..., Any]
+"""One of inure's by name, or a user's function, itself or as module:function."""
 
 
 class Registry:
@@ -31,3 +39,29 @@ class Registry:
         if name not in self.names():
             raise unknown_name(self._kind, name, self.names())
         return name.replace("-", "_")
+
+
+def name_of(component: Component) -> str:
+    if isinstance(component, str):
+        return component.strip()
+    if not callable(component):
+        raise InputError(f"{component!r} is neither a name from `inure list` nor a function.")
+    owner = component if hasattr(component, "__name__") else type(component)
+    return f"{owner.__module__}:{owner.__name__}"
+
+
+def own_function(component: Component) -> Callable[..., Any] | None:
+    """None for a name of inure's."""
+    if not isinstance(component, str):
+        return component
+    return import_function(component) if FUNCTION_PATH.fullmatch(component) else None
+
+
+def import_function(path: str) -> Any:
+    module, _, attribute = path.partition(":")
+    if "" not in sys.path:
+        sys.path.append("")  # A console script does not look in the working directory.
+    try:
+        return getattr(import_module(module), attribute)
+    except (ImportError, AttributeError) as error:
+        raise InputError(f"Cannot import the function {path}: {first_line(error)}.") from None

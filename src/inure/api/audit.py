@@ -14,8 +14,9 @@ from inure.auditing.run import REPORT, Run
 from inure.auditing.runner import Auditor
 from inure.chinese.graph import checked_graph
 from inure.data.columns import Columns
+from inure.data.dataset import Dataset, read_dataset
 from inure.data.labels import LabelMap, new_classes
-from inure.data.rows import Dataset, label_name, read_dataset
+from inure.data.rows import label_name
 from inure.data.sources import Data
 from inure.data.split import sampled_if_large
 from inure.errors import InputError
@@ -24,6 +25,7 @@ from inure.models.loading import load_prompted, load_victim, load_writer
 from inure.models.prompted import check_prompt
 from inure.models.reply_victim import ReplyVictim
 from inure.models.victim import Victim
+from inure.registry import Component
 from inure.reporting.page import AnyComparison, compare_runs, write_page
 from inure.settings import configure
 
@@ -62,7 +64,7 @@ def audit(
     *,
     out: str | os.PathLike[str] | None = None,
     tokenizer: Any = None,
-    attacks: str | Sequence[str] | None = None,
+    attacks: Component | Sequence[Component] | None = None,
     suite: str | None = None,
     target: str | int | None = None,
     evade: str | int | None = None,

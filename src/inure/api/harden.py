@@ -19,6 +19,7 @@ from inure.data.labels import LabelMap
 from inure.data.sources import Data
 from inure.folders import check_free, claim
 from inure.models.reply_victim import as_victim
+from inure.registry import Component
 from inure.reporting.card import write_card
 from inure.reporting.page import AnyComparison, write_page
 from inure.training.combination import MethodChoice
@@ -50,10 +51,10 @@ def harden(
     data: Data,
     *,
     out: str | os.PathLike[str],
-    method: str | None = None,
+    method: Component | None = None,
     eval: Data | None = None,
     tokenizer: Any = None,
-    attacks: str | Sequence[str] | None = None,
+    attacks: Component | Sequence[Component] | None = None,
     suite: str | None = None,
     target: str | int | None = None,
     evade: str | int | None = None,

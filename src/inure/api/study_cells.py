@@ -15,10 +15,10 @@ from inure.attacks.scorer import Scorer
 from inure.auditing.plan import AttackChoice
 from inure.auditing.run import Run
 from inure.data.columns import Columns
+from inure.data.dataset import Dataset, read_dataset
 from inure.data.labels import match_labels
-from inure.data.rows import Dataset, read_dataset
 from inure.errors import InputError, unknown_name
-from inure.folders import claim, read_json, write_json
+from inure.folders import SETUP, claim, read_json, write_json
 from inure.models.folder import is_saved
 from inure.models.hub import pick_device
 from inure.models.manifest import read_manifest
@@ -47,13 +47,16 @@ class CellRunner:
         """Also raises `InputError` for a cell that has changed, or names what does not exist."""
         if cell.method not in _UNTRAINED:
             MethodChoice(cell.method)
-        identity, record = self._identity(cell), self._folder(cell) / _RECORD
-        if record.exists() and read_json(record, _FORMAT)["identity"] != identity:
+        identity, folder = self._identity(cell), self._folder(cell)
+        begun = (
+            read_json(path, _FORMAT) for path in (folder / _RECORD, folder / SETUP) if path.exists()
+        )
+        if any(stored["identity"] != identity for stored in begun):
             raise InputError(
                 f"The data or settings of the cell “{cell.title}” have changed since it ran. "
-                f"Delete {record.parent}, or give --out a new folder."
+                f"Delete {folder}, or give --out a new folder."
             )
-        return record.exists()
+        return (folder / _RECORD).exists()
 
     def measures(self, cell: Cell) -> dict[str, Measure]:
         folder = self._folder(cell)
@@ -75,7 +78,7 @@ class CellRunner:
         attacks = AttackChoice(cell.audit.attacks, cell.audit.suite, held)
         trainee = Trainee(model, None, MethodChoice(cell.method), training, task, attacks)
         trainee.set_up(settings, None, cell.seed, cell.audit.max_queries)
-        with claim(folder, trainee.setup, resume=True):
+        with claim(folder, trainee.setup | {"identity": record["identity"]}, resume=True):
             victim = as_victim(trainee.train_alone(folder))
             run_audit(trainee.judge(Scorer(victim)), folder / "audit" / "after", resume=True)
             scores = {name: self._scored(victim, cell, file) for name, file in part.scores.items()}

@@ -11,8 +11,8 @@ from inure.auditing.judge import Judge
 from inure.auditing.label_judge import LabelJudge
 from inure.auditing.plan import Plan
 from inure.auditing.reply_judge import ReplyJudge
+from inure.data.dataset import Dataset
 from inure.data.labels import LabelMap, match_labels
-from inure.data.rows import Dataset
 from inure.errors import InputError
 from inure.models.hub import pick_device
 from inure.models.prompts import ReplySettings

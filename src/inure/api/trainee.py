@@ -12,8 +12,8 @@ from inure.auditing.flags import label_order_doubt
 from inure.auditing.judge import Judge, clean_scores
 from inure.auditing.plan import AttackChoice
 from inure.data.columns import Columns
+from inure.data.dataset import Dataset, read_dataset
 from inure.data.labels import LabelMap, match_labels, new_classes
-from inure.data.rows import Dataset, read_dataset
 from inure.data.sources import Data
 from inure.data.split import sampled_if_large, split_for_training
 from inure.errors import InputError

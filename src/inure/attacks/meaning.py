@@ -106,7 +106,7 @@ def polarity(word: str) -> int:
     return (valence > 0) - (valence < 0)
 
 
-@cache
+@lru_cache(maxsize=100_000)
 def _parts_of_speech(word: str) -> frozenset[str]:
     """Nouns and verbs count as one, as in TextFooler. An unlisted word counts as a noun."""
     return frozenset("NOUN" if tag == "VERB" else tag for tag in getAllLemmas(word) or ["NOUN"])

@@ -8,8 +8,8 @@ from scipy.optimize import linear_sum_assignment
 
 from inure.attacks.scorer import Score, Scorer
 from inure.auditing.statistics import Change
+from inure.data.dataset import Dataset
 from inure.data.labels import LabelMatch, label_map_options
-from inure.data.rows import Dataset
 from inure.display import counted
 from inure.models.function import FunctionVictim
 from inure.models.victim import Victim, margin

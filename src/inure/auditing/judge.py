@@ -9,7 +9,8 @@ from inure.attacks.job import Job
 from inure.attacks.scorer import TEXTS_ASKED_AGAIN, Score, Scorer
 from inure.auditing.plan import Plan
 from inure.auditing.run import Result
-from inure.data.rows import Dataset, Row
+from inure.data.dataset import Dataset
+from inure.data.rows import Row
 from inure.errors import InputError
 from inure.models.reply_victim import network_of
 from inure.progress import progress

@@ -12,8 +12,9 @@ from inure.auditing.judge import Judge
 from inure.auditing.plan import Plan
 from inure.auditing.run import Result
 from inure.auditing.summary import figures
+from inure.data.dataset import Dataset
 from inure.data.labels import LabelMatch
-from inure.data.rows import Dataset, Row
+from inure.data.rows import Row
 
 
 class LabelJudge(Judge):

@@ -7,14 +7,16 @@ from typing import Any
 from inure import defaults
 from inure.attacks import ATTACKS
 from inure.attacks.base import Attack, Search, Target
+from inure.attacks.own import attack_class
 from inure.attacks.suites import REPLY_SUITES, SUITES, Suite
 from inure.chinese.script import languages_of
-from inure.data.rows import Dataset
+from inure.data.dataset import Dataset
 from inure.errors import InputError, unknown_name
 from inure.models.hub import pick_device
 from inure.models.reply_victim import network_of
 from inure.models.victim import Victim
 from inure.progress import note
+from inure.registry import Component, name_of
 from inure.settings import Settings, at_least_one
 
 _NO_SUITE = Suite(0, ())
@@ -50,9 +52,13 @@ class Plan:
 
 class AttackChoice:
     def __init__(
-        self, attacks: str | Sequence[str] | None, suite: str | None, data: Dataset
+        self, attacks: Component | Sequence[Component] | None, suite: str | None, data: Dataset
     ) -> None:
-        names = [attacks] if isinstance(attacks, str) else list(attacks or ())
+        given = [attacks] if isinstance(attacks, str) or callable(attacks) else list(attacks or ())
+        named = {name_of(one): attack_class(one) for one in given}
+        if len(named) < len(set(given)):
+            raise InputError("Two of the attacks have one name. Rename a function.")
+        names = list(named)
         has_recorded = any(row.adversarial for row in data.rows)
         if not names and not suite:
             suite, names = defaults.SUITE, ["replay"] * has_recorded
@@ -64,8 +70,8 @@ class AttackChoice:
                 "'adversarial'. Name their column with --adversarial."
             )
         task = "replies" if data.is_dialogue else "labels"
-        for name in names:
-            if ATTACKS.load(name).task not in ("any", task):
+        for name, attack in named.items():
+            if attack.task not in ("any", task):
                 kinds = ["classifiers", "models that write text"]
                 raise InputError(
                     f"{name} attacks {kinds[not data.is_dialogue]}, and {data.source} is for "
@@ -82,7 +88,9 @@ class AttackChoice:
             for name in self._suite.attacks + self._suite.if_blind
             if ATTACKS.load(name).language in languages
         ]
-        self._classes = {name: ATTACKS.load(name) for name in (*in_suite, *names)}
+        self._classes = {
+            name: named.get(name) or ATTACKS.load(name) for name in (*in_suite, *names)
+        }
 
     def settings_classes(self) -> dict[str, type[Settings]]:
         return {name: attack.settings_class for name, attack in self._classes.items()}

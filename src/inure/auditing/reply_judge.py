@@ -15,8 +15,9 @@ from inure.auditing.plan import Plan
 from inure.auditing.run import Result
 from inure.auditing.statistics import mean_interval, wilson_interval
 from inure.auditing.summary import facts_of
+from inure.data.dataset import Dataset
 from inure.data.dialogues import Exchange
-from inure.data.rows import Dataset, Row
+from inure.data.rows import Row
 from inure.models.language import sentence_encoder
 from inure.models.reply_scores import wordnet
 from inure.models.reply_victim import Measured, ReplyVictim

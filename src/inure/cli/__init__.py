@@ -25,7 +25,7 @@ from inure.errors import InputError
 from inure.processes import rank
 
 app = typer.Typer(
-    help="Audit a text classifier under attack, harden it and prove the gain.",
+    help="Audit a text model under attack, harden it and prove the gain.",
     no_args_is_help=True,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,

@@ -15,7 +15,9 @@ def harden(
         str | None,
         Option(
             metavar="NAME",
-            help=f"From `inure list`; join several with +. Default: {defaults.METHOD}.",
+            help="From `inure list`, or module:function. Join several with +. "
+            f"Default: {defaults.METHOD}.",
+            autocompletion=options.completing("methods"),
         ),
     ] = None,
     eval_data: Annotated[

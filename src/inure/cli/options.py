@@ -1,13 +1,23 @@
 """Arguments and options, each declared once so that it means the same in every command."""
 
+from collections.abc import Callable
 from typing import Annotated
 
 from typer import Argument, Option
 
+import inure
 from inure import defaults
 from inure.errors import InputError
 
 _FORMATS = "CSV, TSV, JSON, JSON Lines, Parquet or xlsx"
+
+
+def completing(kind: str) -> Callable[[str], list[str]]:
+    def names(incomplete: str) -> list[str]:
+        return [name for name in inure.list()[kind] if name.startswith(incomplete)]
+
+    return names
+
 
 Model = Annotated[str, Argument(metavar="MODEL", help="A hub name or a folder.")]
 Labelled = Annotated[
@@ -29,11 +39,21 @@ Resume = Annotated[bool, Option("--resume", help="Finish an interrupted run in -
 
 Attacks = Annotated[
     list[str] | None,
-    Option("--attack", metavar="NAME", help="An attack from `inure list`. Repeatable."),
+    Option(
+        "--attack",
+        metavar="NAME",
+        help="From `inure list`, or module:function. Repeatable.",
+        autocompletion=completing("attacks"),
+    ),
 ]
 Suite = Annotated[
     str | None,
-    Option("--suite", metavar="NAME", help=f"A set of attacks. Default: {defaults.SUITE}."),
+    Option(
+        "--suite",
+        metavar="NAME",
+        help=f"A set of attacks. Default: {defaults.SUITE}.",
+        autocompletion=completing("suites"),
+    ),
 ]
 Target = Annotated[
     str | None, Option("--target", metavar="LABEL", help="Count only attacks that get this answer.")

@@ -10,7 +10,12 @@ from inure.cli import options, output
 def perturb(
     data: options.Unlabelled,
     edit: Annotated[
-        list[str] | None, Option(metavar="NAME", help="An edit from `inure list`. Repeatable.")
+        list[str] | None,
+        Option(
+            metavar="NAME",
+            help="An edit from `inure list`. Repeatable.",
+            autocompletion=options.completing("edits"),
+        ),
     ] = None,
     generator: Annotated[
         str | None, Option(metavar="DIR", help="Sample from this generator, and use no --edit.")

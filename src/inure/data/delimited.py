@@ -4,6 +4,7 @@ import csv
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
+from inure.data import limits
 from inure.data.columns import Columns
 from inure.data.table import (
     ROWS_SEARCHED_FOR_HEADER,
@@ -15,13 +16,11 @@ from inure.data.table import (
 )
 from inure.errors import InputError
 
-_LONGEST_CELL = 10_000_000
-
 Lines = Callable[[], Iterator[str]]
 
 
 def read_delimited(lines: Lines, source: str, columns: Columns, usual: str) -> Table:
-    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
+    csv.field_size_limit(max(csv.field_size_limit(), limits.LONGEST_ROW))
     top = list(islice(lines(), ROWS_SEARCHED_FOR_HEADER))
 
     def header_under(separator: str) -> tuple[tuple[int, int], int]:

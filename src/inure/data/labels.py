@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from inure.data.columns import plain_name
-from inure.data.rows import Dataset, label_name
+from inure.data.dataset import Dataset
+from inure.data.rows import label_name
 from inure.errors import InputError, quoted
 
 LabelMap = Mapping[str, str | int]

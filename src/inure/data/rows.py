@@ -1,26 +1,26 @@
-"""Rows of text, streamed or gathered into a labelled data set."""
+"""The usable rows of a table, one at a time."""
 
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice
 
-from inure.data.columns import Columns, Layout, plain_name
+from inure.data import limits
+from inure.data.columns import Columns, Layout
 from inure.data.dialogues import Exchange, from_history, from_messages
 from inure.data.sources import Data, open_table, source_name
 from inure.data.table import Table, is_blank
 from inure.display import counted
 from inure.errors import InputError
 from inure.progress import note
-from inure.seeds import fingerprint
 from inure.settings import at_least_one
 from inure.spans import Texts
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_WHOLE_NUMBER = re.compile(r"\+?(-?\d{1,9})(?:[.,]0*)?")
-_GLUE_UNLABELLED = "-1"
+WHOLE_NUMBER = re.compile(r"\+?(-?\d{1,9})(?:[.,]0*)?")
+_AS_NUMPY_SAVES_IT = re.compile(r"-?\d(?:\.\d*)?[eE]\+0?\d")
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,42 +38,12 @@ class Row:
         return self.texts + self.frame
 
 
-@dataclass(frozen=True)
-class Dataset:
-    source: str
-    rows: list[Row]
-    skipped: dict[str, int] = field(default_factory=dict)
-    sampled_from: int | None = None
-
-    @property
-    def is_dialogue(self) -> bool:
-        return bool(self.rows[0].frame)
-
-    @property
-    def labels(self) -> list[str]:
-        """Numbers in their order, then names in the alphabet's."""
-        return sorted(
-            {row.label for row in self.rows},
-            key=lambda label: (
-                int(label) if _WHOLE_NUMBER.fullmatch(label) else math.inf,
-                plain_name(label),
-            ),
-        )
-
-    def spread(self, count: int) -> "Dataset":
-        """At most `count` rows from all over the file, which may be sorted by label."""
-        return replace(self, rows=self.rows[:: math.ceil(len(self.rows) / count)])
-
-    def fingerprint(self) -> str:
-        return fingerprint(
-            [(row.index, row.input, row.label, row.adversarial) for row in self.rows]
-        )
-
-
 def label_name(cell: object) -> str:
     """One spelling for 1, 1.0 and " 1 ", and for true and TRUE."""
     name = _cell_text(cell).strip()
-    if number := _WHOLE_NUMBER.fullmatch(name):
+    if _AS_NUMPY_SAVES_IT.fullmatch(name) and float(name).is_integer():
+        return str(int(float(name)))
+    if number := WHOLE_NUMBER.fullmatch(name):
         return str(int(number[1]))
     return name.lower() if name.lower() in ("true", "false") else name
 
@@ -82,50 +52,16 @@ def stream_rows(data: Data, columns: Columns, encoding: str, limit: int | None) 
     """Rows for the commands that need no labels. A fault in the header is raised at once."""
     at_least_one(rows=limit)
     skipped: Counter[str] = Counter()
-    rows = _usable_rows(data, columns, encoding, skipped)
+    rows = usable_rows(data, columns, encoding, skipped)
 
     def stream() -> Iterator[Row]:
         yield from islice(rows, limit)
-        _report(source_name(data), skipped)
+        report_skipped(source_name(data), skipped)
 
     return stream()
 
 
-def read_dataset(
-    data: Data,
-    columns: Columns,
-    encoding: str,
-    limit: int | None,
-    label_map: Mapping[str, object] | None = None,
-) -> Dataset:
-    at_least_one(rows=limit)
-    source = source_name(data)
-    skipped: Counter[str] = Counter()
-    usable = _usable_rows(data, replace(columns, needs_label=True), encoding, skipped)
-    rows = list(islice(usable, limit))
-    labels = {row.label for row in rows}
-    is_class = labels == {"-1", "1"} or _GLUE_UNLABELLED in map(label_name, label_map or {})
-    if _GLUE_UNLABELLED in labels and not is_class:
-        note(f"{source}: -1 is read as no label. If it is a class, add --label-map=-1=NAME.")
-        labelled = _labelled([rows, usable], skipped)
-        rows = list(islice(labelled, limit))
-    _report(source, skipped)
-    if not rows:
-        causes = "".join(f" {counted(count, 'row')} with {why}." for why, count in skipped.items())
-        raise InputError(f"{source} has no row with both a text and a label or response.{causes}")
-    return Dataset(source, _with_one_spelling_a_label(rows), dict(skipped))
-
-
-def _labelled(parts: Iterable[Iterable[Row]], skipped: Counter[str]) -> Iterator[Row]:
-    for part in parts:
-        for row in part:
-            if row.label == _GLUE_UNLABELLED:
-                skipped["no label"] += 1
-            else:
-                yield row
-
-
-def _usable_rows(
+def usable_rows(
     data: Data, columns: Columns, encoding: str, skipped: Counter[str]
 ) -> Iterator[Row]:
     return rows_of_table(open_table(data, columns, encoding), source_name(data), columns, skipped)
@@ -144,6 +80,7 @@ def rows_of_table(
     def text_at(position: int, cells: Sequence[object], place: str) -> str:
         cell = cells[position] if position < len(cells) else None
         text = _cell_text(cell)
+        _check_length([text], source, place)
         if isinstance(cell, list | tuple | dict | bytes) or _SURROGATE.search(text):
             raise InputError(
                 f"{source}, {place}: {table.header[position]!r} holds {str(cell)[:40]!a}, which is "
@@ -157,6 +94,7 @@ def rows_of_table(
             exchange = _exchange(layout, cells, response)
         except ValueError as error:
             raise InputError(f"{source}, {place}: {error}. Mend the row.") from None
+        _check_length([exchange.turn, *exchange.frame], source, place)
         if is_blank(exchange.turn):
             skipped["empty text" if layout.talk == "source" else "an empty history"] += 1
         elif columns.needs_label and is_blank(exchange.response):
@@ -205,19 +143,15 @@ def _exchange(layout: Layout, cells: Sequence[object], response: str) -> Exchang
     return exchange
 
 
+def _check_length(texts: Sequence[str], source: str, place: str) -> None:
+    if max(map(len, texts)) > limits.LONGEST_TEXT:
+        raise limits.too_long(f"{source}, {place}: a text", limits.LONGEST_TEXT)
+
+
 def _cell_text(cell: object) -> str:
     return "" if cell is None or (isinstance(cell, float) and math.isnan(cell)) else str(cell)
 
 
-def _with_one_spelling_a_label(rows: list[Row]) -> list[Row]:
-    commonest: dict[str, str] = {}
-    spelling = {
-        label: commonest.setdefault(plain_name(label), label)
-        for label, _ in Counter(row.label for row in rows).most_common()
-    }
-    return [replace(row, label=spelling[row.label]) for row in rows]
-
-
-def _report(source: str, skipped: Counter[str]) -> None:
+def report_skipped(source: str, skipped: Counter[str]) -> None:
     for reason, count in skipped.items():
         note(f"{source}: skipped {counted(count, 'row')} with {reason}.")

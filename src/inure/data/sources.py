@@ -1,13 +1,8 @@
 """Open whatever the user passed as data: a file of any supported kind, or objects in memory."""
 
 import codecs
-import gzip
-import io
 import json
 import os
-import sys
-import zipfile
-import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from importlib import import_module
@@ -17,14 +12,15 @@ from typing import Any
 
 from inure.data.columns import Columns
 from inure.data.delimited import read_delimited
-from inure.data.table import Table, from_grid, from_objects
+from inure.data.limits import check_unpacked
+from inure.data.lines import check_packing, file_lines, file_text, standard_input_lines
+from inure.data.table import Table, from_objects
+from inure.data.workbook import read_workbook
 from inure.errors import InputError, first_line, quoted
 
 Data = str | os.PathLike[str] | Iterable[Any]
 
 _HUB = "hub:"
-# Numbers stay as typed, so that a text such as 1e5 is not turned into 100000.0.
-_parse_json = partial(json.loads, parse_int=str, parse_float=str, parse_constant=lambda _: None)
 
 
 def source_name(data: Data) -> str:
@@ -50,16 +46,18 @@ def open_table(data: Data, columns: Columns, encoding: str) -> Table:
     path = Path(data).expanduser()
     if not path.exists() or path.is_dir():
         raise InputError(f"{source} is {'a folder, not a file' if path.is_dir() else 'missing'}.")
-    lines = partial(_file_lines, path, source, encoding)
+    if path.suffix.lower() == ".gz":
+        check_packing(path, source)
+    lines = partial(file_lines, path, source, encoding)
     match Path(path.name.lower().removesuffix(".gz")).suffix:
         case ".jsonl" | ".ndjson":
             return _from_json_lines(lines(), source)
         case ".json":
-            return _from_json("".join(lines()), source)
+            return _from_json(file_text(path, source, encoding), source)
         case ".parquet":
             return _from_parquet(path, source)
         case ".xlsx":
-            return _from_workbook(path, source, columns)
+            return read_workbook(path, source, columns)
         case ".csv":
             return read_delimited(lines, source, columns, usual=",")
         case ".txt" | "" if not (columns.needs_label or columns.text):
@@ -86,28 +84,16 @@ def _hub_rows(source: str) -> Any:
         raise InputError(f"Cannot load {source}: {first_line(error)}") from None
 
 
-def _file_lines(path: Path, source: str, encoding: str) -> Iterator[str]:
-    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
+def _parse_json(text: str) -> Any:
+    """Numbers stay as typed, so that a text such as 1e5 is not turned into 100000.0."""
     try:
-        with opener(path, "rt", encoding=encoding) as stream:
-            yield from _decoded(stream, source, encoding)
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"Cannot read {source}: {error}.") from None
-
-
-def _decoded(stream: Iterable[str], source: str, encoding: str) -> Iterator[str]:
-    try:
-        for number, line in enumerate(stream):
-            yield line if number else line.removeprefix("\ufeff")
-    except UnicodeError:
-        raise InputError(
-            f"{source} is not {encoding} text. Name its encoding with --encoding, such as "
-            "cp1252, gb18030 or utf-16."
-        ) from None
+        return json.loads(text, parse_int=str, parse_float=str, parse_constant=lambda _: None)
+    except RecursionError:
+        raise json.JSONDecodeError("Nested too deeply", text, 0) from None
 
 
 def _from_standard_input(source: str, encoding: str) -> Table:
-    lines = _decoded(io.TextIOWrapper(sys.stdin.buffer, encoding=encoding), source, encoding)
+    lines = standard_input_lines(source, encoding)
     first = next(lines, "")
     if first.startswith('{"'):
         return _from_json_lines(chain([first], lines), source)
@@ -126,21 +112,29 @@ def _from_json_lines(lines: Iterable[str], source: str) -> Table:
                 if line.strip():
                     yield f"line {number}", _parse_json(line)
             except json.JSONDecodeError as error:
-                raise InputError(
-                    f"{source}, line {number}: not JSON ({error.msg}). "
-                    "JSON Lines holds one whole object a line."
-                ) from None
+                rule = "JSON Lines holds one whole object a line; name a list of them .json."
+                raise _not_json(source, number, error, rule) from None
 
     return from_objects(items(), source)
 
 
+def _not_json(source: str, line: int, error: json.JSONDecodeError, remedy: str) -> InputError:
+    near = error.doc[max(error.pos - 20, 0) : error.pos + 20].strip()
+    return InputError(
+        f"{source}, line {line}: not JSON near {near!r} ({error.msg}). JSON has no comments, code "
+        f"fences or closing commas. {remedy}"
+    )
+
+
 def _from_json(text: str, source: str) -> Table:
+    if not text.strip():
+        return Table([], iter(()))
     try:
         content = _parse_json(text)
     except json.JSONDecodeError as error:
         if error.msg == "Extra data":  # `datasets` saves JSON Lines under the name .json.
             return _from_json_lines(text.split("\n"), source)
-        raise InputError(f"{source}, line {error.lineno}: not JSON ({error.msg}).") from None
+        raise _not_json(source, error.lineno, error, "Mend the file.") from None
     if not isinstance(content, dict):
         return _from_memory(content if isinstance(content, list) else [content], source)
     row_lists = [
@@ -181,29 +175,12 @@ def _from_parquet(path: Path, source: str) -> Table:
 
     def rows() -> Iterator[dict[str, object]]:
         try:
-            for batch in parquet.ParquetFile(path).iter_batches(batch_size=4096):
+            file = parquet.ParquetFile(path)
+            groups = map(file.metadata.row_group, range(file.num_row_groups))
+            check_unpacked(source, path.stat().st_size, sum(one.total_byte_size for one in groups))
+            for batch in file.iter_batches(batch_size=1024):
                 yield from batch.to_pylist()
         except (ArrowException, OSError) as error:
             raise InputError(f"Cannot read {source} as Parquet: {first_line(error)}") from None
 
     return _from_memory(rows(), source)
-
-
-def _from_workbook(path: Path, source: str, columns: Columns) -> Table:
-    import openpyxl
-
-    try:
-        book = openpyxl.load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True)
-    except (zipfile.BadZipFile, KeyError, OSError) as error:
-        raise InputError(f"Cannot read {source} as xlsx: {first_line(error)}.") from None
-    tables = {}
-    for sheet in book.worksheets:
-        sheet.reset_dimensions()  # Some writers record a wrong size, which would hide rows.
-        numbered = enumerate(sheet.iter_rows(values_only=True), 1)
-        if sheet.sheet_state == "visible":
-            tables[sheet.title] = from_grid(((f"row {n}", row) for n, row in numbered), columns)
-    likeness = {title: columns.header_likeness(table.header) for title, table in tables.items()}
-    best = [title for title in tables if likeness[title] == max(likeness.values())]
-    if len(best) > 1 and likeness[best[0]]:
-        raise InputError(f"{source} has rows on several sheets: {quoted(best)}. Save one alone.")
-    return tables[best[0]]

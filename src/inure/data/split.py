@@ -1,9 +1,12 @@
 """Choosing the rows that a model is judged on, and keeping them out of its training."""
 
+from collections import Counter
 from dataclasses import replace
+from itertools import islice
 
+from inure.data.dataset import Dataset
 from inure.data.dialogues import Exchange
-from inure.data.rows import Dataset, Row
+from inure.data.rows import Row
 from inure.display import counted
 from inure.errors import InputError
 from inure.progress import note
@@ -36,6 +39,9 @@ def split_for_training(
             f"Every row read from {data.source} has the label {data.labels[0]!r}, and training "
             "needs two or more. If the file is sorted by label, shuffle it or leave out --rows."
         )
+    counts = Counter(row.label for row in data.rows)
+    for row in islice((row for row in data.rows if row.label and counts[row.label] == 1), 5):
+        note(f"Warning: {data.source}, {row.place}: no other row has the label {row.label!r}.")
     if held is None:
         held = _hold_out(data, held_rows, seed)
         note(f"Holding out {counted(len(held.rows), 'row')} for the audits; --eval names a file.")

@@ -56,7 +56,7 @@ def leetspeak(word: str, rng: Random) -> list[str]:
             rng.choice(_LEET_FOR[letter.lower()]) if at in chosen else letter
             for at, letter in enumerate(word)
         )
-        for chosen in choices
+        for chosen in map(set, choices)
     ]
 
 

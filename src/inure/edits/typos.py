@@ -2,7 +2,7 @@
 
 import math
 import string
-from functools import cache
+from functools import cache, lru_cache
 from random import Random
 
 from rapidfuzz.distance import OSA
@@ -86,7 +86,7 @@ def _keys_around(key: str) -> list[str]:
     return [other for other in where if 0 < math.dist(where[key], where[other]) < 1.2]
 
 
-@cache
+@lru_cache(maxsize=20_000)
 def _words_one_typo_away(word: str) -> list[str]:
     typos = {swap(word, at) for at in range(len(word) - 1)}
     for at in range(len(word) + 1):

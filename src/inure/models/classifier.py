@@ -14,6 +14,7 @@ from inure.models.first_token import first_token_only
 from inure.models.forward import side_inputs
 from inure.models.inference import inference
 from inure.models.network import Inputs, Network
+from inure.models.truncation import without_unread_end
 from inure.models.victim import Logits, margin
 from inure.spans import Texts
 
@@ -67,9 +68,11 @@ class Classifier(Network):
     def tokenize(self, inputs: Sequence[Texts]) -> list[Encoding]:
         if not inputs:
             return []
-        halves = [list(half) for half in zip(*inputs, strict=True)]
+        window = self.text_window
+        starts = (without_unread_end(texts, self.tokenizer, window) for texts in inputs)
+        halves = [list(half) for half in zip(*starts, strict=True)]
         encoded = self.tokenizer(
-            *halves, truncation=True, max_length=self.text_window, return_attention_mask=False
+            *halves, truncation=True, max_length=window, return_attention_mask=False
         )
         segments = encoded.get("token_type_ids") if len(halves) == 2 else None
         return [
@@ -115,8 +118,9 @@ class Classifier(Network):
         whole = tuple(map(len, texts))
         if not self.tokenizer.is_fast:
             return whole
+        starts = without_unread_end(texts, self.tokenizer, self.text_window)
         encoded = self.tokenizer(
-            *texts, truncation=True, max_length=self.text_window, return_offsets_mapping=True
+            *starts, truncation=True, max_length=self.text_window, return_offsets_mapping=True
         )
         if len(encoded["input_ids"]) < self.text_window or self.tokenizer.truncation_side == "left":
             return whole

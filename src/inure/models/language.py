@@ -12,6 +12,7 @@ from inure.errors import InputError
 from inure.models.forward import logits_at
 from inure.models.hub import pretrained, pretrained_tokenizer, pretrained_with_head
 from inure.models.inference import inference
+from inure.models.network import window_of
 
 _WINDOW, _CONTEXT_CHARACTERS = 128, 150
 _MOST_PIECES, _PROPOSALS_FOR_A_PIECE = 4, 4
@@ -22,6 +23,7 @@ class _Helper:
     def __init__(self, model: Any, name: str, device: torch.device) -> None:
         self._model = model.to(device).eval()
         self._tokenizer = pretrained_tokenizer(name)
+        self._window = min(_WINDOW, window_of(model, self._tokenizer))
 
     @cached_property
     def _whole_words(self) -> tuple[list[str], torch.Tensor]:
@@ -38,7 +40,7 @@ class _Helper:
 
     def _inputs(self, texts: Sequence[str]) -> Any:
         return self._tokenizer(
-            list(texts), padding=True, truncation=True, max_length=_WINDOW, return_tensors="pt"
+            list(texts), padding=True, truncation=True, max_length=self._window, return_tensors="pt"
         ).to(self._model.device)
 
     def _best_words(self, scores: torch.Tensor, count: int) -> list[str]:

@@ -2,17 +2,14 @@
 
 import copy
 import os
-import re
-import sys
 from collections.abc import Sequence
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import torch
 
-from inure.errors import InputError, first_line
+from inure.errors import InputError
 from inure.models.classifier import Classifier
 from inure.models.folder import with_saved_defence, with_saved_postfix
 from inure.models.function import FunctionVictim
@@ -24,9 +21,8 @@ from inure.models.prompted import PromptedVictim
 from inure.models.prompts import ReplySettings
 from inure.models.replier import Replier
 from inure.models.reply_victim import ReplyFunction
+from inure.registry import FUNCTION_PATH, import_function
 from inure.spans import Texts
-
-_FUNCTION_PATH = re.compile(r"([A-Za-z_][\w.]+):([A-Za-z_]\w*)")
 
 
 def load_victim(
@@ -193,8 +189,8 @@ def trainable_copy(victim: Network) -> Network:
 
 def _named(model: Any) -> tuple[str, Any]:
     """With module:function imported."""
-    if isinstance(model, str) and _FUNCTION_PATH.fullmatch(model) and not Path(model).exists():
-        return model, _import_function(model)
+    if isinstance(model, str) and FUNCTION_PATH.fullmatch(model) and not Path(model).exists():
+        return model, import_function(model)
     return getattr(model, "__name__", type(model).__name__), model
 
 
@@ -234,13 +230,3 @@ def _loaded_parts(model: Any, tokenizer: Any) -> Classifier | None:
             "to `harden` by its name or folder."
         )
     return Classifier(name, model, tokenizer)
-
-
-def _import_function(path: str) -> Any:
-    module, _, attribute = path.partition(":")
-    if "" not in sys.path:
-        sys.path.append("")  # A console script does not look in the working directory.
-    try:
-        return getattr(import_module(module), attribute)
-    except (ImportError, AttributeError) as error:
-        raise InputError(f"Cannot import the function {path}: {first_line(error)}.") from None

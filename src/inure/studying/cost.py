@@ -7,7 +7,7 @@ from statistics import fmean
 import torch
 from transformers import AutoModel
 
-from inure.data.rows import Dataset
+from inure.data.dataset import Dataset
 from inure.models.hub import pretrained
 
 # A step's cost as a multiple of plain's, rounded from docs/results.md. Other methods count as 1.

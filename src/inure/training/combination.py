@@ -8,13 +8,15 @@ from typing import Any
 import torch
 
 from inure.chinese.script import languages_of
-from inure.data.rows import Dataset
+from inure.data.dataset import Dataset
 from inure.errors import InputError
 from inure.models.network import Inputs, Network
+from inure.registry import Component, name_of
 from inure.settings import Settings
 from inure.spans import Texts
 from inure.training import METHODS
 from inure.training.base import Batch, Copy, Method, Preparation
+from inure.training.own import method_class
 
 _ONLY_ONE_MAY = {
     "reading": "change how the model reads a text",
@@ -25,12 +27,12 @@ _ONLY_ONE_MAY = {
 
 
 class MethodChoice:
-    def __init__(self, name: str) -> None:
-        names = [part.strip() for part in name.split("+")]
-        self.name = "+".join(names)
-        self.classes: dict[str, type[Method]] = {part: METHODS.load(part) for part in names}
-        if len(self.classes) < len(names):
-            raise InputError(f"--method {name} names a method twice.")
+    def __init__(self, method: Component) -> None:
+        given = [one.strip() for one in method.split("+")] if isinstance(method, str) else [method]
+        self.name = "+".join(map(name_of, given))
+        self.classes = {name_of(part): method_class(part) for part in given}
+        if len(self.classes) < len(given):
+            raise InputError(f"--method {self.name} names a method twice.")
         for (one, first), (other, second) in combinations(self.classes.items(), 2):
             for role in _ONLY_ONE_MAY.keys() & set(first.roles) & set(second.roles):
                 raise InputError(

@@ -1,0 +1,116 @@
+"""Labelled rows, gathered in memory."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain, islice
+
+from inure.data.columns import Columns, plain_name
+from inure.data.rows import WHOLE_NUMBER, Row, label_name, report_skipped, usable_rows
+from inure.data.sources import Data, source_name
+from inure.display import counted
+from inure.errors import InputError
+from inure.progress import note
+from inure.seeds import fingerprint
+from inure.settings import at_least_one
+
+_GLUE_UNLABELLED = "-1"
+_NO_NUMBER = re.compile(r"nan|na|n/a|null|#[a-z/0]+[!?]?", re.IGNORECASE)
+_TOTALS = ("total", "sum", "grand_total", "合计", "总计")
+
+
+@dataclass(frozen=True)
+class Dataset:
+    source: str
+    rows: list[Row]
+    skipped: dict[str, int] = field(default_factory=dict)
+    sampled_from: int | None = None
+
+    @property
+    def is_dialogue(self) -> bool:
+        return bool(self.rows[0].frame)
+
+    @property
+    def labels(self) -> list[str]:
+        """Numbers in their order, then names in the alphabet's."""
+        return sorted(
+            {row.label for row in self.rows},
+            key=lambda label: (
+                int(label) if WHOLE_NUMBER.fullmatch(label) else math.inf,
+                plain_name(label),
+            ),
+        )
+
+    def spread(self, count: int) -> "Dataset":
+        """At most `count` rows from all over the file, which may be sorted by label."""
+        return replace(self, rows=self.rows[:: math.ceil(len(self.rows) / count)])
+
+    def fingerprint(self) -> str:
+        return fingerprint(
+            [(row.index, row.input, row.label, row.adversarial) for row in self.rows]
+        )
+
+
+def read_dataset(
+    data: Data,
+    columns: Columns,
+    encoding: str,
+    limit: int | None,
+    label_map: Mapping[str, object] | None = None,
+) -> Dataset:
+    at_least_one(rows=limit)
+    source = source_name(data)
+    skipped: Counter[str] = Counter()
+    usable = usable_rows(data, replace(columns, needs_label=True), encoding, skipped)
+    rows = list(islice(usable, limit))
+    if blanks := _stand_ins_for_no_label({row.label for row in rows}, label_map):
+        for blank in sorted(blanks):
+            option = f"--label-map={blank}=NAME"
+            note(f"{source}: {blank} is read as no label. If it is a class, add {option}.")
+        rows = list(islice(_labelled([rows, usable], blanks, skipped), limit))
+    if _ends_in_a_total(rows):
+        rows, skipped["a total"] = rows[:-1], 1
+    report_skipped(source, skipped)
+    if not rows:
+        causes = "".join(f" {counted(count, 'row')} with {why}." for why, count in skipped.items())
+        raise InputError(f"{source} has no row with both a text and a label or response.{causes}")
+    return Dataset(source, _with_one_spelling_a_label(rows), dict(skipped))
+
+
+def _stand_ins_for_no_label(labels: set[str], label_map: Mapping[str, object] | None) -> set[str]:
+    """GLUE's -1, and among numbers, what R, pandas and spreadsheets write for a missing one."""
+    missing = set(filter(_NO_NUMBER.fullmatch, labels))
+    others = labels - missing
+    blanks = missing if others and all(map(WHOLE_NUMBER.fullmatch, others)) else set()
+    if others != {"-1", "1"}:
+        blanks |= labels & {_GLUE_UNLABELLED}
+    mapped = {plain_name(label_name(label)) for label in label_map or ()}
+    return {blank for blank in blanks if plain_name(blank) not in mapped}
+
+
+def _labelled(
+    parts: Iterable[Iterable[Row]], blanks: set[str], skipped: Counter[str]
+) -> Iterator[Row]:
+    for row in chain(*parts):
+        if row.label in blanks:
+            skipped["no label"] += 1
+        else:
+            yield row
+
+
+def _ends_in_a_total(rows: Sequence[Row]) -> bool:
+    if len(rows) < 2 or plain_name(rows[-1].texts[0][:20]) not in _TOTALS:
+        return False
+    numbers = [int(row.label) for row in rows if WHOLE_NUMBER.fullmatch(row.label)]
+    return len(numbers) == len(rows) and numbers[-1] == sum(numbers[:-1]) > max(numbers[:-1])
+
+
+def _with_one_spelling_a_label(rows: list[Row]) -> list[Row]:
+    commonest: dict[str, str] = {}
+    spelling = {
+        label: commonest.setdefault(plain_name(label), label)
+        for label, _ in Counter(row.label for row in rows).most_common()
+    }
+    return [replace(row, label=spelling[row.label]) for row in rows]

@@ -1,0 +1,79 @@
+"""From bytes to lines of text, in the encoding that the user named."""
+
+import gzip
+import io
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import IO, Any
+
+from inure.data import limits
+from inure.errors import InputError
+
+_CHUNK = 2**20
+
+
+def file_lines(path: Path, source: str, encoding: str) -> Iterator[str]:
+    with _opened(path, source, encoding) as stream:
+        yield from _lines(stream, source)
+
+
+def file_text(path: Path, source: str, encoding: str) -> str:
+    with _opened(path, source, encoding) as stream:
+        text = "".join(_at_most(limits.LONGEST_JSON, stream, source))
+    return _opening(text)
+
+
+def standard_input_lines(source: str, encoding: str) -> Iterator[str]:
+    with _explained(source, encoding):
+        yield from _lines(io.TextIOWrapper(sys.stdin.buffer, encoding=encoding), source)
+
+
+def check_packing(path: Path, source: str) -> None:
+    """Reading a bomb line by line would take minutes, so its start is unpacked in bulk."""
+    with _explained(source, ""), path.open("rb") as packed, gzip.open(packed) as stream:
+        unpacked = 0
+        while unpacked <= limits.UNPACKED_FREELY and (chunk := stream.read(_CHUNK)):
+            unpacked += len(chunk)
+        limits.check_unpacked(source, packed.tell(), unpacked)
+
+
+@contextmanager
+def _opened(path: Path, source: str, encoding: str) -> Iterator[IO[str]]:
+    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
+    with _explained(source, encoding), opener(path, "rt", encoding=encoding) as stream:
+        yield stream
+
+
+@contextmanager
+def _explained(source: str, encoding: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"Cannot read {source}: {error}.") from None
+    except UnicodeError:
+        raise InputError(
+            f"{source} is not {encoding} text. Name its encoding with --encoding, such as "
+            "cp1252, gb18030 or utf-16."
+        ) from None
+
+
+def _lines(stream: IO[str], source: str) -> Iterator[str]:
+    for number, line in enumerate(iter(partial(stream.readline, limits.LONGEST_ROW + 1), ""), 1):
+        if len(line) > limits.LONGEST_ROW:
+            raise limits.too_long(f"{source}, line {number}: the row", limits.LONGEST_ROW)
+        yield _opening(line) if number == 1 else line
+
+
+def _at_most(characters: int, stream: IO[str], source: str) -> Iterator[str]:
+    for number, chunk in enumerate(iter(partial(stream.read, _CHUNK), "")):
+        if number * _CHUNK + len(chunk) > characters:
+            raise limits.too_long(source, characters, "Save it as JSON Lines.")
+        yield chunk
+
+
+def _opening(text: str) -> str:
+    return text.removeprefix("\ufeff")

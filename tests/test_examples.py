@@ -1,0 +1,101 @@
+"""The examples and the manual's commands, run as they are written."""
+
+import re
+import runpy
+import shlex
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from toys import ROWS, named_scores, read_lines, weights
+from training_tools import harden
+
+import inure
+from inure.models.loading import load_classifier
+
+ROOT = Path(__file__).parent.parent
+
+
+def commands_in(path):
+    lines = re.findall(r"^(?:cd examples && )?inure .*", path.read_text(), re.MULTILINE)
+    return [shlex.split(line.partition("inure ")[2], comments=True) for line in lines]
+
+
+@pytest.fixture
+def workplace(tmp_path, monkeypatch, classifier):
+    """MODEL and the files that the commands name."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(ROOT / "examples")
+    Path("MODEL").symlink_to(classifier)
+    pd.DataFrame(ROWS[:20]).to_csv("messages.csv")
+    pd.DataFrame(ROWS[:20]).to_csv("DATA", sep="\t")
+    pd.DataFrame({"text": ["a gr3at story"]}).to_csv("new.csv")
+
+
+def test_the_readmes_commands_and_code(cli, workplace):
+    readme = ROOT / "README.md"
+    commands = [one for one in commands_in(readme) if one[1:2] in (["MODEL"], ["hardened"])]
+    results = [cli(*command) for command in commands]
+    assert [result.status for result in results] == [0, 0, 0]
+    assert read_lines(results[-1].out)[0]["label"] == "positive"
+    exec(re.search(r"```python\n(.*?)```", readme.read_text(), re.DOTALL)[1], {})
+
+
+def test_the_spam_filter_catches_more_behind_the_restorer(monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["spam_filter.py"])
+    names = runpy.run_path(ROOT / "examples/spam_filter.py")
+    plain = inure.audit(names["plain"], names["held"], attacks=names["ATTACKS"], evade="spam")
+    defended = names["result"].summary["filter"]["robust_recall"]
+    assert defended > plain.summary["filter"]["robust_recall"] + 0.2
+
+
+def test_an_own_attack(cli, workplace):
+    (command,) = commands_in(ROOT / "examples/own_attack.py")
+    assert cli(*command).status == 0
+    lines = read_lines(Path("run/results.jsonl").read_text())
+    edits = [edit for line in lines for edit in line["edits"]]
+    assert {edit["kind"] for edit in edits} == {"own_attack:drop_vowels"}
+    assert all(set(edit["replacement"]) <= {*edit["original"], "*"} for edit in edits)
+
+
+def test_an_own_method(cli, workplace, tmp_path):
+    (command,) = commands_in(ROOT / "examples/own_method.py")
+    assert cli(*command, "--attack=spacing", "--set=epochs=1").status == 0
+    assert "respell+own_method:token_dropout" in Path("hardened/README.md").read_text()
+
+
+def test_own_functions_may_be_passed_themselves(tmp_path, classifier):
+    def shout(word, rng):
+        return word.upper()
+
+    def idle(model, inputs, labels):
+        return 0 * model(**inputs).logits.sum()
+
+    (line,) = inure.audit(
+        named_scores, [{"text": "a great film", "label": 1}], attacks=shout
+    ).results
+    assert line["adversarial"] == "a GREAT film"
+    settings = {"epochs": 1, "weight_decay": 0}
+    result = inure.harden(
+        classifier, ROWS[:20], out=tmp_path, method=idle, attacks=shout, settings=settings
+    )
+    old, new = (load_classifier(name, None, "cpu").model for name in (classifier, result.folder))
+    assert weights(old).equal(weights(new))
+
+
+def test_a_faulty_own_function_is_named(tmp_path, classifier):
+    with pytest.raises(inure.InputError, match=r"<lambda> failed on .* TypeError"):
+        inure.audit(named_scores, ROWS[:4], attacks=lambda word: [word])
+    with pytest.raises(inure.InputError, match="Cannot import the function no_such:attack"):
+        inure.audit(named_scores, ROWS[:4], attacks="no_such:attack")
+    with pytest.raises(inure.InputError, match="builtins:print must return the batch's mean loss"):
+        harden(classifier, tmp_path, "builtins:print")
+
+
+def test_the_shell_completes_commands_and_names(cli, monkeypatch):
+    monkeypatch.setenv("_INURE_COMPLETE", "complete_bash")
+    for typed, expected in {"inure ha": "harden", "inure harden --method ung": "ungat"}.items():
+        monkeypatch.setenv("COMP_WORDS", typed)
+        monkeypatch.setenv("COMP_CWORD", str(typed.count(" ")))
+        assert cli().out.split() == [expected]
