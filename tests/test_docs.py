@@ -7,19 +7,23 @@ import pytest
 
 import inure
 from inure.attacks import ATTACKS
+from inure.studying.file import read_study
 from inure.training import METHODS
 from inure.training.settings import TrainerSettings
 
 DOCS = Path(__file__).parent.parent / "docs"
 
 
-def page(name):
-    return (DOCS / f"{name}.md").read_text(encoding="utf-8")
+def page(names):
+    return "".join((DOCS / f"{name}.md").read_text(encoding="utf-8") for name in names.split())
 
 
 @pytest.mark.parametrize(
     ("registry", "name", "more"),
-    [(ATTACKS, "attacks", []), (METHODS, "hardening", list(TrainerSettings.model_fields))],
+    [
+        (ATTACKS, "attacks", []),
+        (METHODS, "hardening methods chinese", list(TrainerSettings.model_fields)),
+    ],
 )
 def test_every_component_and_setting_is_documented(registry, name, more):
     keys = [
@@ -37,3 +41,25 @@ def test_the_library_example_runs():
 def test_the_restoring_example_is_what_the_restorer_does():
     text, restored = re.search(r'"text": "(.*?)", "restored": "(.*?)"', page("restoring")).groups()
     assert next(inure.restore([text]))["restored"] == restored
+
+
+def test_the_table_of_methods_says_which_train_reply_models():
+    lines = re.findall(r"^\| (`.*?) \|.* (yes|no) \|$", page("hardening"), re.MULTILINE)
+    stated = {name: said for names, said in lines for name in re.findall("`(.*?)`", names)}
+    expected = {name: METHODS.load(name).trains_replies for name in METHODS.names()}
+    assert {name: said == "yes" for name, said in stated.items()} == expected
+
+
+def test_every_link_leads_somewhere():
+    for source in [*DOCS.glob("*.md"), DOCS.parent / "README.md"]:
+        for file, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", source.read_text("utf-8")):
+            target = source.parent / file if file else source
+            assert target.exists(), (source.name, file)
+            headings = re.findall("^#+ (.*)", target.read_text("utf-8"), re.M) if anchor else [""]
+            anchors = [re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in headings]
+            assert anchor in anchors, (source.name, file, anchor)
+
+
+def test_the_example_study_is_one(tmp_path):
+    (tmp_path / "study.toml").write_text(re.search(r"```toml\n(.*?)```", page("studies"), re.S)[1])
+    assert len(list(read_study(tmp_path / "study.toml", None).cells({}))) == 12

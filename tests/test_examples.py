@@ -1,5 +1,6 @@
 """The examples and the manual's commands, run as they are written."""
 
+import json
 import re
 import runpy
 import shlex
@@ -40,6 +41,12 @@ def test_the_readmes_commands_and_code(cli, workplace):
     assert [result.status for result in results] == [0, 0, 0]
     assert read_lines(results[-1].out)[0]["label"] == "positive"
     exec(re.search(r"```python\n(.*?)```", readme.read_text(), re.DOTALL)[1], {})
+
+
+def test_the_commands_that_gate_a_build(cli, workplace):
+    gate, _ = commands_in(ROOT / "docs/ci.md")
+    status = cli(*gate).status
+    assert status == (json.loads(Path("run/summary.json").read_text())["robust_accuracy"] < 0.4)
 
 
 def test_the_spam_filter_catches_more_behind_the_restorer(monkeypatch):

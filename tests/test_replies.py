@@ -119,6 +119,13 @@ def test_batched_replies_and_losses_are_those_of_transformers_one_at_a_time(writ
         losses.append(model(input_ids=ids, labels=target).loss.item())
     assert replier.replies(encodings) == replies and len(set(replies)) > 1
     assert replier.margins(encodings, []) == pytest.approx([-loss for loss in losses], rel=1e-4)
+    likelihoods = [
+        math.fsum(math.e**-own) / len(own) for own in replier.reference_losses(encodings)
+    ]
+    judged = replier.judged_replies(encodings)
+    assert judged == [
+        (r, pytest.approx(p, rel=1e-3)) for r, p in zip(replies, likelihoods, strict=True)
+    ]
 
 
 def test_prompts_follow_the_chat_template_and_lose_their_start_first(writers):
@@ -241,13 +248,13 @@ def test_the_default_hardens_a_chat_bot_and_reports_both_replies(cli, chat_bot, 
 
 
 def test_dgslow_keeps_the_longest_of_its_damaging_replies(chat_bot, lenient, monkeypatch):
-    def rambles(self, encodings):
+    def rambles(self, encodings, encoded):
         """One more word for each that was swapped."""
         turns = (self.tokenizer.decode(one.ids[slice(*one.turn)]).split() for one in encodings)
         swapped = [len(set(turn) - {"great", "movie", "story"}) for turn in turns]
         return ["yes" + " no" * count for count in swapped]
 
-    monkeypatch.setattr("inure.models.replier.Replier.replies", rambles)
+    monkeypatch.setattr("inure.models.replier.Replier._written", rambles)
     rows = [{"source": "great movie story", "target": "yes"}]
     result = inure.audit(chat_bot.folder / "baseline", rows, attacks="dgslow", settings=lenient)
     assert result.results[0]["adversarial_reply"] == "yes no no no"

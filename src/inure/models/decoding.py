@@ -20,8 +20,12 @@ def decode(
     prompts: Sequence[Sequence[int]],
     limits: Sequence[int],
     choose: Choose = lambda scores, _: scores.argmax(dim=-1),
+    encoded: torch.Tensor | None = None,
 ) -> list[list[int]]:
-    """The new tokens of each prompt, its end token included. The model's own rules apply."""
+    """The new tokens of each prompt, its end token included. The model's own rules apply.
+
+    `encoded` is the encoder's output for the prompts, if that is known.
+    """
     is_causal = not model.config.is_encoder_decoder
     ids, mask = padded(prompts, model.config.pad_token_id, model.device, on_left=is_causal)
     with inference(model), quiet_transformers():
@@ -34,6 +38,7 @@ def decode(
             num_beams=1,
             num_return_sequences=1,
             custom_generate=_Loop(mask, limits, choose),
+            **({} if encoded is None else {"encoder_outputs": BaseModelOutput(encoded)}),
         )
 
 

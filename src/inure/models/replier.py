@@ -1,6 +1,6 @@
 """A model that writes text: a chat bot, a summariser or a translator."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from torch.nn.functional import cross_entropy
+from torch.nn.utils.rnn import pad_sequence
+from transformers.modeling_outputs import BaseModelOutput
 
 from inure.data.dialogues import Exchange
 from inure.errors import InputError
@@ -104,7 +106,9 @@ class Replier(Network):
     def target_logits(self, inputs: Inputs) -> torch.Tensor:
         """Under teacher forcing: a row for each target token of the batch."""
         labels = inputs["labels"]
-        given = {key: inputs[key] for key in ("input_ids", "attention_mask")}
+        given: dict[str, Any] = {key: inputs[key] for key in ("input_ids", "attention_mask")}
+        if "encoded" in inputs:
+            given["encoder_outputs"] = BaseModelOutput(inputs["encoded"])
         if not self.is_causal:
             previous = labels.roll(1, dims=1)
             previous[:, 0] = self.model.generation_config.decoder_start_token_id
@@ -119,12 +123,16 @@ class Replier(Network):
     def margins(self, encodings: Sequence[Encoding], labels: Sequence[int]) -> list[float]:
         return [-float(losses.mean()) for losses in self.reference_losses(encodings)]
 
-    def reference_losses(self, encodings: Sequence[Encoding]) -> list[Any]:
+    def reference_losses(
+        self, encodings: Sequence[Encoding], encoded: torch.Tensor | None = None
+    ) -> list[Any]:
         """For each row, the cross-entropy of each of its target tokens."""
         found: list[Any] = [None] * len(encodings)
         with inference(self.model):
             for batch in batches_by_length([one.length for one in encodings], self.model.device):
                 inputs = self.tensors([encodings[at] for at in batch])
+                if encoded is not None:
+                    inputs["encoded"] = encoded[batch, : inputs["input_ids"].shape[1]]
                 losses = self._token_losses(inputs).cpu().numpy()
                 is_target = (inputs["labels"] != IGNORED).cpu().numpy()
                 for at, own, mask in zip(batch, losses, is_target, strict=True):
@@ -133,14 +141,43 @@ class Replier(Network):
 
     def replies(self, encodings: Sequence[Encoding]) -> list[str]:
         """By greedy decoding."""
-        replies, lengths = [""] * len(encodings), [len(one.ids) for one in encodings]
-        for batch in batches_by_length(lengths, self.model.device, decodes=True):
-            prompts = [encodings[at].ids for at in batch]
+        return self._by_batch(self._written, encodings)
+
+    def judged_replies(self, encodings: Sequence[Encoding]) -> list[tuple[str, float]]:
+        """Each with the mean probability of its reference's tokens, from one encoder pass."""
+
+        def judged(batch: Sequence[Encoding], encoded: torch.Tensor | None) -> Any:
+            likelihoods = (np.exp(-own).mean() for own in self.reference_losses(batch, encoded))
+            return zip(self._written(batch, encoded), likelihoods, strict=True)
+
+        return self._by_batch(judged, encodings)
+
+    def _by_batch(self, work: Callable[..., Iterable[Any]], encodings: Sequence[Encoding]) -> Any:
+        found: dict[int, Any] = {}
+        lengths = [len(one.ids) for one in encodings]
+        for places in batches_by_length(lengths, self.model.device, decodes=True):
+            batch = [encodings[at] for at in places]
             with self.noisy():
-                written = decode(self.model, prompts, [self._longest_reply] * len(batch))
-            for at, tokens in zip(batch, written, strict=True):
-                replies[at] = self.tokenizer.decode(tokens, skip_special_tokens=True).strip()
-        return replies
+                found.update(zip(places, work(batch, self._encoded(batch)), strict=True))
+        return [found[at] for at in range(len(encodings))]
+
+    def _encoded(self, batch: Sequence[Encoding]) -> torch.Tensor | None:
+        """In tighter batches than decoding's, since padding costs the encoder in full."""
+        if self.is_causal:
+            return None
+        rows: dict[int, torch.Tensor] = {}
+        lengths = [len(one.ids) for one in batch]
+        with inference(self.model):
+            for places in batches_by_length(lengths, self.model.device):
+                inputs = padded([batch[at].ids for at in places], 0, self.model.device)
+                states = self.model.get_encoder()(input_ids=inputs[0], attention_mask=inputs[1])[0]
+                rows.update(zip(places, states, strict=True))
+            return pad_sequence([rows[at] for at in range(len(batch))], batch_first=True)
+
+    def _written(self, batch: Sequence[Encoding], encoded: torch.Tensor | None) -> list[str]:
+        limits = [self._longest_reply] * len(batch)
+        written = decode(self.model, [one.ids for one in batch], limits, encoded=encoded)
+        return [self.tokenizer.decode(ids, skip_special_tokens=True).strip() for ids in written]
 
     def _token_losses(self, inputs: Inputs) -> torch.Tensor:
         is_target = inputs["labels"] != IGNORED

@@ -88,13 +88,11 @@ class ReplyVictim:
 
     def logits(self, encodings: Sequence[Any], is_rough: bool = False) -> Logits:
         """Never rough: in half precision a model writes other replies."""
-        replies, likelihoods = self.writer.replies(encodings), [0.0] * len(encodings)
         if isinstance(self.writer, Replier):
-            with self.writer.noisy():
-                likelihoods = [
-                    np.exp(-own).mean() for own in self.writer.reference_losses(encodings)
-                ]
-        for encoding, reply in zip(encodings, replies, strict=True):
+            judged = self.writer.judged_replies(encodings)
+        else:
+            judged = [(reply, 0.0) for reply in self.writer.replies(encodings)]
+        for encoding, (reply, _) in zip(encodings, judged, strict=True):
             self._replies[hash(encoding)] = reply
             self._replies.move_to_end(hash(encoding))
         while len(self._replies) > _REPLIES_KEPT:
@@ -102,7 +100,7 @@ class ReplyVictim:
         return np.array(
             [
                 Measured(*quality_of(reply, one.reference), len(words_of(reply)), likelihood)
-                for one, reply, likelihood in zip(encodings, replies, likelihoods, strict=True)
+                for one, (reply, likelihood) in zip(encodings, judged, strict=True)
             ]
         )
 
