@@ -9,6 +9,7 @@ import pytest
 import inure
 
 FORMAT_1 = Path(__file__).parent / "formats" / "1"
+FORMAT_2 = FORMAT_1.with_name("2")
 
 
 @pytest.mark.parametrize(
@@ -52,3 +53,25 @@ def test_a_newer_format_is_refused(tmp_path, file):
         inure.report(tmp_path / "run", out=tmp_path / "page.html")
         inure.load(tmp_path / "model")
         inure.load(tmp_path / "cvgi")
+
+
+def test_format_2_models_answer_as_they_did():
+    texts = ["a great movie", "the music was awful"]
+    prompted = inure.load(FORMAT_2 / "mvp")
+    assert [one["label"] for one in prompted.predict(texts)] == ["positive", "negative"]
+    assert (prompted(texts) != prompted(texts)).any()  # AdvFooler's noise
+    replies = [one["reply"] for one in inure.load(FORMAT_2 / "replies").predict(texts)]
+    assert replies == ["what a lovely story", "it is boring"]
+    copies = inure.perturb(texts, generator=FORMAT_2 / "generator")
+    assert next(copies)["adversarial"] == "a grat movie"
+
+
+def test_a_format_2_run_is_reported(tmp_path):
+    page = inure.report(FORMAT_2 / "run", out=tmp_path / "page.html").read_text(encoding="utf-8")
+    assert "random (control)" in page and "3 rows" in page
+
+
+def test_a_format_1_study_keeps_its_finished_cells(tmp_path):
+    shutil.copytree(FORMAT_2 / "study", tmp_path, dirs_exist_ok=True)
+    records = inure.study(tmp_path / "study.toml", out=tmp_path / "out").records
+    assert [(one["measure"], one["mean"]) for one in records][2] == ("all", 0.75)
