@@ -78,6 +78,12 @@ def classifier(hardened):
 
 
 @pytest.fixture
+def no_baseline(monkeypatch):
+    """Spares a test that reads only "after" the plain fine-tune."""
+    monkeypatch.setattr("inure.api.trainee.Trainee._before", lambda self, folder: self._start)
+
+
+@pytest.fixture
 def offline(encoder):
     """Settings that make the word attacks use a tiny helper."""
     return {"encoder": encoder, "masked_lm": encoder, "min_similarity": -1}

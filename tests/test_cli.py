@@ -88,6 +88,7 @@ def test_terminal_escapes_are_printed_as_escapes(cli):
         (["MODEL", "DATA", "--rows", "0"], "--rows must be 1 or more"),
         (["MODEL", "DATA", "--device", "abacus"], "--device abacus"),
         (["MODEL", "DATA", "--encoding", "runes"], "--encoding 'runes'"),
+        (["MODEL", "DATA", "--encoding", "base64"], "--encoding 'base64'"),
     ],
 )
 def test_bad_input_exits_2_before_anything_is_written(

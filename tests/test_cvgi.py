@@ -90,13 +90,23 @@ def test_spans_never_cut_the_sentence(bare):
 
 @pytest.mark.parametrize("method", ["cvgi", "change", None])
 @pytest.mark.parametrize("family", ["bert", "roc_bert"])
-def test_a_saved_model_carries_its_graph_and_is_attacked_whole(tmp_path, family, method):
+def test_a_saved_model_carries_its_graph_and_is_attacked_whole(
+    tmp_path, family, method, no_baseline
+):
     bare = save_tiny(tmp_path / "bare", family, chinese=True)
     graph = inure.graph.learn([{"text": "精彩", "adversarial": "精鼠"}], out=tmp_path / "own.json")
     settings = QUICK_TRAINING | {"epochs": 12} | ({"steps": 4} if method == "change" else {})
+    settings |= {"tries": 0} if (family, method) == ("roc_bert", None) else {}
     folder = tmp_path / "out"
     result = inure.harden(
-        bare, CHINESE_ROWS, out=folder, method=method, settings=settings, graph=graph, eval_rows=6
+        bare,
+        CHINESE_ROWS,
+        out=folder,
+        method=method,
+        settings=settings,
+        graph=graph,
+        eval_rows=6,
+        max_queries=40,
     )
     assert result.after.clean_accuracy == 1
     assert list(result.after.summary["attacks"]) == ["graph", "argot"]

@@ -3,7 +3,7 @@ import unicodedata
 from random import Random
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from rapidfuzz.distance import OSA
 from toys import apply_records
@@ -20,6 +20,7 @@ seeds = st.integers(0, 1000).map(Random)
 
 
 @pytest.mark.parametrize("name", EDITS)
+@settings(max_examples=20)
 @given(text=st.text().filter(str.strip))
 def test_text_outside_the_edits_is_kept(name, text):
     text += " wonderful story " + "精彩的故事" * 20

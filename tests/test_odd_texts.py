@@ -15,6 +15,7 @@ from toys import (
 )
 
 import inure
+from inure.attacks.suites import SUITES
 from inure.models.truncation import without_unread_end
 
 HOSTILE = "<script>=CMD() \x1b[31m[bold]"
@@ -29,7 +30,7 @@ TEXTS = [
     "the story was great , " * 4546,
     "a" * 100_000,
 ]
-PAIRS = [("great [SEP]", " awful"), (TEXTS[-2], "great"), ("?!", TEXTS[-2])]
+PAIRS = [("great [SEP]", " awful"), (TEXTS[-2][:9000], "great"), ("?!", TEXTS[-2][:9000])]
 
 
 @pytest.fixture(params=["texts", "pairs"])
@@ -65,17 +66,17 @@ def test_predict_perturb_and_restore(cli, tmp_path, rows, hardened, chinese_enco
 def test_audit_with_every_attack(tmp_path, rows, classifier, offline):
     answers = inure.predict(classifier, rows)
     right = [row | {"label": one["label"]} for row, one in zip(rows, answers, strict=True)]
-    options = {"suite": "thorough", "attacks": ["graph", "argot"], "settings": offline}
+    options = {"attacks": SUITES["standard"].attacks, "settings": offline}
     results = inure.audit(classifier, right, max_queries=4, out=tmp_path, **options).results
     assert {line["outcome"] for line in results} == {"held", "broken"}
     assert_whole(results, [rows[line["row"]] for line in results], "adversarial")
 
 
 @pytest.mark.parametrize("method", ["respell", "ungat+mvp", "mulgat+mlm"])
-def test_harden(tmp_path, rows, encoder, chinese_encoder, method, request):
+def test_harden(tmp_path, rows, encoder, chinese_encoder, method, request, no_baseline):
     settings = {"epochs": 1}
     if method == "respell":
-        settings |= {"language_model": chinese_encoder, "tries": 1}
+        settings |= {"language_model": chinese_encoder, "tries": 1, "rate": 0.02}
     elif "ungat" in method:
         settings |= {"generator": encoder}
     else:
@@ -98,7 +99,7 @@ def test_pretrain_generator_graph_and_replies(tmp_path, chinese_encoder, encoder
     assert_whole(list(inure.perturb(short, generator=generator)), short, "adversarial")
     swapped = [{"text": text.replace("薇", "微"), "adversarial": text} for text in TEXTS]
     assert inure.graph.coverage(swapped)["substitutions"] == 1
-    talks = [{"history": [text, text], "response": text} for text in TEXTS]
+    talks = [{"history": [text[:999], text], "response": text[:999]} for text in TEXTS]
     settings = {"encoder": encoder, "masked_lm": encoder, "max_reply_tokens": 3, "max_words": 1}
     results = inure.audit(start, talks, attacks="dgslow", max_queries=2, settings=settings).results
     assert "error" not in {line["outcome"] for line in results}

@@ -129,7 +129,7 @@ def test_missing_numbers_and_a_total_are_no_classes():
     assert labelled("EU", "NA").labels == ["EU", "NA"]
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "gb18030", "utf-16"])
+@pytest.mark.parametrize("encoding", ["cp1252", "gb18030", "utf-16", "utf-16-le"])
 @pytest.mark.parametrize("name", ["plain.csv", "tabs.tsv", "packed.csv.gz", "a.json", "a.jsonl"])
 def test_another_encoding_is_named_and_never_guessed(tmp_path, name, encoding):
     as_json = "\n".join(json.dumps(record, ensure_ascii=False) for record in RECORDS)
@@ -161,7 +161,7 @@ def test_a_limit_is_named(tmp_path, monkeypatch, limit, name, message):
 
 @pytest.mark.parametrize("name", ["bomb.csv.gz", "bomb.xlsx", "bomb.parquet"])
 def test_a_file_that_unpacks_past_all_reason_is_refused(tmp_path, monkeypatch, name):
-    text = "a" * 2**23
+    text = "a" * 2**21
     saved(tmp_path, "bomb.csv.gz", f"text,label\n{text},1\n")
     pd.DataFrame(RECORDS).to_excel(tmp_path / "bomb.xlsx")
     with zipfile.ZipFile(tmp_path / "bomb.xlsx", "a", zipfile.ZIP_DEFLATED) as book:
@@ -169,7 +169,7 @@ def test_a_file_that_unpacks_past_all_reason_is_refused(tmp_path, monkeypatch, n
     frame = pd.DataFrame([{"text": text, "label": 1}])
     frame.to_parquet(tmp_path / "bomb.parquet", compression="zstd")
     assert read(tmp_path / name).rows
-    monkeypatch.setattr(limits, "UNPACKED_FREELY", 2**22)
+    monkeypatch.setattr(limits, "UNPACKED_FREELY", 2**20)
     with pytest.raises(InputError, match="unpacks to over"):
         read(tmp_path / name)
 

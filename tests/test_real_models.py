@@ -39,6 +39,7 @@ def test_word_attacks_get_sensible_whole_words():
 def test_the_demo_takes_a_free_folder_and_names_its_report(cli, tmp_path, encoder, monkeypatch):
     monkeypatch.setattr(demo, "_MODEL", encoder)
     monkeypatch.setattr(demo, "_AUDITED_ROWS", 4)
+    monkeypatch.setattr("inure.training.settings._ENOUGH_STEPS", 1)
     monkeypatch.chdir(tmp_path)
     (tmp_path / "inure-demo").mkdir()
     result = cli("demo")

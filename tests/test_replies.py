@@ -50,7 +50,7 @@ def writers(tmp_path_factory):
 @pytest.fixture(scope="session")
 def chat_bot(tmp_path_factory, writers, encoder):
     settings = {"encoder": encoder, "masked_lm": encoder, "min_cosine": -1, "max_reply_tokens": 12}
-    settings |= {"epochs": 10, "learning_rate": 0.01}
+    settings |= {"epochs": 10, "learning_rate": 0.01, "tries": 1}
     out = tmp_path_factory.mktemp("bot")
     options = {"attacks": ["dgslow", "deepwordbug"], "eval_rows": 8, "max_queries": 40}
     return harden(writers["bart"], out, None, DIALOGUES, settings, **options)
@@ -266,7 +266,7 @@ def test_dgslow_keeps_the_longest_of_its_damaging_replies(chat_bot, lenient, mon
     + [(family, "ungat+freelb") for family in ("t5", "gpt2", "llama")],
 )
 def test_every_method_that_can_trains_a_reply_model(
-    tmp_path, writers, lenient, generator, family, method
+    tmp_path, writers, lenient, generator, family, method, no_baseline
 ):
     needs = {"mulgat": {"generator": generator}, "advfooler": {"std": 0.1}}.get(method, {})
     settings = lenient | needs | {"max_reply_tokens": 8, "epochs": 3, "learning_rate": 0.01}

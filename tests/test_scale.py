@@ -25,7 +25,7 @@ def test_two_processes_train_equal_weights_and_share_an_audit(tmp_path, encoder,
     done = subprocess.run(command, capture_output=True, text=True, timeout=280)
     assert done.returncode == 0, done.stderr[-4000:]
     first, second = (torch.load(tmp_path / f"weights-{rank}.pt") for rank in (0, 1))
-    assert list(map(len, first)) == [2, 1, 1, 1, 1, 1, 1]
+    assert list(map(len, first)) == [2, 1, 1, 1]
     for ours, theirs in zip(first, second, strict=True):
         assert all(map(torch.equal, ours, theirs))
     for method in ("ungat", "freelb"):

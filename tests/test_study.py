@@ -167,6 +167,10 @@ def test_every_shipped_study_runs_on_tiny_models(
         step["settings"] |= {"epochs": 1} | {key: 1 for key in step["settings"] if key == "steps"}
     monkeypatch.setattr(study_module, "read_study", lambda *_: type(design)(**content))
     monkeypatch.setattr("inure.attacks.scorer._DRAWS", (2, 2))
+    monkeypatch.setattr("inure.attacks.scorer._DRAWS_OF_A_REPLY", (1, 1))
+    monkeypatch.setattr(
+        "inure.chinese.graph.SHIPPED", Path(__file__).parent / "formats/1/graph.json"
+    )
     settings = {
         "epochs": 1,
         "ungat.generator": model,

@@ -1,5 +1,7 @@
 import json
 import math
+import shutil
+from pathlib import Path
 from random import Random
 
 import pytest
@@ -35,6 +37,8 @@ FOR_A_TINY_MODEL = {
     "pgd": {"start_size": 0.02, "step_size": 0.005},
     "freelb": {"start_size": 0.02, "step_size": 0.005},
     "childtuning-d": {"learning_rate": 0.01},
+    "respell": {"tries": 2},
+    "change": {"steps": 4},
     "creat": {"step_size": 0.02},
     "advfooler": {"std": 0.1},
     "match-tuning": {"temperature": 0.1},
@@ -53,32 +57,27 @@ def needs(request, method):
 
 @pytest.mark.parametrize("method", CONTRACT)
 def test_every_method_learns_saves_and_resumes_exactly(
-    tmp_path, encoder, chinese_encoder, method, needs, monkeypatch
+    tmp_path, encoder, chinese_encoder, method, needs, monkeypatch, no_baseline
 ):
-    settings = needs | {"checkpoint_steps": 7, "accumulation": 2, "batch_size": 8}
-    rows = ROWS
+    """A copy of the folder at step 56 of 60 is what a kill would have left."""
+    settings = needs | {"checkpoint_steps": 53, "accumulation": 2, "batch_size": 8}
+    rows, real = ROWS, ObjectiveHooks.on_step_end
     if method in ("cvgi", "change"):
         encoder, rows, settings = chinese_encoder, CHINESE_ROWS, settings | {"epochs": 12}
-    monkeypatch.setattr("inure.attacks.scorer._DRAWS", (3, 5))
-    # The baseline is plain's own case.
-    monkeypatch.setattr("inure.api.trainee.Trainee._before", lambda self, folder: self._start)
-    whole = harden(encoder, tmp_path / "whole", method, rows, settings)
-    assert whole.after.clean_accuracy == 1
 
-    real = ObjectiveHooks.on_step_end
-
-    def dies(self, args, state, control, **more):
-        if state.global_step == 17 and "pretrained" not in args.output_dir:
-            raise KeyboardInterrupt
+    def copies(self, args, state, control, **more):
+        if state.global_step == 56 and Path(args.output_dir).parent.name == "whole":
+            shutil.copytree(tmp_path / "whole", tmp_path / "cut")
         real(self, args, state, control)
 
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(ObjectiveHooks, "on_step_end", dies)
-        harden(encoder, tmp_path / "cut", method, rows, settings)
+    monkeypatch.setattr("inure.attacks.scorer._DRAWS", (3, 5))
+    monkeypatch.setattr(ObjectiveHooks, "on_step_end", copies)
+    whole = harden(encoder, tmp_path / "whole", method, rows, settings, max_queries=10)
+    assert whole.after.clean_accuracy == 1
     with pytest.raises(inure.InputError, match="no usable model"):
         inure.load(tmp_path / "cut")
-    assert (tmp_path / "cut/.checkpoints/checkpoint-14").exists()
-    resumed = harden(encoder, tmp_path / "cut", method, rows, settings, resume=True)
+    assert (tmp_path / "cut/.checkpoints/checkpoint-53").exists()
+    resumed = harden(encoder, tmp_path / "cut", method, rows, settings, max_queries=10, resume=True)
     assert resumed.after.results == whole.after.results
     first, second = (load_classifier(run.folder, None, "cpu").model for run in (whole, resumed))
     assert torch.equal(weights(first), weights(second))
@@ -118,8 +117,11 @@ def test_every_method_is_right_under_accumulation(
 
 @pytest.mark.parametrize("method", ["respell", "ungat"])
 @pytest.mark.parametrize("family", ["roberta", "electra", "gpt2"])
-def test_other_architectures_learn_and_load_in_plain_transformers(tmp_path, family, method):
-    result = harden(save_tiny(tmp_path / "bare", family), tmp_path / "out", method)
+def test_other_architectures_learn_and_load_in_plain_transformers(
+    tmp_path, family, method, no_baseline
+):
+    settings = {"tries": 1} if method == "respell" else {}
+    result = harden(save_tiny(tmp_path / "bare", family), tmp_path / "out", method, ROWS, settings)
     assert result.after.clean_accuracy > 0.9
     # Only respell's tokenizer undoes this Cyrillic letter, and it must do so without inure.
     texts = ["a lоvely story", "the music was awful"]
@@ -134,7 +136,7 @@ def test_pairs_train_and_are_attacked(tmp_path, encoder):
     pairs = [
         {"premise": "a story", "hypothesis": row["text"], "label": row["label"]} for row in ROWS
     ]
-    result = harden(encoder, tmp_path, "respell", pairs)
+    result = harden(encoder, tmp_path, "respell", pairs, {"tries": 1})
     assert result.after.robust_accuracy > 0.9 > result.before.robust_accuracy
     assert inure.load(tmp_path).predict([("a story", "a l0vely movie")])[0]["label"] == "positive"
 

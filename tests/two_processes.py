@@ -1,4 +1,4 @@
-"""What each of two processes runs for test_processes.py. Arguments: a folder, and two encoders."""
+"""What each of two processes runs for test_scale.py. Arguments: a folder, and two encoders."""
 
 import sys
 from pathlib import Path
@@ -9,6 +9,7 @@ from training_tools import harden
 
 import inure
 from inure import processes
+from inure.api.trainee import Trainee
 from inure.training.trainer import ObjectiveHooks
 
 out, encoder, chinese_encoder = Path(sys.argv[1]), *sys.argv[2:]
@@ -21,8 +22,10 @@ def keep_weights(self, *arguments, **options):
 
 
 ObjectiveHooks.on_train_end = keep_weights
+Trainee._before = lambda self, folder: self._start
 for method in ("ungat", "freelb", "r3f+childtuning-f+flooding"):
     small = {"start_size": 0.02, "step_size": 0.005} if method == "freelb" else {}
+    small |= {"epochs": 1} if "+" in method else {}
     harden(
         encoder, out / method, method, settings=small | {"batch_size": 8, "checkpoint_steps": 25}
     )

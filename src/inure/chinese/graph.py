@@ -6,7 +6,7 @@ import math
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -203,7 +203,7 @@ def checked_graph(path: str | os.PathLike[str] | None) -> str | None:
     return os.fspath(path)
 
 
-@cache
+@lru_cache(maxsize=4)
 def _read(path: Path, _modified: int) -> Graph:
     content: dict[str, Any] = read_json(path, FORMAT)
     try:

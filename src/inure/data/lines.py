@@ -23,8 +23,7 @@ def file_lines(path: Path, source: str, encoding: str) -> Iterator[str]:
 
 def file_text(path: Path, source: str, encoding: str) -> str:
     with _opened(path, source, encoding) as stream:
-        text = "".join(_at_most(limits.LONGEST_JSON, stream, source))
-    return _opening(text)
+        return _opening("".join(_at_most(limits.LONGEST_JSON, stream, source)))
 
 
 def standard_input_lines(source: str, encoding: str) -> Iterator[str]:
@@ -76,4 +75,6 @@ def _at_most(characters: int, stream: IO[str], source: str) -> Iterator[str]:
 
 
 def _opening(text: str) -> str:
+    if "\0" in text[:2]:  # UTF-16 without its mark would pass for UTF-8 with a NUL to each letter.
+        raise UnicodeError
     return text.removeprefix("\ufeff")

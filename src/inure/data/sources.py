@@ -1,6 +1,5 @@
 """Open whatever the user passed as data: a file of any supported kind, or objects in memory."""
 
-import codecs
 import json
 import os
 from collections.abc import Iterable, Iterator, Mapping
@@ -34,7 +33,7 @@ def open_table(data: Data, columns: Columns, encoding: str) -> Table:
     if not isinstance(data, str | os.PathLike):
         return _from_memory(data, source)
     try:
-        codecs.lookup(encoding)
+        " ".encode(encoding)
     except LookupError:
         raise InputError(f"--encoding {encoding!r} is not an encoding. Try cp1252.") from None
     if data == "-":

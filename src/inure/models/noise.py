@@ -32,7 +32,8 @@ class Noise:
 
     @contextmanager
     def added_to(self, model: Any) -> Iterator[None]:
-        hook = partial(self._add, _reads_first_token(model))
+        # An encoder's classifier reads [CLS]. MVP reads its mask, and a decoder any position.
+        hook = partial(self._add, _is_encoder(model) and model.get_output_embeddings() is None)
         with ExitStack() as stack:
             for module in self.places_in(model):
                 stack.enter_context(module.register_forward_hook(hook))
@@ -43,7 +44,7 @@ class Noise:
         if model.config.is_encoder_decoder:
             stacks = {"encoder": model.get_encoder(), "decoder": model.get_decoder()}
         else:
-            stacks = {"encoder" if _reads_first_token(model) else "decoder": model}
+            stacks = {"encoder" if _is_encoder(model) else "decoder": model}
         if part not in ("all", *stacks):
             raise InputError(f"A {kind} model has no {part}. Leave out --set part={part}.")
         places = [
@@ -65,8 +66,7 @@ class Noise:
         return (noisy, *output[1:]) if isinstance(output, tuple) else noisy
 
 
-def _reads_first_token(model: Any) -> bool:
-    """An encoder's [CLS]. In other models every position gets noise."""
+def _is_encoder(model: Any) -> bool:
     if model.config.is_encoder_decoder:
         return False
     return not any(getattr(module, "is_causal", False) for module in model.modules())

@@ -89,19 +89,27 @@ class Lexicon:
 
     @cached_property
     def _index(self) -> tuple[NDArray[np.object_], NDArray[np.int64], NDArray[np.uint32]]:
-        general = attested()
-        targets = {word for word in dictionary() if general.get(word, 0) >= _RAREST_CORRECTION}
-        for word, frequency in general.items():  # Commonest first.
-            if frequency < _COMMON_ENOUGH_TO_BE_A_WORD:
-                break
-            if len(word) > 3 and _WORD.fullmatch(word):
-                targets.add(word)
-        words = sorted(sorted(targets | self.words.keys()), key=len)
+        words = sorted(
+            sorted([*_general_words(), *self.words.keys() - _general_words().keys()]), key=len
+        )
         lengths = np.array([len(word) for word in words])
         codes = np.frombuffer("".join(words).encode("ascii", "replace"), np.uint8)
         bits = np.uint32(1) << (codes & 31)
         letters = np.bitwise_or.reduceat(bits, np.cumsum(lengths) - lengths)
         return np.array(words, dtype=object), lengths, letters
+
+
+@cache
+def _general_words() -> dict[str, None]:
+    """Those worth correcting to, in order, which makes each task's own sorting quick."""
+    general = attested()
+    targets = {word for word in dictionary() if general.get(word, 0) >= _RAREST_CORRECTION}
+    for word, frequency in general.items():  # Commonest first.
+        if frequency < _COMMON_ENOUGH_TO_BE_A_WORD:
+            break
+        if len(word) > 3 and _WORD.fullmatch(word):
+            targets.add(word)
+    return dict.fromkeys(sorted(targets))
 
 
 def _letter_set(word: str) -> np.uint32:
