@@ -20,18 +20,18 @@ from inure.training.loop import train
 from inure.training.settings import TrainerSettings
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
-BATCH_SIZE = 32
 
 
-def seconds_a_step(name: str, data: Dataset, generator: str) -> float:
+def seconds_a_step(name: str, model: str, data: Dataset, given: dict[str, object]) -> float:
     choice = MethodChoice(name)
-    needs = {"mulgat": {"generator": generator}, "mlm": {"steps": 1}, "se": {"steps": 1}}
     owners = choice.settings_classes() | {"trainer": TrainerSettings}
-    settings = configure(owners, {"epochs": 1, "learning_rate": 1e-4} | needs.get(name, {}))
-    victim = new_classifier(MODEL, data.labels, "cpu", 0)
-    method = choice.build(settings, victim, [row.texts for row in data.rows])
+    own = {key: value for key, value in given.items() if key.startswith(f"{name}.")}
+    settings = configure(owners, {"epochs": 1, "learning_rate": 1e-4} | own)
     class_of = {label: at for at, label in enumerate(data.labels)}
-    batches = TrainingJob(data.rows, class_of, settings["trainer"], 0).batches()
+    # Sixteen batches in a row span all lengths, and are as tight as in a real run.
+    batches = TrainingJob(data.rows, class_of, settings["trainer"], 0).batches()[1:16:2]
+    texts = [texts for batch in batches for texts in batch["texts"]]
+    method = choice.build(settings, new_classifier(model, data.labels, "cpu", 0), texts)
     ends, after_step = [], method.after_step
     method.after_step = lambda: (after_step(), ends.append(time.process_time()))
     with TemporaryDirectory() as scratch:
@@ -42,17 +42,19 @@ def seconds_a_step(name: str, data: Dataset, generator: str) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("generator", help="for mulgat")
     parser.add_argument("--data", type=Path, required=True, help="holds sst2/")
-    parser.add_argument("--steps", type=int, default=7)
+    parser.add_argument("--model", default=MODEL)
+    parser.add_argument("--method", action="append", help="default: all for English")
+    parser.add_argument("--set", action="append", default=[], help="as in mulgat.generator=DIR")
     arguments = parser.parse_args()
-    rows = BATCH_SIZE * (arguments.steps + 1)
-    data = read_dataset(arguments.data / "sst2/train.jsonl.gz", Columns(), "utf-8", rows)
+    data = read_dataset(arguments.data / "sst2/train.jsonl.gz", Columns(), "utf-8", 8000)
+    given = {"mlm.steps": 1, "se.steps": 1} | dict(one.split("=", 1) for one in arguments.set)
     english = [name for name in METHODS.names() if METHODS.load(name).language == "any"]
-    plain = seconds_a_step("plain", data, arguments.generator)
-    print(f"plain: {plain:.2f} s a step. Its second run below shows the noise.")
-    for name in english:
-        print(f"{name}: {seconds_a_step(name, data, arguments.generator) / plain:.1f}", flush=True)
+    plain = seconds_a_step("plain", arguments.model, data, given)
+    print(f"plain takes {plain:.2f} s a step. A second run of it shows the noise.")
+    for name in arguments.method or english:
+        ratio = seconds_a_step(name, arguments.model, data, given) / plain
+        print(f"{name}: {ratio:.1f}", flush=True)
 
 
 if __name__ == "__main__":
