@@ -26,6 +26,8 @@ from toys import (
 import inure
 from inure.attacks import scheduler
 from inure.cli import main
+from inure.models import connection
+from inure.models.loading import is_bare_encoder, new_classifier
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 FORK = multiprocessing.get_context("fork")
@@ -142,13 +144,18 @@ def test_a_full_disk_ctrl_c_and_a_kill_leave_the_result_of_an_unbroken_run(
     assert outcome(out) == outcome(tmp_path / "whole") != ({}, [])
 
 
-def test_without_a_network_an_uncached_model_gets_one_line(cli, tmp_path, data_file, monkeypatch):
+def test_without_a_network_a_cached_model_loads_and_another_gets_one_line(cli, data_file):
     def no_network(*arguments, **options):
         raise socket.gaierror(errno.ENETUNREACH, "Network is unreachable")
 
-    monkeypatch.setattr(socket, "getaddrinfo", no_network)
-    monkeypatch.setattr(time, "sleep", lambda seconds: None)
-    huggingface_hub.close_session()
-    result = cli("audit", "nobody/not-cached", data_file, "--out", tmp_path)
+    cached, waits = "sentence-transformers/all-MiniLM-L6-v2", []
+    new_classifier(cached, ["a", "b"], "cpu", 0)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(socket, "getaddrinfo", no_network)
+        patch.setattr(time, "sleep", waits.append)
+        patch.setattr(connection, "_hub_answers", connection._hub_answers.__wrapped__)
+        huggingface_hub.close_session()
+        result = cli("predict", "nobody/not-cached", data_file)
+        assert is_bare_encoder(cached) and new_classifier(cached, ["a", "b"], "cpu", 0)
     (line,) = result.err.splitlines()
-    assert result.status == 2 and "nobody/not-cached" in line and "connection" in line
+    assert (result.status, waits) == (2, []) and "not cached, and there is no connection" in line

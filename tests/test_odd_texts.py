@@ -80,7 +80,7 @@ def test_harden(tmp_path, rows, encoder, chinese_encoder, method, request, no_ba
     elif "ungat" in method:
         settings |= {"generator": encoder}
     else:
-        rows = [row for row in rows if len(str(row)) < 999] + [rows[0] | {"label": "negative"}]
+        rows = rows[:8]  # Without the one huge word, which is a single unknown token.
         settings |= {"generator": request.getfixturevalue("generator"), "steps": 1, "min_kept": 0}
     held = [row | {"text": row["text"] + " x"} for row in rows]
     options = {"attacks": "homoglyph", "max_queries": 3, "eval": held, "settings": settings}

@@ -12,6 +12,7 @@ from inure.chinese.graph import Graph, load_graph
 from inure.folders import staged
 from inure.models.characters import CharacterModel
 from inure.models.classifier import Classifier
+from inure.models.connection import located
 from inure.models.cvgi import CvgiClassifier
 from inure.models.hub import save_parts
 from inure.models.manifest import optional_file, read_manifest, write_manifest
@@ -107,6 +108,8 @@ def save_reader(model: CharacterModel, graph: Graph, folder: Path) -> None:
 
 
 def _load_reader(name: str, part: str, device: torch.device) -> tuple[Graph, CharacterModel]:
-    root = name if Path(name).is_dir() else snapshot_download(name, allow_patterns=f"{part}/*")
+    root = located(name)
+    if not Path(root).is_dir():
+        root = snapshot_download(name, allow_patterns=f"{part}/*")
     folder = Path(root, part)
     return load_graph(folder / graphs.FILE), CharacterModel.load(str(folder), device)

@@ -10,6 +10,7 @@ import transformers
 from safetensors import SafetensorError
 
 from inure.errors import InputError, first_line
+from inure.models.connection import located
 from inure.processes import local_rank
 from inure.seeds import fingerprint
 
@@ -31,10 +32,11 @@ def quiet_transformers() -> Iterator[None]:
 
 def pretrained(kind: str, name: str, **options: Any) -> Any:
     """`transformers.<kind>.from_pretrained`, never running code that comes with a model."""
+    place = located(name)
     try:
         with quiet_transformers():
             return getattr(transformers, kind).from_pretrained(
-                name, trust_remote_code=False, **options
+                place, trust_remote_code=False, **options
             )
     except (OSError, ValueError, SafetensorError) as error:
         if Path(name).is_dir():

@@ -7,6 +7,7 @@ from typing import Any
 from transformers.utils import cached_file
 
 from inure.folders import read_json, write_json
+from inure.models.connection import located
 
 MANIFEST = "inure.json"
 _NEWEST_FORMAT = 2
@@ -26,7 +27,7 @@ def read_manifest(name: str) -> dict[str, Any]:
 
 def optional_file(name: str, file: str) -> Path | None:
     try:
-        found = cached_file(name, file) if name else None
+        found = cached_file(located(name), file) if name else None
     except (OSError, ValueError):
         return None
     return Path(found) if found else None

@@ -11,6 +11,7 @@ from pydantic import Field
 
 from inure import defaults
 from inure.errors import InputError
+from inure.models.classifier import Classifier
 from inure.models.network import Network
 from inure.models.rewrite_cache import cached_rewrites
 from inure.models.rewriter import Draw, Rewriter, SamplingSettings, kept_share
@@ -49,11 +50,12 @@ class Mulgat(Method):
         settings, numbers = self.settings, range(self.settings.samples)
         name = settings.generator or str(run.folder / GENERATOR)
         # A draw does not depend on the run's seed, so that seeds and victims share the cache.
-        draws = [Draw(half, number) for row in self._texts for half in row for number in numbers]
+        read = {whole: self._read_part(whole) for whole in self._texts}
+        draws = [Draw(half, number) for row in read.values() for half in row for number in numbers]
         written = cached_rewrites(Rewriter.trained(name, self.model.device), draws, settings)
         copies = off_topic = 0
-        for row in self._texts:
-            kept = self._generated[row] = []
+        for whole, row in read.items():
+            kept = self._generated[whole] = []
             for other in (tuple(written[Draw(half, number)] for half in row) for number in numbers):
                 is_copy = other == row
                 is_off_topic = min(map(kept_share, row, other)) < settings.min_kept
@@ -69,6 +71,13 @@ class Mulgat(Method):
                 f"The filters leave none of the texts that {name} wrote. Train it for longer, or "
                 "change --set min_kept and drop_copies."
             )
+
+    def _read_part(self, texts: Texts) -> Texts:
+        """Rewriting what lies beyond the model's window would take minutes for one long row."""
+        victim = self.victim
+        if not isinstance(victim, Classifier) or sum(map(len, texts)) < victim.text_window:
+            return texts
+        return tuple(text[:end] for text, end in zip(texts, victim.visible(texts), strict=True))
 
     def copies(self, batch: Batch) -> list[Copy]:
         chosen = {
