@@ -1,11 +1,16 @@
+import numpy as np
 import pytest
 import torch
 import transformers
 from torch.utils.flop_counter import FlopCounterMode
+from toys import ROWS, save_tiny
 from transformers import BertConfig, BertForSequenceClassification
 
+from inure.attacks.scorer import Scorer
 from inure.models import inference as module
+from inure.models.bfloat16 import rounded_weights_kept
 from inure.models.first_token import first_token_only
+from inure.models.loading import new_classifier
 
 pytestmark = pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="needs oneDNN")
 
@@ -51,3 +56,39 @@ def test_the_last_layer_at_the_first_token_alone_gives_the_same_logits(family):
     with FlopCounterMode(display=False) as cut, first_token_only(model):
         torch.testing.assert_close(model(*inputs).logits, expected, atol=1e-5, rtol=0)
     assert cut.get_total_flops() < 0.7 * whole.get_total_flops()
+
+
+@pytest.fixture
+def wide_classifier(tmp_path, monkeypatch):
+    if not torch.ops.mkldnn._is_mkldnn_bf16_supported():
+        pytest.skip("oneDNN cannot even imitate bfloat16 here")
+    monkeypatch.setattr("inure.models.bfloat16.processor_has_bfloat16", lambda: True)
+    sizes = {"hidden_size": 128, "intermediate_size": 256, "initializer_range": 0.1}
+    folder = save_tiny(tmp_path / "wide", "bert", **sizes)
+    return new_classifier(folder, ["negative", "positive"], "cpu", 0)
+
+
+def searched(classifier, texts):
+    return np.array(Scorer(classifier).scores(classifier.encode(texts)))
+
+
+TEXTS = [(" ".join(row["text"].split()[: 2 + at % 5]),) for at, row in enumerate(ROWS[:40])]
+
+
+def test_a_search_in_bfloat16_is_close_and_free_of_its_batch(wide_classifier, monkeypatch):
+    exact, rough = np.array(Scorer(wide_classifier).exact(TEXTS)), searched(wide_classifier, TEXTS)
+    assert 1e-4 < np.abs(rough - exact).max() < 0.05 * np.abs(exact).max()
+    alone = np.concatenate([searched(wide_classifier, [texts]) for texts in TEXTS])
+    np.testing.assert_allclose(alone, rough, atol=1e-5)
+    monkeypatch.setenv("INURE_FULL_PRECISION", "1")
+    np.testing.assert_allclose(searched(wide_classifier, TEXTS), exact, atol=1e-5)
+
+
+def test_rounded_weights_do_not_outlive_a_search(wide_classifier):
+    with rounded_weights_kept():
+        before = searched(wide_classifier, TEXTS)
+    wide_classifier.model.bert.pooler.dense.weight.data.neg_()
+    with rounded_weights_kept():
+        after = searched(wide_classifier, TEXTS)
+    np.testing.assert_allclose(after, -before, atol=1e-2)
+    assert np.abs(before).max() > 0.1

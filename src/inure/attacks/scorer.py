@@ -1,5 +1,6 @@
 """The only place where attacks reach the model: cached, and with failures kept to their text."""
 
+import os
 from collections import OrderedDict
 from collections.abc import Sequence
 from itertools import cycle, islice
@@ -8,6 +9,8 @@ from typing import Any
 import numpy as np
 
 from inure.errors import first_line
+from inure.models.bfloat16 import gains_from_bfloat16
+from inure.models.classifier import Classifier
 from inure.models.reply_victim import ReplyVictim
 from inure.models.victim import Logits, Victim
 from inure.spans import Texts
@@ -25,6 +28,7 @@ class Scorer:
     def __init__(self, victim: Victim, same_weights: "Scorer | None" = None) -> None:
         self.victim = victim
         self.is_randomised = False
+        self._is_rough = _searches_in_half_precision(victim)
         self.draws = _DRAWS_OF_A_REPLY if isinstance(victim, ReplyVictim) else _DRAWS
         # Keyed by hash, so that long texts cost no memory. Whatever breaks a row is scored afresh.
         self._cache: OrderedDict[int, Score] = (
@@ -40,12 +44,10 @@ class Scorer:
                 self.is_randomised = True
 
     def scores(self, encodings: Sequence[Any]) -> list[Score]:
-        """For a search. A GPU may work them out in half precision."""
+        """For a search. They may be worked out in half precision."""
         keys = [hash(encoding) for encoding in encodings]
         new = {key: one for key, one in zip(keys, encodings, strict=True) if key not in self._cache}
-        self._cache.update(
-            zip(new, self._mean(list(new.values()), self.victim.on_gpu), strict=True)
-        )
+        self._cache.update(zip(new, self._mean(list(new.values()), self._is_rough), strict=True))
         scores = [self._cache[key] for key in keys]
         while len(self._cache) > _CACHED_SCORES:
             self._cache.popitem(last=False)
@@ -87,6 +89,12 @@ class Scorer:
             return self._run(encodings)
         pairs = zip(logits, is_finite, strict=True)
         return [row if is_usable else "a score is not finite" for row, is_usable in pairs]
+
+
+def _searches_in_half_precision(victim: Victim) -> bool:
+    if os.environ.get("INURE_FULL_PRECISION") == "1":
+        return False
+    return victim.on_gpu or (isinstance(victim, Classifier) and gains_from_bfloat16(victim.model))
 
 
 def mean_of(draws: Sequence[Score]) -> Score:

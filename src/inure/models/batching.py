@@ -16,7 +16,7 @@ Answer = TypeVar("Answer")
 
 
 def batches_by_length(
-    lengths: Sequence[int], device: torch.device, decodes: bool = False
+    lengths: Sequence[int], device: torch.device, decodes: bool = False, pads: bool = True
 ) -> Iterator[list[int]]:
     budget = _TOKENS_A_BATCH_ON_CPU if device.type == "cpu" else _TOKENS_A_BATCH_ON_GPU
     share = _PADDING_SHARE_IN_DECODING if decodes else _PADDING_SHARE_OF_BUDGET
@@ -26,7 +26,7 @@ def batches_by_length(
     for at in sorted(range(len(lengths)), key=lengths.__getitem__):
         padding = lengths[at] * len(batch) - real_tokens
         is_full = lengths[at] * (len(batch) + 1) > budget
-        if batch and (is_full or padding > share * budget):
+        if batch and (is_full or padding > (share * budget if pads else 0)):
             yield batch
             batch, real_tokens = [], 0
         batch.append(at)

@@ -108,8 +108,11 @@ class Classifier(Network):
 
     def _without_noise(self, encodings: Sequence[Encoding], is_rough: bool = False) -> Logits:
         logits = np.empty((len(encodings), len(self.classes)))
+        lengths = [one.length for one in encodings]
+        # Padding moves a sum's last bit, and bfloat16 would blow that up into another search.
+        pads = self.on_gpu or not is_rough
         with inference(self.model, is_rough), first_token_only(self.model):
-            for batch in batches_by_length([one.length for one in encodings], self.model.device):
+            for batch in batches_by_length(lengths, self.model.device, pads=pads):
                 inputs = self.tensors([encodings[at] for at in batch])
                 logits[batch] = self.forward(inputs).cpu().numpy()
         return logits

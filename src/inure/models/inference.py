@@ -10,7 +10,7 @@ import torch
 from torch.nn.functional import linear
 from torch.overrides import TorchFunctionMode
 
-_LEAST_WIDTH = 128  # A narrower model spends its time outside the matrix products.
+from inure.models.bfloat16 import LEAST_WIDTH, Bfloat16Linear, fits_onednn, gains_from_bfloat16
 
 # oneDNN, and torch above it, each keep a kernel for the last 1,024 tensor shapes. Batches of text
 # have ever new shapes, and those long-lived kernels pin freed memory. Both read this on first use.
@@ -20,11 +20,15 @@ for _cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
 
 @contextmanager
 def inference(model: Any, is_rough: bool = False) -> Iterator[None]:
+    if is_rough and gains_from_bfloat16(model):
+        with torch.inference_mode(), Bfloat16Linear():
+            yield
+        return
     if is_rough and model.dtype == torch.float32:
         with torch.inference_mode(), torch.autocast(model.device.type, torch.float16):
             yield
         return
-    is_wide = getattr(model.config, "hidden_size", 0) >= _LEAST_WIDTH
+    is_wide = getattr(model.config, "hidden_size", 0) >= LEAST_WIDTH
     gains = is_wide and model.device.type == "cpu" and onednn_is_faster()
     with torch.inference_mode(), OneDnnLinear() if gains else nullcontext():
         yield
@@ -44,15 +48,6 @@ class OneDnnLinear(TorchFunctionMode):
     def __torch_function__(
         self, function: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
     ) -> Any:
-        if function is linear and not kwargs and _fits_onednn(*args[:2]):
+        if function is linear and not kwargs and fits_onednn(*args[:2]):
             return linear(args[0].to_mkldnn(), *args[1:]).to_dense()
         return function(*args, **(kwargs or {}))
-
-
-def _fits_onednn(states: torch.Tensor, weight: torch.Tensor) -> bool:
-    return (
-        type(weight) is torch.nn.Parameter  # A quantised weight is a subclass.
-        and states.dtype == weight.dtype == torch.float32
-        and states.numel() > 0
-        and not torch.is_autocast_enabled("cpu")
-    )
