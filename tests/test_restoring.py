@@ -37,6 +37,7 @@ OTHER_SCRIPTS = [
         ("this moive is terirble", "this movie is terrible"),
         ("Teh wondrefull diretcor's cut", "The wonderful director's cut"),
         ("Claim Your Frree Prize Now", "Claim Your Free Prize Now"),
+        ("a gr🔹eat l⭕ve, F🔷REE bo❌", "a great love, FREE box"),
         ("so goooood", "so good"),
         ("tеrirble", "terrible"),
     ],
@@ -57,6 +58,7 @@ def test_disguises_are_undone(disguised, meant):
         "an uncompelling form of colour, don’t you think",
         "Ce film est vraiment très mauvais",
         "Das ist nicht gut, wirklich schlecht",
+        "thanks😊 love😍you no❌ in👏to ⭕lol",
         "[UNK] [SEP] <unk>",
     ],
 )
@@ -151,3 +153,9 @@ def test_the_saved_tokenizer_keeps_honest_text(tokenizers, text):
 
 def test_hardening_twice_adds_the_rules_once(tokenizers):
     assert with_normaliser(tokenizers[1]) is tokenizers[1]
+
+
+def test_an_emoji_does_not_swallow_the_word_that_it_touches(tokenizers):
+    own, defended = tokenizers
+    assert defended("a great🔹story")["input_ids"] == own("a great 🔹 story")["input_ids"]
+    assert defended("5°C")["input_ids"] == own("5°C")["input_ids"]

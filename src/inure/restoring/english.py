@@ -21,6 +21,7 @@ from inure.spans import Edit, edit_texts
 FILE = "restorer.json"
 _FORMAT = 1
 _CONTEXT_WEIGHT = 0.7
+_JOINERS = (spacing.cut_by_emoji, spacing.spaced_out, spacing.cut_in_two)
 _RESPELLABLE = regex.compile(r"[a-z0-9'@$!|+*€¢]{1,40}")
 _CLITIC = regex.compile(r"(?:'s|'ll|'re|'ve|'d|'m|n't)$")
 _CAMEL_CASE = regex.compile(r"(?:[ei]|[A-Z][a-z]+)(?:[A-Z][a-z]{2,})+|[A-Z]{2,}[a-z]*")
@@ -51,7 +52,7 @@ class EnglishRestorer:
         words = [token[0].lower() for token in tokens if token[0].isalpha()]
         is_english = not is_another_language(words, self._lexicon)
         edits: list[Edit] = []
-        for find in (spacing.spaced_out, spacing.cut_in_two) if is_english else ():
+        for find in _JOINERS if is_english else ():
             if found := list(find(text, self._lexicon)):
                 edits += found
                 blanks = (

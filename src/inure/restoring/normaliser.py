@@ -19,6 +19,7 @@ _LATIN = "[A-Za-z]"
 _REST_OF_WORD = r"[\p{Lu}\p{Ll}]"
 # Cyrillic, Greek and Armenian letters that pass for no Latin one.
 _FOREIGN = "[бджзйлфц-ыэ-яёБДЖИЙЛПФЦ-ЫЭ-Яά-ΰδζθλξπςφψό-ώΓΔΘΛΞΠΣΦΨΩբդեթ-կմ-նվ-ր]"
+_EMOJI = r"[\p{So}&&[^°©®]]"
 _REACH = 16
 _LEET_BETWEEN_LETTERS = {"0": "o", "1": "i", "3": "e", "4": "a", "5$": "s", "7": "t"}
 
@@ -55,6 +56,8 @@ def _rules() -> list[Any]:
         _replace(invisible, ""),
         *(_replace(f"[{signs}](?<=[a-z].)(?=[a-z])", letter) for signs, letter in leet),
         _replace(_spaced_out(), ""),
+        # WordPiece would make one unknown token of a word and the emoji that touches it.
+        _replace(rf"(?<={_LATIN})(?={_EMOJI})|(?<={_EMOJI})(?={_LATIN})", " "),
     ]
 
 

@@ -1,4 +1,4 @@
-"""Words that were spaced out or cut in two."""
+"""Words that were spaced out, or cut by a space or an emoji."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -7,12 +7,19 @@ import regex
 
 from inure.english.dictionary import attested, dictionary
 from inure.english.lookalikes import letter_behind
+from inure.english.words import in_case_of
 from inure.restoring.lexicon import Lexicon
 from inure.restoring.spelling import leet_readings
 from inure.spans import Edit
 
 _SPACED_OUT = regex.compile(r"(?<![\w'’@$])[\w@$]([ ._*/|~+-])[\w@$](?:\1[\w@$])+(?![\w'’@$])")
 _FRAGMENT = regex.compile(r"(?<![\w'’@$#&\p{Cf}])[A-Za-z]++(?![\w'’@$\p{Cf}])")
+_EMOJI = r"(?:[\p{Extended_Pictographic}--[ℹⓂ🅰-🆎©®™]]\uFE0F?)"  # Those are read as letters.
+_CUT_BY_EMOJI = regex.compile(
+    rf"(?<![\w'’@$#&])(?:[⭕❌]\uFE0F?)?[A-Za-z]++(?:{_EMOJI}{{1,3}}[A-Za-z]++){{0,12}}[⭕❌]?(?!\w)",
+    regex.V1,
+)
+_LETTER_OF_EMOJI = str.maketrans("⭕❌", "ox")
 _TINY_WORDS = frozenset(
     """a i u ad ah am an as at be by do go ha he hi if in is it me mr my no of oh ok on or pm so to
     tv up ur us we ll re ve""".split()
@@ -49,6 +56,18 @@ def cut_in_two(text: str, lexicon: Lexicon) -> Iterator[Edit]:
         if not following or gain >= _gain_of_joining(right[0], following, lexicon):
             taken = right.end()
             yield Edit(left.start(), right.end(), left[0] + right[0], "spacing")
+
+
+def cut_by_emoji(text: str, lexicon: Lexicon) -> Iterator[Edit]:
+    """As in fr🔹ee or l⭕ve. An emoji between two words stays."""
+    for run in () if text.isascii() else _CUT_BY_EMOJI.finditer(text):
+        pieces = regex.findall("[A-Za-z]+", run[0])
+        if run[0].isascii() or all(_stands_alone(piece.lower(), lexicon) for piece in pieces):
+            continue
+        spelt = regex.sub("[^A-Za-z]", "", run[0].translate(_LETTER_OF_EMOJI))
+        readings = (word for word in (spelt, "".join(pieces)) if word != pieces[0])
+        if word := next((word for word in readings if lexicon.knows(word.lower())), ""):
+            yield Edit(run.start(), run.end(), in_case_of("".join(pieces), word), "emoji")
 
 
 def _gain_of_joining(left: str, right: str, lexicon: Lexicon) -> float:
