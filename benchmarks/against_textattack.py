@@ -11,6 +11,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from spam_pairs import read_rows
@@ -53,12 +54,13 @@ class Benchmark:
         self.victim = self.model, AutoTokenizer.from_pretrained(MODEL)
         self.clock = ForwardClock(self.model)
 
-    def peer(self, attack: str, is_tuned: bool) -> dict[str, Any]:
+    def peer(self, attack: str, is_tuned: bool, seed: int) -> dict[str, Any]:
         classes = self.model.config.label2id
         order = {
             "model": MODEL,
             "attack": attack,
             "is_tuned": is_tuned,
+            "seed": seed,
             "most_seconds": math.inf if is_tuned else self.seconds_as_installed,
             "rows": [(row["text"], classes[row["label"].upper()]) for row in self.rows],
         }
@@ -67,31 +69,39 @@ class Benchmark:
         subprocess.run([self.python, HERE / "textattack_peer.py", asked, answered], check=True)
         return json.loads(answered.read_text())
 
-    def compare(self, attack: str) -> list[dict[str, Any]]:
-        self.clock.seconds, started = 0.0, time.perf_counter()
-        ours = inure.audit(self.victim, self.rows, attacks=attack).summary["attacks"][attack]
-        seconds = time.perf_counter() - started
-        print(
-            f"{attack}, inure: broke {ours['success_rate']:.1%} in {ours['mean_queries']:.1f} "
-            f"queries a row, {seconds:.0f} s, {self.clock.seconds / seconds:.0%} in forward passes",
-            flush=True,
-        )
-        tuned, installed = self.peer(attack, True), self.peer(attack, False)
-        right = [row for row in tuned["rows"] if row["is_right"]]
-        print(
-            f"{attack}, TextAttack tuned: broke {total(right, 'is_broken') / len(right):.1%} in "
-            f"{total(right, 'queries') / len(right):.1f} queries a row, {tuned['seconds']:.0f} s, "
-            f"{tuned['seconds'] / seconds:.1f} times inure's"
-        )
+    def compare(self, attack: str, seeds: int) -> list[dict[str, Any]]:
+        """Prints the means over the seeds, and returns TextAttack's rows for the first."""
+        self.clock.seconds, ours, tuned = 0.0, [], []
+        for seed in range(seeds):
+            started = time.perf_counter()
+            audit = inure.audit(self.victim, self.rows, attacks=attack, seed=seed)
+            own = audit.summary["attacks"][attack]
+            ours.append((own["success_rate"], own["mean_queries"], time.perf_counter() - started))
+            tuned.append(self.peer(attack, True, seed))
+        theirs = []
+        for run in tuned:
+            right = [row for row in run["rows"] if row["is_right"]]
+            means = (total(right, key) / len(right) for key in ("is_broken", "queries"))
+            theirs.append((*means, run["seconds"]))
+        seconds = fmean(run[2] for run in ours)
+        for name, runs in (("inure", ours), ("TextAttack tuned", theirs)):
+            rates, queries, times = zip(*runs, strict=True)
+            print(
+                f"{attack}, {name}: broke {fmean(rates):.1%} ({min(rates):.1%} to "
+                f"{max(rates):.1%}) in {fmean(queries):.1f} queries a row, {fmean(times):.0f} s, "
+                f"{fmean(times) / seconds:.2f} times inure's"
+            )
+        print(f"{attack}, inure: {self.clock.seconds / seeds / seconds:.0%} in forward passes")
         # As installed, every query costs the same: 512 tokens.
+        installed = self.peer(attack, False, 0)
         done = total(installed["rows"], "queries")
-        whole = installed["seconds"] * total(tuned["rows"], "queries") / done
+        whole = installed["seconds"] * total(tuned[0]["rows"], "queries") / done
         print(
             f"{attack}, TextAttack as installed: {whole:.0f} s, {whole / seconds:.0f} times "
             f"inure's, from {len(installed['rows'])} rows and {done} queries",
             flush=True,
         )
-        return tuned["rows"]
+        return tuned[0]["rows"]
 
     def print_under_one_budget(self, peer_rows: dict[str, list[dict[str, Any]]]) -> None:
         """A greedy search held to a budget finds just those of its examples that fit it."""
@@ -122,6 +132,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True, help="holds sst2/")
     parser.add_argument("--out", type=Path, default=Path("runs/textattack"))
     parser.add_argument("--rows", type=int, default=100)
+    parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument(
         "--seconds-as-installed",
         type=float,
@@ -131,9 +142,8 @@ def main() -> None:
     arguments = parser.parse_args()
     rows = read_rows(arguments.data / "sst2/dev.jsonl.gz")[: arguments.rows]
     benchmark = Benchmark(rows, arguments.out, arguments.seconds_as_installed)
-    benchmark.print_under_one_budget(
-        {name: benchmark.compare(name) for name in ("deepwordbug", "pwws")}
-    )
+    seeds = {"deepwordbug": arguments.seeds, "pwws": 1}  # PWWS draws nothing at random.
+    benchmark.print_under_one_budget({name: benchmark.compare(name, seeds[name]) for name in seeds})
 
 
 if __name__ == "__main__":

@@ -31,7 +31,7 @@ def main() -> None:
     wrapper = (Tuned if order["is_tuned"] else HuggingFaceModelWrapper)(model, tokenizer)
     attack = RECIPES[order["attack"]].build(wrapper)
     attack.transformation(textattack.shared.AttackedText("loads word lists"))
-    textattack.shared.utils.set_seed(0)
+    textattack.shared.utils.set_seed(order["seed"])
     lines, started = [], time.perf_counter()
     for text, label in order["rows"]:
         result = attack.attack(text, label)
