@@ -12,6 +12,7 @@ from random import Random
 import torch
 
 import inure
+from inure import defaults
 from inure.models.loading import load_replier
 from inure.models.replier import Encoding, Replier
 from inure.models.reply_scores import quality_of
@@ -30,9 +31,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", help="a fine-tuned sequence-to-sequence model")
     parser.add_argument("--data", type=Path, required=True, help="holds empathetic_dialogues/")
-    parser.add_argument("--rows", type=int, default=16)
-    parser.add_argument("--max-queries", type=int, default=100)
-    parser.add_argument("--sample", type=int, default=60)
+    parser.add_argument("--rows", type=int, default=8)
+    parser.add_argument("--max-queries", type=int, default=defaults.MAX_REPLY_QUERIES)
+    parser.add_argument("--sample", type=int, default=40)
     arguments = parser.parse_args()
     replier = load_replier(arguments.model, None, "cpu")
     candidates: list[Encoding] = []

@@ -8,9 +8,9 @@ from transformers import BertConfig, BertForSequenceClassification
 
 from inure.attacks.scorer import Scorer
 from inure.models import inference as module
-from inure.models.bfloat16 import rounded_weights_kept
 from inure.models.first_token import first_token_only
 from inure.models.loading import new_classifier
+from inure.models.onednn import OneDnnLinear, weights_kept_packed
 
 pytestmark = pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="needs oneDNN")
 
@@ -18,7 +18,7 @@ pytestmark = pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason
 @pytest.fixture
 def model():
     torch.manual_seed(0)
-    sizes = {"hidden_size": 128, "intermediate_size": 64, "num_attention_heads": 2}
+    sizes = {"hidden_size": 128, "intermediate_size": 128, "num_attention_heads": 2}
     config = BertConfig(vocab_size=50, num_hidden_layers=1, initializer_range=0.2, **sizes)
     return BertForSequenceClassification(config).eval()
 
@@ -27,20 +27,22 @@ def model():
     ("is_faster", "dtype", "is_used"),
     [(True, torch.float32, True), (False, torch.float32, False), (True, torch.float64, False)],
 )
-def test_the_back_end_changes_no_logit(monkeypatch, model, is_faster, dtype, is_used):
-    monkeypatch.setattr(module, "onednn_is_faster", lambda: is_faster)
+@pytest.mark.parametrize("room", [0, 100_000, 2**31])
+def test_the_back_end_changes_no_logit(monkeypatch, model, is_faster, dtype, is_used, room):
+    monkeypatch.setattr("inure.models.onednn._MOST_BYTES_KEPT", room)
+    monkeypatch.setattr("inure.models.onednn.is_faster_in", lambda _: is_faster)
     ids = torch.randint(1, 50, (3, 7))
     expected = model.to(dtype)(ids).logits.detach()
-    with torch.profiler.profile() as profile, module.inference(model):
+    with torch.profiler.profile() as profile, weights_kept_packed(), module.inference(model):
         logits = model(ids).logits
-    assert ("aten::mkldnn_linear" in {event.name for event in profile.events()}) == is_used
+    assert ("mkldnn::_linear_pointwise" in {event.name for event in profile.events()}) == is_used
     assert not logits.requires_grad
     torch.testing.assert_close(logits, expected, atol=1e-4, rtol=0)
 
 
 def test_a_language_model_may_be_asked_about_no_position():
-    with torch.inference_mode(), module.OneDnnLinear():
-        assert torch.nn.Linear(4, 3)(torch.empty(0, 4)).shape == (0, 3)
+    with torch.inference_mode(), OneDnnLinear():
+        assert torch.nn.Linear(128, 130)(torch.empty(0, 128)).shape == (0, 130)
 
 
 @pytest.mark.parametrize("family", ["bert", "roberta", "xlm-roberta", "electra", "distilbert"])
@@ -62,7 +64,7 @@ def test_the_last_layer_at_the_first_token_alone_gives_the_same_logits(family):
 def wide_classifier(tmp_path, monkeypatch):
     if not torch.ops.mkldnn._is_mkldnn_bf16_supported():
         pytest.skip("oneDNN cannot even imitate bfloat16 here")
-    monkeypatch.setattr("inure.models.bfloat16.processor_has_bfloat16", lambda: True)
+    monkeypatch.setattr("inure.models.onednn.is_faster_in", lambda _: True)
     sizes = {"hidden_size": 128, "intermediate_size": 256, "initializer_range": 0.1}
     folder = save_tiny(tmp_path / "wide", "bert", **sizes)
     return new_classifier(folder, ["negative", "positive"], "cpu", 0)
@@ -84,11 +86,11 @@ def test_a_search_in_bfloat16_is_close_and_free_of_its_batch(wide_classifier, mo
     np.testing.assert_allclose(searched(wide_classifier, TEXTS), exact, atol=1e-5)
 
 
-def test_rounded_weights_do_not_outlive_a_search(wide_classifier):
-    with rounded_weights_kept():
+def test_packed_weights_do_not_outlive_a_search(wide_classifier):
+    with weights_kept_packed():
         before = searched(wide_classifier, TEXTS)
     wide_classifier.model.bert.pooler.dense.weight.data.neg_()
-    with rounded_weights_kept():
+    with weights_kept_packed():
         after = searched(wide_classifier, TEXTS)
     np.testing.assert_allclose(after, -before, atol=1e-2)
     assert np.abs(before).max() > 0.1

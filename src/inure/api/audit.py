@@ -22,6 +22,7 @@ from inure.data.split import sampled_if_large
 from inure.errors import InputError
 from inure.folders import check_free
 from inure.models.loading import load_prompted, load_victim, load_writer
+from inure.models.onednn import weights_kept_packed
 from inure.models.prompted import check_prompt
 from inure.models.reply_victim import ReplyVictim
 from inure.models.victim import Victim
@@ -113,7 +114,8 @@ def audit(
 
 def run_audit(judge: Judge, folder: Path | None, resume: bool, name: str = "model") -> Audit:
     task = "Attacking" + f" ({name})" * (name != "model")
-    run = Auditor(judge).run(folder, resume, task)
+    with weights_kept_packed():
+        run = Auditor(judge).run(folder, resume, task)
     if folder:
         write_page(compare_runs({name: run}), folder / REPORT)
     return Audit(run.summary, run.results, folder)

@@ -7,7 +7,6 @@ from typing import Any
 
 from inure.attacks.job import Job
 from inure.attacks.scorer import Score, Scorer
-from inure.models.bfloat16 import rounded_weights_kept
 
 _SEARCHES_AT_ONCE, _SEARCHES_AT_ONCE_ON_GPU = 96, 512
 
@@ -47,10 +46,9 @@ def run_jobs(jobs: Iterable[Job], scorer: Scorer) -> Iterator[Job]:
         return
     group = _Group(iter(jobs), _SEARCHES_AT_ONCE, scorer)
     yield from group.prepare()
-    with rounded_weights_kept():
-        while group.asking:
-            group.judge(scorer.scores(group.encodings))
-            yield from group.prepare()
+    while group.asking:
+        group.judge(scorer.scores(group.encodings))
+        yield from group.prepare()
 
 
 def _in_turns(waiting: Iterator[Job], scorer: Scorer) -> Iterator[Job]:

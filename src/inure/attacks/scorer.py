@@ -1,6 +1,5 @@
 """The only place where attacks reach the model: cached, and with failures kept to their text."""
 
-import os
 from collections import OrderedDict
 from collections.abc import Sequence
 from itertools import cycle, islice
@@ -9,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from inure.errors import first_line
-from inure.models.bfloat16 import gains_from_bfloat16
 from inure.models.classifier import Classifier
+from inure.models.inference import is_rough_on_cpu, may_be_rough
 from inure.models.reply_victim import ReplyVictim
 from inure.models.victim import Logits, Victim
 from inure.spans import Texts
@@ -92,9 +91,9 @@ class Scorer:
 
 
 def _searches_in_half_precision(victim: Victim) -> bool:
-    if os.environ.get("INURE_FULL_PRECISION") == "1":
-        return False
-    return victim.on_gpu or (isinstance(victim, Classifier) and gains_from_bfloat16(victim.model))
+    if victim.on_gpu:
+        return may_be_rough()
+    return isinstance(victim, Classifier) and is_rough_on_cpu(victim.model)
 
 
 def mean_of(draws: Sequence[Score]) -> Score:

@@ -10,6 +10,7 @@ from transformers.modeling_outputs import BaseModelOutput
 from inure.models.batching import padded
 from inure.models.hub import quiet_transformers
 from inure.models.inference import inference
+from inure.models.onednn import weights_kept_packed
 
 Choose = Callable[[torch.Tensor, list[int]], torch.Tensor]
 """From the scores of the rows still running, and their places in the batch, to their tokens."""
@@ -28,7 +29,7 @@ def decode(
     """
     is_causal = not model.config.is_encoder_decoder
     ids, mask = padded(prompts, model.config.pad_token_id, model.device, on_left=is_causal)
-    with inference(model), quiet_transformers():
+    with weights_kept_packed(), inference(model), quiet_transformers():
         # `generate` prepares the inputs and the rules, and hands the loop over.
         return model.generate(
             input_ids=ids,

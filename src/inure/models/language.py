@@ -11,7 +11,7 @@ from inure.english.dictionary import dictionary
 from inure.errors import InputError
 from inure.models.forward import logits_at
 from inure.models.hub import pretrained, pretrained_tokenizer, pretrained_with_head
-from inure.models.inference import inference
+from inure.models.inference import inference, is_rough_on_cpu
 from inure.models.network import window_of
 
 _WINDOW, _CONTEXT_CHARACTERS = 128, 150
@@ -64,7 +64,7 @@ class MaskedLanguageModel(_Helper):
         is_gap = inputs["input_ids"][0] == self._tokenizer.mask_token_id
         if not is_gap.any():
             return []
-        with inference(self._model):
+        with inference(self._model, is_rough_on_cpu(self._model)):
             logits = logits_at(self._model, inputs, (0, is_gap))[0]
         return self._best_words(logits[self._whole_words[1]], count)
 
@@ -76,7 +76,7 @@ class MaskedLanguageModel(_Helper):
         pieces = sorted(set(at) - {None})
         if not 0 < len(pieces) <= _MOST_PIECES:
             return []
-        with inference(self._model):
+        with inference(self._model, is_rough_on_cpu(self._model)):
             logits = logits_at(self._model, inputs, (0, pieces))
         if len(pieces) == 1:
             return self._best_words(logits[0, self._whole_words[1]], count)
