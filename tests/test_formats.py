@@ -66,6 +66,13 @@ def test_format_2_models_answer_as_they_did():
     assert next(copies)["adversarial"] == "a grat movie"
 
 
+def test_a_format_2_restorer_doubts_names(tmp_path):
+    shutil.copytree(FORMAT_1 / "model", tmp_path, dirs_exist_ok=True)
+    shutil.copy(FORMAT_2 / "restorer.json", tmp_path)
+    (line,) = inure.restore(["a Pnderful film"], model=tmp_path)
+    assert line["restored"] == "a wonderful film"
+
+
 def test_a_format_2_run_is_reported(tmp_path):
     page = inure.report(FORMAT_2 / "run", out=tmp_path / "page.html").read_text(encoding="utf-8")
     assert "random (control)" in page and "3 rows" in page

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
@@ -86,6 +88,22 @@ def test_a_task_teaches_its_words_and_they_survive_saving(tmp_path):
     EnglishRestorer(Lexicon.learn(["we sell moive and zorblax"] * 50)).save(tmp_path)
     restored = Restorer(EnglishRestorer.load(tmp_path)).restore([("moive zorlbax",)])[0]
     assert restored == ("moive zorblax",)
+
+
+@pytest.mark.parametrize(
+    ("doubts_names", "number", "meant"),
+    [
+        (True, 2, "so wonderful, a Wonderful film by Zendaya and Kovel"),
+        (False, 1, "so Pnderful, a Wondrefull film by Zendaya and Kovel"),
+    ],
+)
+def test_a_capital_shields_a_task_word_only_if_names_are_trusted(
+    tmp_path, doubts_names, number, meant
+):
+    EnglishRestorer(Lexicon.learn(["a wonderful good film"] * 50), doubts_names).save(tmp_path)
+    text = "so Pnderful, a Wondrefull film by Zendaya and Kovel"
+    assert Restorer(EnglishRestorer.load(tmp_path)).restore([(text,)]) == [(meant,)]
+    assert json.loads((tmp_path / "restorer.json").read_text())["format"] == number
 
 
 @pytest.mark.parametrize("typed", ["terirble", "gd", "wnderfl", "xqz", "don't"])

@@ -19,7 +19,7 @@ from inure.restoring.spelling import ONE_TYPO, SLIP, Reading, leet_readings, typ
 from inure.spans import Edit, edit_texts
 
 FILE = "restorer.json"
-_FORMAT = 1
+_NEWEST_FORMAT = 2
 _CONTEXT_WEIGHT = 0.7
 _JOINERS = (spacing.cut_by_emoji, spacing.spaced_out, spacing.cut_in_two)
 _RESPELLABLE = regex.compile(r"[a-z0-9'@$!|+*€¢]{1,40}")
@@ -32,18 +32,19 @@ _TITLE = regex.compile(r"\b(?:Mr|Mrs|Ms|Dr|Prof|St|[A-Z])\.\s*$")
 class EnglishRestorer:
     """Changes a word only where another reading is likelier than the word as it stands."""
 
-    def __init__(self, lexicon: Lexicon | None = None) -> None:
-        self._lexicon = lexicon or Lexicon()
+    def __init__(self, lexicon: Lexicon | None = None, doubts_names: bool = False) -> None:
+        self._lexicon, self._doubts_names = lexicon or Lexicon(), doubts_names
         self._readings = lru_cache(maxsize=100_000)(self._find_readings)
 
     @classmethod
     def load(cls, folder: Path) -> "EnglishRestorer":
-        stored = read_json(folder / FILE, _FORMAT)
-        return cls(Lexicon(stored["words"], stored["pairs"]))
+        stored = read_json(folder / FILE, _NEWEST_FORMAT)
+        return cls(Lexicon(stored["words"], stored["pairs"]), stored.get("doubts_names", False))
 
     def save(self, folder: Path) -> None:
         learnt = {"words": self._lexicon.words, "pairs": self._lexicon.pairs}
-        write_json(folder / FILE, {"format": _FORMAT, "language": "english", **learnt})
+        head = {"format": 2, "doubts_names": True} if self._doubts_names else {"format": 1}
+        write_json(folder / FILE, {**head, "language": "english", **learnt})
 
     def edits(self, text: str) -> list[Edit]:
         # Each step blanks what it has dealt with, so that spans keep their places.
@@ -85,6 +86,8 @@ class EnglishRestorer:
                     for other in (at - 1, at + 1)
                 ]
                 word, respelt_kind = self._respell(word, neighbours, is_name)
+                if self._doubts_names and not respelt_kind:
+                    word, respelt_kind = self._respell_name(word, neighbours)
                 kind = kind or respelt_kind
             if kind:
                 yield Edit(token.start(), token.end(), word, kind)
@@ -117,6 +120,16 @@ class EnglishRestorer:
             return word, ""
         best = max(likelier, key=likelihood)
         return in_case_of(word, best.word), best.kind
+
+    def _respell_name(self, word: str, neighbours: list[str]) -> tuple[str, str]:
+        """A capital does not shield an unlisted string that is close to one of the task's words."""
+        if word.islower() or word.lower() in attested():
+            return word, ""
+        meant, kind = self._respell(word.lower(), neighbours, is_name=False)
+        if not kind or meant not in self._lexicon.words:
+            return word, ""
+        is_capital_meant = word.isupper() or word[0].lower() == meant[0]
+        return in_case_of(word, meant) if is_capital_meant else meant, kind
 
     def _find_readings(self, typed: str) -> list[Reading]:
         stem = _CLITIC.sub("", typed)

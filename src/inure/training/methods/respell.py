@@ -31,6 +31,7 @@ class RespellSettings(Settings):
     tries: int = Field(4, ge=0)
     unrestored: float = Field(0.25, ge=0, le=1)
     weight: float = Field(0.3, gt=0, le=1)
+    doubt_names: bool = True
     language_model: str | None = None
     graph: str | None = None
 
@@ -53,8 +54,8 @@ class Respell(Method):
                 chinese = lambda: restorer  # noqa: E731
             self._graph = chinese().graph
         super().__init__(settings, victim, texts)
-        english = EnglishRestorer(Lexicon.learn(half for row in texts for half in row))
-        victim.restorer = Restorer(english, chinese)
+        lexicon = Lexicon.learn(half for row in texts for half in row)
+        victim.restorer = Restorer(EnglishRestorer(lexicon, settings.doubt_names), chinese)
         # A reply model's tokenizer also reads the target, which must stay as it is.
         if victim.tokenizer.is_fast and isinstance(victim, Classifier):
             victim.tokenizer = with_normaliser(victim.tokenizer)
