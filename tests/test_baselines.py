@@ -25,11 +25,12 @@ import inure
 from inure.models.loading import new_classifier
 from inure.training import OBJECTIVES
 from inure.training.ascent import AscentSettings, climbed, uniform_start
-from inure.training.base import Batch
+from inure.training.base import Batch, Preparation
 from inure.training.methods.match_tuning import matching
 from inure.training.methods.mvp import label_tokens
 from inure.training.methods.r3f import symmetric_kl
 from inure.training.objectives.se import smoothed
+from inure.training.settings import TrainerSettings
 
 
 @pytest.fixture
@@ -190,6 +191,16 @@ def test_match_tuning_mixes_rows_in_training_alone(victim):
     )
     assert method.loss(batch(1)) == plain.loss(batch(1))
     assert np.array_equal(victim.logits(encodings), alone)
+
+
+@pytest.mark.parametrize("scale", [0.3, 3])
+def test_match_tuning_starts_half_mixed_whatever_the_size_of_the_states(victim, scale, tmp_path):
+    states = scale * torch.eye(16, victim.model.config.hidden_size)
+    victim.model.bert.pooler.register_forward_hook(lambda *_: states)
+    method = build("match-tuning", victim)
+    method.prepare(Preparation(tmp_path, TrainerSettings(), 0, [{"texts": batch().texts}]))
+    # Among 16 orthogonal rows, a row is half itself where exp(scale² / T) = 15.
+    assert method.record()["temperature"] == pytest.approx(scale**2 / math.log(15), rel=0.2)
 
 
 @pytest.mark.parametrize(("level", "sign"), [(0, 1), (5, -1)])

@@ -182,3 +182,11 @@ def test_every_shipped_study_runs_on_tiny_models(
     assert {one["method"].split()[0] for one in records} == {
         k.split()[0] for k in content["methods"]
     }
+
+
+def test_a_given_generator_replaces_the_step_under_either_key():
+    design = read_study(Path(__file__).parent.parent / "studies/gat-table-2.toml", "small")
+    *_, cell = design.cells({"mulgat.generator": "mine"})
+    assert {key: value for key, value in cell.settings.items() if "generator" in key} == {
+        "mulgat.generator": "mine"
+    }

@@ -162,5 +162,9 @@ def _for(method: str, settings: Values) -> Values:
     for key, value in settings.items():
         inner = value.items() if isinstance(value, dict) else ()
         flat |= {f"{key}.{own}": one for own, one in inner} if inner else {key: value}
+    # The method's own key wins anyway. The other must not set off a step that nothing would use.
+    for key, value in list(flat.items()):
+        if f"{method}.{key}" in flat and str(value).startswith("{"):
+            del flat[key]
     others = set(METHODS.names()) - set(method.split("+"))
     return {key: value for key, value in flat.items() if key.rpartition(".")[0] not in others}

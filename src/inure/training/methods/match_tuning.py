@@ -15,11 +15,14 @@ from inure.models.mvp import MvpClassifier
 from inure.models.network import Inputs
 from inure.settings import Settings
 from inure.spans import Texts
-from inure.training.base import Method
+from inure.training.base import Method, Preparation
+
+_TEMPERATURES = [2 ** (power / 2) for power in range(-30, 21)]
+_BATCHES_TO_CHOOSE_ON = 4
 
 
 class MatchSettings(Settings):
-    temperature: float = Field(1.0, gt=0)
+    temperature: float | None = Field(None, gt=0)
 
 
 def matching(states: torch.Tensor, temperature: float) -> torch.Tensor:
@@ -41,6 +44,26 @@ class MatchTuning(Method):
                 f"{victim.name} has no such head here."
             )
         *_, self._head = (one for one in self.model.modules() if isinstance(one, torch.nn.Linear))
+        self._temperature = settings.temperature or 1.0
+
+    def prepare(self, run: Preparation) -> None:
+        """The states' size differs by model, and a fixed temperature mixes all rows or none."""
+        if self.settings.temperature:
+            return
+        states: list[torch.Tensor] = []
+        hook = self._head.register_forward_pre_hook(lambda _, inputs: states.append(inputs[0]))
+        with hook, torch.no_grad():
+            for batch in run.batches[:: max(len(run.batches) // _BATCHES_TO_CHOOSE_ON, 1)]:
+                self.victim.forward(self.victim.tensors(self.victim.encode(batch["texts"])))
+
+        def distance_from_half(temperature: float) -> float:
+            shares = torch.cat([matching(own, temperature).diagonal() for own in states])
+            return abs(shares.mean().item() - 0.5)
+
+        self._temperature = min(_TEMPERATURES, key=distance_from_half)
+
+    def record(self) -> dict[str, Any]:
+        return {"temperature": self._temperature}
 
     def task_loss(self, inputs: Inputs, labels: torch.Tensor) -> torch.Tensor:
         with self._head.register_forward_pre_hook(self._mixed):
@@ -53,7 +76,7 @@ class MatchTuning(Method):
         return entry
 
     def _mixed(self, head: Any, inputs: tuple[torch.Tensor]) -> torch.Tensor:
-        matrix = matching(inputs[0], self.settings.temperature)
+        matrix = matching(inputs[0], self._temperature)
         self.measures.add(own_share=matrix.diagonal().mean().item())
         return matrix @ inputs[0]
 
