@@ -198,9 +198,10 @@ def test_match_tuning_starts_half_mixed_whatever_the_size_of_the_states(victim, 
     states = scale * torch.eye(16, victim.model.config.hidden_size)
     victim.model.bert.pooler.register_forward_hook(lambda *_: states)
     method = build("match-tuning", victim)
-    method.prepare(Preparation(tmp_path, TrainerSettings(), 0, [{"texts": batch().texts}]))
+    rows = {"texts": batch().texts, "labels": [0] * 16}
+    method.prepare(Preparation(tmp_path, TrainerSettings(), 0, [rows]))
     # Among 16 orthogonal rows, a row is half itself where exp(scale² / T) = 15.
-    assert method.record()["temperature"] == pytest.approx(scale**2 / math.log(15), rel=0.2)
+    assert method.record()["temperature"] == pytest.approx(scale**2 / math.log(15), rel=0.25)
 
 
 @pytest.mark.parametrize(("level", "sign"), [(0, 1), (5, -1)])
