@@ -50,11 +50,14 @@ def main() -> None:
     data = read_dataset(arguments.data / "sst2/train.jsonl.gz", Columns(), "utf-8", 8000)
     given = {"mlm.steps": 1, "se.steps": 1} | dict(one.split("=", 1) for one in arguments.set)
     english = [name for name in METHODS.names() if METHODS.load(name).language == "any"]
-    plain = seconds_a_step("plain", arguments.model, data, given)
-    print(f"plain takes {plain:.2f} s a step. A second run of it shows the noise.")
+    seconds_a_step("plain", arguments.model, data, given)  # The first run warms the machine up.
+    # A shared machine's speed drifts, so each method stands between two runs of plain.
+    before = seconds_a_step("plain", arguments.model, data, given)
     for name in arguments.method or english:
-        ratio = seconds_a_step(name, arguments.model, data, given) / plain
-        print(f"{name}: {ratio:.1f}", flush=True)
+        own, after = (seconds_a_step(one, arguments.model, data, given) for one in (name, "plain"))
+        ratio = 2 * own / (before + after)
+        print(f"{name}: {ratio:.2f} (plain: {before:.2f} s, then {after:.2f} s)", flush=True)
+        before = after
 
 
 if __name__ == "__main__":
