@@ -17,9 +17,10 @@ from toys import (
 
 import inure
 from inure.api import study as study_module
+from inure.auditing.run import Run
 from inure.auditing.statistics import holm
 from inure.studying.file import Cell, read_study
-from inure.studying.tables import SECONDS, Measure, tables_of
+from inure.studying.tables import SECONDS, Measure, measures_of, tables_of
 
 STUDIES = sorted((Path(__file__).parent.parent / "studies").glob("*.toml"))
 FILE = """
@@ -106,6 +107,31 @@ def test_the_table_against_a_worked_case():
     assert (entry.mean, entry.spread, line.cost) == pytest.approx((0.4, 0.1 / 2**0.5, 3))
     assert entry.p_value == pytest.approx(22 / 1024)  # Nine rows won and one lost.
     assert holm([0.04, 0.01, 0.03]) == pytest.approx([0.06, 0.03, 0.06])
+
+
+def test_a_filter_is_judged_on_the_rows_that_are_attacked():
+    texts = ["cash now", "cash 2", "win1", "lunch", "cash back", "tea", "milk"]
+    rows = [{"text": text, "label": "spam" if at < 3 else "ham"} for at, text in enumerate(texts)]
+
+    def spam_filter(batch):
+        return ["spam" if "cash" in text or "2" in text else "ham" for text in batch]
+
+    audit = inure.audit(spam_filter, rows, attacks="homoglyph", evade="spam")
+    measures = measures_of(Run(audit.summary, audit.results), {"scores": {}, "seconds": None})
+    counts = {name: (len(one.hits), one.rows) for name, one in measures.items()}
+    assert counts == {
+        "clean": (5, 7),
+        "recall": (2, 3),
+        "false positives": (1, 4),
+        "all attacks": (1, 3),  # No digit is edited.
+    }
+
+
+def test_further_files_can_be_scored_in_part(tmp_path, study_file):
+    text = study_file.read_text().replace("eval_rows = 20", "eval_rows = 2, score_rows = 7")
+    study_file.write_text("most_seeds = 1" + text.partition("augment = {")[0])
+    records = inure.study(study_file, out=tmp_path / "out", settings={"epochs": 1}).records
+    assert [one["rows"] for one in records if one["measure"] == "all"] == [7]
 
 
 def test_data_may_come_from_the_hub(monkeypatch):

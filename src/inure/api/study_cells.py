@@ -127,7 +127,8 @@ class CellRunner:
 
     def _scored(self, victim: Victim, cell: Cell, file: str) -> dict[str, Any]:
         part = cell.data
-        data = read_dataset(self._file(file), _columns(cell), part.encoding, None, part.label_map)
+        path, rows = self._file(file), part.score_rows
+        data = read_dataset(path, _columns(cell), part.encoding, rows, part.label_map)
         class_of = match_labels(data, victim.classes, part.label_map).class_of
         # One draw of a randomised model, as in service.
         scores = Scorer(victim).exact([row.texts for row in data.rows])

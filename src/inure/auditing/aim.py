@@ -41,13 +41,21 @@ class Aim:
         return None if self.target is None else {"target": labels.name_of(self.target)}
 
 
+def filter_rows(
+    results: Sequence[Result], caught: Collection[str]
+) -> tuple[set[int], set[int], set[int]]:
+    """The rows that a filter should stop, the others, and those of the others that it stops."""
+    positive = {result["row"] for result in results if result["label"] in caught}
+    negative = {result["row"] for result in results} - positive
+    stopped = {result["row"] for result in results if result["predicted"] in caught}
+    return positive, negative, stopped & negative
+
+
 def filter_figures(
     results: Sequence[Result], attacks: Collection[str], caught: Collection[str]
 ) -> dict[str, Any]:
     """A filter for the labels `caught`: how many such rows it stops, and how many others."""
-    positive = {result["row"] for result in results if result["label"] in caught}
-    negative = {result["row"] for result in results} - positive
-    alarms = {result["row"] for result in results if result["predicted"] in caught}
+    positive, negative, alarms = filter_rows(results, caught)
     figures: dict[str, Any] = {"rows": len(positive), "other_rows": len(negative)}
     for name, hits, rows in (
         ("clean_recall", right_rows(results), positive),

@@ -30,6 +30,7 @@ class DataPart(Settings):
     eval_rows: int | None = Field(None, ge=1)
     scores: dict[str, str] = Field(default_factory=dict)
     """Further labelled files, scored as they stand."""
+    score_rows: int | None = Field(None, ge=1, exclude_if=lambda rows: rows is None)
     text: str | None = None
     text_pair: str | None = None
     label: str | None = None

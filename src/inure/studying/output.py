@@ -15,7 +15,8 @@ MARKDOWN, CSV, PAGE = "results.md", "results.csv", "report.html"
 _LEGEND = (
     "Shares are in percent: the mean over seeds, ± their standard deviation, and in brackets the "
     "95% interval for the rows. A star marks a difference from plain at p < 0.05, by a paired sign "
-    "test with Holm's correction. Cost is the training time as a multiple of plain's."
+    "test with Holm's correction. Cost is the training time as a multiple of plain's. In a table "
+    "with a recall, each attack's figure is the recall under that attack."
 )
 _FIELDS = ("data", "model", "method", "seeds", "measure", "mean", "spread", "low", "high")
 _FIELDS_AFTER = ("rows", "majority", "p_value", "cost", "error")

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from statistics import fmean, stdev
 from typing import Any
 
+from inure.auditing.aim import filter_rows
 from inure.auditing.reply_judge import lost_rows
 from inure.auditing.run import Run, right_rows, standing_rows
 from inure.auditing.statistics import Change, holm, wilson_interval
@@ -86,9 +87,18 @@ def _of_labels(run: Run) -> Iterator[tuple[str, Measure]]:
         groups |= {name: [name] for name in attacks}
     majority = run.summary["majority_accuracy"]
     yield CLEAN, Measure.share(right_rows(run.results), rows, majority)
+    attacked = {line["row"] for line in run.results}
+    if caught := (run.summary["setup"].get("goal") or {}).get("evade"):
+        # The other rows are not attacked, and would pass for robust.
+        attacked, others, alarms = filter_rows(run.results, caught)
+        majority = None
+        yield "recall", Measure.share(right_rows(run.results) & attacked, len(attacked))
+        if others:
+            yield "false positives", Measure.share(alarms, len(others))
     for title, names in groups.items():
         if names:
-            yield title, Measure.share(standing_rows(run.results, names), rows, majority)
+            standing = standing_rows(run.results, names) & attacked
+            yield title, Measure.share(standing, len(attacked), majority)
 
 
 def _of_replies(run: Run) -> Iterator[tuple[str, Measure]]:
