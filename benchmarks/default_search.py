@@ -10,7 +10,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from random import Random
 
-from default_candidates import RESTORERS, TRAININGS
+from default_restorers import RESTORERS
+from default_trainings import TRAININGS
 from spam_pairs import read_rows
 
 import inure
@@ -41,8 +42,11 @@ def split(data: Path, rows: int, held_rows: int) -> tuple[Rows, Rows]:
     return [next(apart) for _ in range(rows)], whole[:held_rows]
 
 
-def train(method: object, given: Mapping[str, object], rows: Rows, folder: Path) -> None:
-    data, choice = read_dataset(rows, Columns(), "utf-8", None), MethodChoice(method)
+def train(method: str | type, given: Mapping[str, object], rows: Rows, folder: Path) -> None:
+    data = read_dataset(rows, Columns(), "utf-8", None)
+    choice = MethodChoice(method if isinstance(method, str) else "respell")
+    if not isinstance(method, str):
+        choice.classes["respell"] = method
     owners = choice.settings_classes() | {"trainer": TrainerSettings}
     settings = configure(owners, {"epochs": 1, "batch_size": 16, "learning_rate": 1e-4, **given})
     victim = new_classifier(MODEL, data.labels, "cpu", 0)

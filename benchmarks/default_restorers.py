@@ -1,92 +1,18 @@
-"""Rivals of the default method, which default_search.py compares."""
+"""Rivals of the default method's restorer, which default_search.py compares."""
 
 from collections.abc import Iterator
 from functools import cache
-from random import Random
 from typing import Any
 
 import torch
-from torch.nn.functional import cross_entropy, kl_div
+from default_trainings import safe_synonyms
 from transformers import AutoModelForMaskedLM, AutoTokenizer
 
-from inure.attacks.meaning import polarity
-from inure.edits.catalogue import EDITS, ENGLISH_EDITS, edits_of
 from inure.edits.typos import _words_one_typo_away
 from inure.english.dictionary import attested
-from inure.english.thesaurus import opposites, synonyms
-from inure.english.words import STOP_WORDS, find_words, is_negation
+from inure.english.words import find_words, is_negation
 from inure.restoring.english import EnglishRestorer
-from inure.spans import Edit, Edits, Texts, Word, edit_texts
-from inure.training.base import Batch
-from inure.training.methods.respell import Respell
-
-_ROUNDS = 3
-
-
-@cache
-def _synonyms(word: str) -> list[str]:
-    others = (one for one in synonyms().inflected(word) if one.isalpha() and not is_negation(one))
-    fit = (one for one in others if polarity(one) * polarity(word) >= 0)
-    return [] if is_negation(word) else sorted(set(fit) - opposites(word))
-
-
-@cache
-def _neutral_words() -> list[str]:
-    common = (word for word, zipf in attested().items() if zipf > 4.5 and word.isalpha())
-    return [word for word in common if not (polarity(word) or is_negation(word))]
-
-
-def _padded(word: str, rng: Random) -> list[str]:
-    return [" ".join([word, *rng.sample(_neutral_words(), rng.randint(1, 4))])]
-
-
-def _reworded(word: str, rng: Random) -> list[str]:
-    return rng.sample(_synonyms(word), min(len(_synonyms(word)), 4))
-
-
-for catalogue in (EDITS, ENGLISH_EDITS):
-    catalogue.update(synonym=_reworded, padded=_padded)
-
-
-class Consistent(Respell):
-    """Also penalises a copy's answer for differing from the clean one (TRADES)."""
-
-    def loss(self, batch: Batch) -> torch.Tensor:
-        (copy,) = self.copies(batch)
-        clean, edited = self.victim.forward(self.clean(batch)), self.victim.forward(copy.inputs)
-        logs = edited.log_softmax(-1), clean.log_softmax(-1)
-        gap = kl_div(*logs, reduction="batchmean", log_target=True)
-        task = self.clean_weight * cross_entropy(clean, batch.labels)
-        return task + copy.weight * cross_entropy(edited, batch.labels) + gap
-
-
-class Searching(Respell):
-    """A greedy attack in the loop: in each round, the worst of `tries` edits of one more word."""
-
-    def _worst_copies(self, batch: Batch) -> list[Any]:
-        victim, labels = self.victim, batch.labels.tolist()
-        kept: list[Edits] = [() for _ in labels]
-        victim.model.eval()
-        for _ in range(_ROUNDS):
-            tried = [
-                (row, (*kept[row], edit))
-                for row, texts in enumerate(batch.texts)
-                for edit in self._next_edits(texts, kept[row], batch.rng)
-            ]
-            encodings = victim.encode([edit_texts(batch.texts[row], own) for row, own in tried])
-            margins = victim.margins(encodings, [labels[row] for row, _ in tried])
-            for _, (row, edits) in sorted(zip(margins, tried, strict=True), reverse=True):
-                kept[row] = edits
-        victim.model.train()
-        return victim.encode(list(map(edit_texts, batch.texts, kept)))
-
-    def _next_edits(self, texts: Texts, kept: Edits, rng: Random) -> list[Edit]:
-        words, taken = find_words(texts), {edit.start for edit in kept}
-        if len(kept) >= self.settings.rate * len(words):
-            return []
-        free = [word for word in words if word.start not in taken and word.text not in STOP_WORDS]
-        options = [edit for word in free for edit in edits_of(word, self.settings.edits, rng)]
-        return rng.sample(options, min(len(options), self.settings.tries))
+from inure.spans import Edit, Word, edit_texts
 
 
 class WordByWord(EnglishRestorer):
@@ -114,7 +40,7 @@ class CommonSynonyms(WordByWord):
 
     def _meant(self, word: str, before: str, after: str) -> str:
         counts = self._lexicon.words
-        seen = [one for one in _synonyms(word) if one in counts and attested().get(word, 0) < 4]
+        seen = [one for one in safe_synonyms(word) if one in counts and attested().get(word, 0) < 4]
         return max(seen, key=counts.__getitem__, default=word)
 
 
@@ -176,18 +102,6 @@ def _masked_state(text: str) -> torch.Tensor:
     return model.vocab_layer_norm(model.activation(model.vocab_transform(state)))
 
 
-_MIXED = {"edits": "typo,synonym,padded"}
-TRAININGS: dict[str, tuple[Any, dict[str, object]]] = {
-    "plain": ("plain", {}),
-    "respell": ("respell", {"doubt_names": False}),
-    "restorer-alone": ("respell", {"tries": 0}),
-    "mixed-edits": ("respell", _MIXED),
-    "consistent": (Consistent, _MIXED),
-    "searching": (Searching, _MIXED),
-    "with-freelb": ("respell+freelb", {}),
-    "with-mulgat": ("respell+mulgat", {}),
-    "with-ungat": ("respell+ungat", {}),
-}
 RESTORERS = {
     "names": EnglishRestorer,
     "synonyms": CommonSynonyms,
