@@ -9,17 +9,14 @@ from typing import Any
 import torch
 from torch.nn.functional import cross_entropy, kl_div
 
-from inure.attacks.meaning import polarity
-from inure.edits.catalogue import EDITS, ENGLISH_EDITS, edits_of
+from inure.edits.catalogue import EDITS, ENGLISH_EDITS
 from inure.english.dictionary import attested
+from inure.english.sense import polarity
 from inure.english.thesaurus import opposites, synonyms
-from inure.english.words import STOP_WORDS, find_words, is_negation
+from inure.english.words import STOP_WORDS, is_negation
 from inure.models.classifier import Encoding
-from inure.spans import Edit, Edits, Texts, edit_texts
 from inure.training.base import Batch, Copy
 from inure.training.methods.respell import Respell
-
-_ROUNDS = 3
 
 
 @cache
@@ -44,7 +41,7 @@ def _reworded(word: str, rng: Random) -> list[str]:
 
 
 for catalogue in (EDITS, ENGLISH_EDITS):
-    catalogue.update(synonym=_reworded, padded=_padded)
+    catalogue.update(reworded=_reworded, padded=_padded)
 
 
 class Consistent(Respell):
@@ -57,35 +54,6 @@ class Consistent(Respell):
         gap = kl_div(*logs, reduction="batchmean", log_target=True)
         task = self.clean_weight * cross_entropy(clean, batch.labels)
         return task + copy.weight * cross_entropy(edited, batch.labels) + gap
-
-
-class Searching(Respell):
-    """A greedy attack in the loop: in each round, the worst of `tries` edits of one more word."""
-
-    def _worst_copies(self, batch: Batch) -> list[Any]:
-        victim, labels = self.victim, batch.labels.tolist()
-        kept: list[Edits] = [() for _ in labels]
-        victim.model.eval()
-        for _ in range(_ROUNDS):
-            tried = [
-                (row, (*kept[row], edit))
-                for row, texts in enumerate(batch.texts)
-                for edit in self._next_edits(texts, kept[row], batch.rng)
-            ]
-            encodings = victim.encode([edit_texts(batch.texts[row], own) for row, own in tried])
-            margins = victim.margins(encodings, [labels[row] for row, _ in tried])
-            for _, (row, edits) in sorted(zip(margins, tried, strict=True), reverse=True):
-                kept[row] = edits
-        victim.model.train()
-        return victim.encode(list(map(edit_texts, batch.texts, kept)))
-
-    def _next_edits(self, texts: Texts, kept: Edits, rng: Random) -> list[Edit]:
-        words, taken = find_words(texts), {edit.start for edit in kept}
-        if len(kept) >= self.settings.rate * len(words):
-            return []
-        free = [word for word in words if word.start not in taken and word.text not in STOP_WORDS]
-        options = [edit for word in free for edit in edits_of(word, self.settings.edits, rng)]
-        return rng.sample(options, min(len(options), self.settings.tries))
 
 
 class Guided(Respell):
@@ -150,15 +118,31 @@ class Guided(Respell):
         return tuple(piece for at, own in enumerate(ids) for piece in new.get(at, (own,)))
 
 
-_MIXED = {"edits": "typo,synonym,padded"}
+class Agreeing(Guided):
+    """The copies get no label, and are pulled towards the clean answer ever more strongly."""
+
+    def loss(self, batch: Batch) -> torch.Tensor:
+        clean = self.victim.forward(self.clean(batch))
+        total = cross_entropy(clean, batch.labels)
+        for copy in self.copies(batch):
+            logs = self.victim.forward(copy.inputs).log_softmax(-1), clean.log_softmax(-1)
+            gap = kl_div(*logs, reduction="batchmean", log_target=True)
+            total = total + self._pull * copy.weight * gap
+        return total
+
+    def begin_step(self, step: int, steps: int) -> None:
+        super().begin_step(step, steps)
+        self._pull = 6 * min(3 * step / steps, 1)
+
+
+_MIXED = {"edits": "typo,reworded,padded"}
 TRAININGS: dict[str, tuple[Any, dict[str, object]]] = {
     "plain": ("plain", {}),
     "respell": ("respell", {"doubt_names": False}),
-    "restorer-alone": ("respell", {"tries": 0}),
-    "mixed-edits": ("respell", _MIXED),
+    "synonym-edits": ("respell", {"edits": "typo,synonym"}),
     "consistent": (Consistent, _MIXED),
-    "searching": (Searching, _MIXED),
     "guided": (Guided, {"tries": 1, "weight": 0.15}),
+    "agreeing": (Agreeing, {"tries": 1, "weight": 0.15}),
     "with-freelb": ("respell+freelb", {}),
     "with-mulgat": ("respell+mulgat", {}),
     "with-ungat": ("respell+ungat", {}),

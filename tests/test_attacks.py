@@ -6,8 +6,8 @@ from toys import CHINESE_ROWS, NEGATIVE, POSITIVE, ROWS, apply_records, count_wo
 
 import inure
 from inure.attacks import ATTACKS, scheduler
-from inure.attacks.meaning import fitting_words
 from inure.attacks.suites import SUITES
+from inure.english.sense import fitting_words
 
 SEARCHES = [
     name

@@ -78,6 +78,15 @@ def test_real_word_typos_are_words():
     assert all(other in dictionary() and OSA.distance("best", other) == 1 for other in others)
 
 
+def test_a_synonym_keeps_form_case_and_sentiment():
+    def drawn(word):
+        return {new for seed in range(60) for new in EDITS["synonym"](word, Random(seed))}
+
+    assert "Movies" in drawn("Films") and "Movie" not in drawn("Films")
+    assert "terrible" in drawn("awful") and "amazing" not in drawn("awful")  # WordNet lists both.
+    assert drawn("never") == drawn("can") == set()
+
+
 def test_addresses_handles_and_numbers_are_not_words():
     text = "Mail me@host.org or @bob at www.shop.com/free, it's 4you 'today' 加微信"
     assert [word.text for word in find_words((text,))] == ["Mail", "or", "at", "it's", "today"]

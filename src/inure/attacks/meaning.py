@@ -1,17 +1,16 @@
 """Checks that a swapped word leaves the meaning roughly alone."""
 
-from collections.abc import Iterable, Sequence
-from functools import cache, lru_cache
+from collections.abc import Sequence
+from functools import lru_cache
 
 import regex
 import torch
-from lemminflect import getAllLemmas
 from pydantic import Field
-from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 from inure.attacks.budget import BudgetSettings
-from inure.english.thesaurus import opposites, synonyms
-from inure.english.words import STOP_WORDS, in_case_of, is_negation
+from inure.english.sense import fitting_words
+from inure.english.thesaurus import synonyms
+from inure.english.words import in_case_of
 from inure.models.language import sentence_encoder
 from inure.spans import Edit, Edits, Word, edit_text
 
@@ -37,23 +36,6 @@ class SynonymSettings(MeaningSettings):
 
 def swap_for(word: Word, other: str) -> Edit:
     return Edit(word.start, word.end, in_case_of(word.text, other), "swap", word.half)
-
-
-def fitting_words(word: str, candidates: Iterable[str]) -> list[str]:
-    """Those with the word's part of speech and sentiment, negations and opposites aside."""
-    word = word.lower()
-    if is_negation(word):
-        return []
-    return [
-        other
-        for other in candidates
-        if other != word
-        and not is_negation(other)
-        and other not in opposites(word)
-        and other not in STOP_WORDS
-        and polarity(other) == polarity(word)
-        and _parts_of_speech(other) & _parts_of_speech(word)
-    ]
 
 
 class MeaningCheck:
@@ -94,19 +76,3 @@ class SynonymCheck(MeaningCheck):
         if self.encoder.is_one_token(word):  # Its pieces' neighbours would be unrelated.
             found += self.encoder.neighbours(word, _NEIGHBOURS)
         return fitting_words(word, dict.fromkeys(found))[: self._count]
-
-
-@cache
-def _valences() -> dict[str, float]:
-    return SentimentIntensityAnalyzer().lexicon
-
-
-def polarity(word: str) -> int:
-    valence = _valences().get(word, 0)
-    return (valence > 0) - (valence < 0)
-
-
-@lru_cache(maxsize=100_000)
-def _parts_of_speech(word: str) -> frozenset[str]:
-    """Nouns and verbs count as one, as in TextFooler. An unlisted word counts as a noun."""
-    return frozenset("NOUN" if tag == "VERB" else tag for tag in getAllLemmas(word) or ["NOUN"])

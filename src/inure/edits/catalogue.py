@@ -9,7 +9,7 @@ from rapidfuzz.distance import Postfix, Prefix
 from inure.chinese import words as chinese_words
 from inure.chinese.graph import Graph, load_graph
 from inure.chinese.script import is_han
-from inure.edits import chinese, disguises, typos
+from inure.edits import chinese, disguises, synonyms, typos
 from inure.english import words as english_words
 from inure.errors import unknown_name
 from inure.spans import Edit, Edits, Texts, Word
@@ -27,6 +27,7 @@ ENGLISH_EDITS: dict[str, Callable[[str, Random], list[str]]] = {
     "repeat": disguises.repeat,
     "fancy": disguises.fancy,
     "emoji": disguises.emoji,
+    "synonym": synonyms.synonym,
 }
 CHINESE_EDITS: dict[str, Callable[[str, Random, Graph], list[str]]] = {
     "graph": chinese.graph_swaps,

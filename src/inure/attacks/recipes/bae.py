@@ -11,7 +11,8 @@ from pydantic import Field
 
 from inure.attacks.base import Target
 from inure.attacks.greedy import GreedyAttack
-from inure.attacks.meaning import MaskedLmSettings, MeaningCheck, fitting_words
+from inure.attacks.meaning import MaskedLmSettings, MeaningCheck
+from inure.english.sense import fitting_words
 from inure.models.language import masked_language_model
 from inure.spans import Edit, Edits, Word, around
 

@@ -12,11 +12,11 @@ from vaderSentiment.vaderSentiment import BOOSTER_DICT
 
 from inure.attacks.base import Request, Search, Target
 from inure.attacks.budget import BudgetSettings
-from inure.attacks.meaning import polarity
 from inure.attacks.padding import PaddingAttack, best_addition
 from inure.chinese.script import has_chinese
 from inure.chinese.words import has_negation, word_frequencies
 from inure.english.dictionary import attested, dictionary
+from inure.english.sense import polarity
 from inure.english.words import STOP_WORDS, is_negation
 from inure.spans import Edit
 

@@ -26,6 +26,7 @@ class HotFlip(WordAttack):
     settings_class = HotFlipSettings
     settings: HotFlipSettings
     family = "rewording"
+    edits = ("synonym",)
     task = "labels"
     needs_gradients = True
 

@@ -24,6 +24,7 @@ class PwwsSettings(BudgetSettings):
 class Pwws(GreedyAttack):
     settings_class = PwwsSettings
     family = "rewording"
+    edits = ("synonym",)
 
     def __init__(self, settings: PwwsSettings, device: torch.device) -> None:
         super().__init__(settings, device)

@@ -10,8 +10,9 @@ import torch
 
 from inure.attacks.base import Target
 from inure.attacks.greedy import GreedyAttack
-from inure.attacks.meaning import MeaningCheck, MeaningSettings, fitting_words
+from inure.attacks.meaning import MeaningCheck, MeaningSettings
 from inure.edits.catalogue import edits_of
+from inure.english.sense import fitting_words
 from inure.spans import Edit, Edits, Word
 
 _NEIGHBOURS, _NEAREST_CONSIDERED = 5, 15

@@ -17,6 +17,7 @@ from inure.spans import Edit, Edits, Word
 class TextFooler(GreedyAttack):
     settings_class = SynonymSettings
     family = "rewording"
+    edits = ("synonym",)
     ranks_by_deletion = True
 
     def __init__(self, settings: SynonymSettings, device: torch.device) -> None:
