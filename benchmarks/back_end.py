@@ -17,7 +17,7 @@ def main() -> None:
     model = inure.load(arguments.model)
 
     def seconds(with_onednn: bool) -> float:
-        with patch("inure.models.onednn.is_faster_in", return_value=with_onednn):
+        with patch("inure.models.compute.onednn.is_faster_in", return_value=with_onednn):
             started = time.perf_counter()
             list(inure.predict(model, arguments.data))
             return time.perf_counter() - started

@@ -16,14 +16,14 @@ from sklearn.metrics import f1_score
 from spam_pairs import read_rows
 
 import inure
-from inure.auditing.statistics import wilson_interval
 from inure.data.columns import Columns
 from inure.data.dataset import read_dataset
 from inure.data.labels import match_labels, new_classes
-from inure.models.characters import DEFAULT
 from inure.models.folder import is_saved
+from inure.models.helpers.characters import DEFAULT
 from inure.models.hub import pretrained, pretrained_tokenizer
 from inure.models.loading import load_classifier, new_classifier
+from inure.results.statistics import wilson_interval
 from inure.training import METHODS
 from inure.training.job import TrainingJob
 from inure.training.settings import TrainerSettings

@@ -11,8 +11,8 @@ from pathlib import Path
 from spam_pairs import read_rows, spam_pairs
 
 import inure
-from inure.auditing.statistics import wilson_interval
-from inure.chinese.script import is_han
+from inure.languages.chinese.script import is_han
+from inure.results.statistics import wilson_interval
 
 Swaps = dict[tuple[int, int], str]
 """The character meant at each disguised stretch of a text."""

@@ -8,10 +8,10 @@ import torch
 from default_trainings import safe_synonyms
 from transformers import AutoModelForMaskedLM, AutoTokenizer
 
-from inure.edits.typos import _words_one_typo_away
-from inure.english.dictionary import attested
-from inure.english.words import find_words, is_negation
-from inure.restoring.english import EnglishRestorer
+from inure.languages.english.dictionary import attested
+from inure.languages.english.rules.restorer import EnglishRestorer
+from inure.languages.english.typos import _words_one_typo_away
+from inure.languages.english.words import find_words, is_negation
 from inure.spans import Edit, Word, edit_texts
 
 

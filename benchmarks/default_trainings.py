@@ -9,12 +9,12 @@ from typing import Any
 import torch
 from torch.nn.functional import cross_entropy, kl_div
 
-from inure.edits.catalogue import EDITS, ENGLISH_EDITS
-from inure.english.dictionary import attested
-from inure.english.sense import polarity
-from inure.english.thesaurus import opposites, synonyms
-from inure.english.words import STOP_WORDS, is_negation
-from inure.models.classifier import Encoding
+from inure.languages.edits import EDITS, ENGLISH_EDITS
+from inure.languages.english.dictionary import attested
+from inure.languages.english.sense import polarity
+from inure.languages.english.thesaurus import opposites, synonyms
+from inure.languages.english.words import STOP_WORDS, is_negation
+from inure.models.classifier.model import Encoding
 from inure.training.base import Batch, Copy
 from inure.training.methods.respell import Respell
 

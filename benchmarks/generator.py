@@ -12,11 +12,11 @@ from rapidfuzz.distance import Levenshtein
 from spam_pairs import read_rows
 
 import inure
-from inure.auditing.statistics import Change, wilson_interval
-from inure.edits.typos import typo
-from inure.english.dictionary import dictionary
-from inure.english.words import STOP_WORDS, find_words
-from inure.models.rewriter import kept_share
+from inure.languages.english.dictionary import dictionary
+from inure.languages.english.typos import typo
+from inure.languages.english.words import STOP_WORDS, find_words
+from inure.models.generators.rewriter import kept_share
+from inure.results.statistics import Change, wilson_interval
 from inure.spans import Edit, edit_text
 
 VICTIM = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"

@@ -13,18 +13,20 @@ import torch
 
 import inure
 from inure import defaults
-from inure.models.loading import load_replier
-from inure.models.replier import Encoding, Replier
-from inure.models.reply_scores import quality_of
-from inure.models.reply_victim import ReplyVictim
+from inure.models.loading import load_reply_model
+from inure.models.replies.model import Encoding, ReplyModel
+from inure.models.replies.scores import quality_of
+from inure.models.replies.victim import ReplyVictim
 
 
 @torch.inference_mode()
-def score_alone(replier: Replier, candidate: Encoding) -> None:
-    ids, longest = torch.tensor([candidate.ids]), replier.settings.max_reply_tokens
-    written = replier.model.generate(ids, max_new_tokens=longest, do_sample=False, num_beams=1)
-    replier.model(input_ids=ids, labels=torch.tensor([candidate.target]))
-    quality_of(replier.tokenizer.decode(written[0], skip_special_tokens=True), candidate.reference)
+def score_alone(reply_model: ReplyModel, candidate: Encoding) -> None:
+    ids, longest = torch.tensor([candidate.ids]), reply_model.settings.max_reply_tokens
+    written = reply_model.model.generate(ids, max_new_tokens=longest, do_sample=False, num_beams=1)
+    reply_model.model(input_ids=ids, labels=torch.tensor([candidate.target]))
+    quality_of(
+        reply_model.tokenizer.decode(written[0], skip_special_tokens=True), candidate.reference
+    )
 
 
 def main() -> None:
@@ -35,21 +37,23 @@ def main() -> None:
     parser.add_argument("--max-queries", type=int, default=defaults.MAX_REPLY_QUERIES)
     parser.add_argument("--sample", type=int, default=40)
     arguments = parser.parse_args()
-    replier = load_replier(arguments.model, None, "cpu")
+    reply_model = load_reply_model(arguments.model, None, "cpu")
     candidates: list[Encoding] = []
     real, scoring = ReplyVictim.logits, [0.0]
 
-    def recorded(victim: ReplyVictim, encodings: list[Encoding], is_rough: bool = False) -> object:
+    def recorded(
+        victim: ReplyVictim, encodings: list[Encoding], low_precision: bool = False
+    ) -> object:
         candidates.extend(encodings)
         started = time.process_time()
-        scores = real(victim, encodings, is_rough)
+        scores = real(victim, encodings, low_precision)
         scoring[0] += time.process_time() - started
         return scores
 
     def audit(rows: int, max_queries: int) -> None:
         data = arguments.data / "empathetic_dialogues/dev.jsonl.gz"
         inure.audit(
-            inure.Model(replier), data, attacks="dgslow", rows=rows, max_queries=max_queries
+            inure.Model(reply_model), data, attacks="dgslow", rows=rows, max_queries=max_queries
         )
 
     audit(1, 3)  # Loads the helper models.
@@ -58,7 +62,7 @@ def main() -> None:
     ours, distinct = time.process_time() - started, list(dict.fromkeys(candidates))
     sample, started = Random(0).sample(distinct, arguments.sample), time.process_time()
     for candidate in sample:
-        score_alone(replier, candidate)
+        score_alone(reply_model, candidate)
     alone = (time.process_time() - started) * len(distinct) / len(sample)
     print(
         f"{len(distinct)} candidates. The audit: {ours:.0f} s, {scoring[0]:.0f} s of it scoring. "

@@ -8,7 +8,7 @@ from itertools import chain, islice, zip_longest
 from pathlib import Path
 from random import Random
 
-from inure.auditing.run import Run, own_examples
+from inure.results.run import Run, own_examples
 
 
 def main() -> None:

@@ -5,7 +5,7 @@ import json
 import zlib
 from pathlib import Path
 
-from inure.chinese.script import HAN
+from inure.languages.chinese.script import HAN
 
 
 def read_rows(path: Path) -> list[dict[str, str]]:

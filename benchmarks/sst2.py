@@ -10,9 +10,9 @@ from pathlib import Path
 from transformers import pipeline
 
 import inure
-from inure.auditing.statistics import wilson_interval
 from inure.data.columns import Columns
 from inure.data.dataset import read_dataset
+from inure.results.statistics import wilson_interval
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 TRAINING_ROWS, ROWS_FOR_MORE_ATTACKS = 8000, 200

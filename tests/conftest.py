@@ -80,7 +80,9 @@ def classifier(hardened):
 @pytest.fixture
 def no_baseline(monkeypatch):
     """Spares a test that reads only "after" the plain fine-tune."""
-    monkeypatch.setattr("inure.api.trainee.Trainee._before", lambda self, folder: self._start)
+    monkeypatch.setattr(
+        "inure.workflows.training_run.TrainingRun._before", lambda self, folder: self._start
+    )
 
 
 @pytest.fixture

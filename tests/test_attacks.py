@@ -7,7 +7,7 @@ from toys import CHINESE_ROWS, NEGATIVE, POSITIVE, ROWS, apply_records, count_wo
 import inure
 from inure.attacks import ATTACKS, scheduler
 from inure.attacks.suites import SUITES
-from inure.english.sense import fitting_words
+from inure.languages.english.sense import fitting_words
 
 SEARCHES = [
     name
@@ -36,13 +36,13 @@ def needs_exactly(word):
 @pytest.mark.parametrize("name", [name for name in ON_WORDS if name != "hotflip"])
 def test_every_attack_fools_a_brittle_model_in_the_right_half(attack, name):
     is_chinese = ATTACKS.load(name).language == "chinese"
-    word, half = ("好", "电影 好 看") if is_chinese else ("great", "the great movie")
-    rows = [{"text": "a  story\ttoday", "text_pair": half, "label": "positive"}]
+    word, segment = ("好", "电影 好 看") if is_chinese else ("great", "the great movie")
+    rows = [{"text": "a  story\ttoday", "text_pair": segment, "label": "positive"}]
     (result,) = attack(name, rows, needs_exactly(word))
     assert (result["outcome"], result["predicted"]) == ("broken", "negative")
     assert [edit["original"] for edit in result["edits"]] == [word]
     assert result["adversarial"] == "a  story\ttoday"
-    assert result["adversarial_pair"] == apply_records(half, result["edits"], "text_pair")
+    assert result["adversarial_pair"] == apply_records(segment, result["edits"], "text_pair")
 
 
 @pytest.mark.parametrize("name", SEARCHES)

@@ -12,7 +12,7 @@ from sklearn.svm import LinearSVC
 from toys import ROWS, count_words, flag_names, named_scores, read_lines, save_tiny
 
 import inure
-from inure.auditing.statistics import Change, wilson_interval
+from inure.results.statistics import Change, wilson_interval
 
 
 def audit(model, rows=ROWS[:60], **options):

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from toys import apply_records, read_lines
 
 import inure
-from inure.api.restore import _restorer_of
 from inure.spans import edit_records, edit_texts
+from inure.workflows.restore import _restorer_of
 
 DISGUISED = {
     "加薇信": "加微信",

@@ -8,12 +8,12 @@ import transformers
 from toys import CHINESE_ROWS, QUICK_TRAINING, ROWS, save_tiny, write_rows
 
 import inure
-from inure.chinese.graph import load_graph
-from inure.models.characters import CharacterModel
-from inure.models.classifier import Span
-from inure.models.cvgi import CvgiClassifier
+from inure.languages.chinese.graph import load_graph
+from inure.models.classifier.model import Span
+from inure.models.cvgi.model import CvgiClassifier
+from inure.models.cvgi.suspects import SuspectFinder, SuspectSettings
+from inure.models.helpers.characters import CharacterModel
 from inure.models.loading import load_classifier, new_classifier
-from inure.models.suspects import SuspectFinder, SuspectSettings
 
 INPUTS = [("加薇信，电影很精采",), ("故事太wu聊了",), ("hello",), ("音乐很女子，表演很美妙的",)]
 

@@ -9,11 +9,11 @@ from rapidfuzz.distance import OSA
 from toys import apply_records
 
 import inure
-from inure.chinese.graph import load_graph
-from inure.edits.catalogue import EDITS
-from inure.edits.chinese import argot_by_kind
-from inure.english.dictionary import dictionary
-from inure.english.words import find_words
+from inure.languages.chinese.edits import argot_by_kind
+from inure.languages.chinese.graph import load_graph
+from inure.languages.edits import EDITS
+from inure.languages.english.dictionary import dictionary
+from inure.languages.english.words import find_words
 
 words = st.text("abcdefghijklmnopqrstuvwxyz", min_size=1, max_size=12)
 seeds = st.integers(0, 1000).map(Random)

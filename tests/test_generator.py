@@ -19,8 +19,8 @@ from training_tools import CLASSES, TEXTS, batch, build, harden, prepared
 import inure
 from inure.data.columns import Columns
 from inure.data.pairs import level_of, read_pairs
+from inure.models.generators.rewriter import Draw, Rewriter, SamplingSettings, sample_tokens
 from inure.models.loading import load_classifier, new_classifier
-from inure.models.rewriter import Draw, Rewriter, SamplingSettings, sample_tokens
 
 CPU = torch.device("cpu")
 

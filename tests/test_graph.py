@@ -5,11 +5,11 @@ import pytest
 from toys import write_rows
 
 import inure
-from inure.chinese import lattice
-from inure.chinese.graph import SHIPPED, load_graph
-from inure.chinese.pairs import aligned_swaps
-from inure.chinese.script import has_chinese
-from inure.chinese.words import word_frequencies
+from inure.languages.chinese import lattice
+from inure.languages.chinese.graph import SHIPPED, load_graph
+from inure.languages.chinese.pairs import aligned_swaps
+from inure.languages.chinese.script import has_chinese
+from inure.languages.chinese.words import word_frequencies
 
 PAIRS = [
     {"text": "加微信", "adversarial": "加薇信"},

@@ -7,10 +7,10 @@ from toys import ROWS, save_tiny
 from transformers import BertConfig, BertForSequenceClassification
 
 from inure.attacks.scorer import Scorer
-from inure.models import inference as module
-from inure.models.first_token import first_token_only
+from inure.models.classifier.first_token import first_token_only
+from inure.models.compute import inference as module
+from inure.models.compute.onednn import OneDnnLinear, weights_kept_packed
 from inure.models.loading import new_classifier
-from inure.models.onednn import OneDnnLinear, weights_kept_packed
 
 pytestmark = pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="needs oneDNN")
 
@@ -29,8 +29,8 @@ def model():
 )
 @pytest.mark.parametrize("room", [0, 100_000, 2**31])
 def test_the_back_end_changes_no_logit(monkeypatch, model, is_faster, dtype, is_used, room):
-    monkeypatch.setattr("inure.models.onednn._MOST_BYTES_KEPT", room)
-    monkeypatch.setattr("inure.models.onednn.is_faster_in", lambda _: is_faster)
+    monkeypatch.setattr("inure.models.compute.onednn._MOST_BYTES_KEPT", room)
+    monkeypatch.setattr("inure.models.compute.onednn.is_faster_in", lambda _: is_faster)
     ids = torch.randint(1, 50, (3, 7))
     expected = model.to(dtype)(ids).logits.detach()
     with torch.profiler.profile() as profile, weights_kept_packed(), module.inference(model):
@@ -64,7 +64,7 @@ def test_the_last_layer_at_the_first_token_alone_gives_the_same_logits(family):
 def wide_classifier(tmp_path, monkeypatch):
     if not torch.ops.mkldnn._is_mkldnn_bf16_supported():
         pytest.skip("oneDNN cannot even imitate bfloat16 here")
-    monkeypatch.setattr("inure.models.onednn.is_faster_in", lambda _: True)
+    monkeypatch.setattr("inure.models.compute.onednn.is_faster_in", lambda _: True)
     sizes = {"hidden_size": 128, "intermediate_size": 256, "initializer_range": 0.1}
     folder = save_tiny(tmp_path / "wide", "bert", **sizes)
     return new_classifier(folder, ["negative", "positive"], "cpu", 0)

@@ -26,8 +26,8 @@ from toys import (
 import inure
 from inure.attacks import scheduler
 from inure.cli import main
-from inure.models import connection
 from inure.models.loading import is_bare_encoder, new_classifier
+from inure.runtime import connection
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 FORK = multiprocessing.get_context("fork")

@@ -16,7 +16,7 @@ from toys import (
 
 import inure
 from inure.attacks.suites import SUITES
-from inure.models.truncation import without_unread_end
+from inure.models.classifier.truncation import without_unread_end
 
 HOSTILE = "<script>=CMD() \x1b[31m[bold]"
 TEXTS = [
@@ -52,7 +52,7 @@ def assert_whole(lines, rows, changed):
 
 
 def test_predict_perturb_and_restore(cli, tmp_path, rows, hardened, chinese_encoder, monkeypatch):
-    monkeypatch.setattr("inure.models.characters.DEFAULT", chinese_encoder)
+    monkeypatch.setattr("inure.models.helpers.characters.DEFAULT", chinese_encoder)
     file = write_rows(tmp_path / "rows.jsonl", rows)
     predicted = read_lines(cli("predict", hardened.folder, file).out)
     assert [line["text"] for line in predicted] == [row["text"] for row in rows]

@@ -9,8 +9,8 @@ from safetensors.torch import load_file
 from toys import CHINESE_ROWS, read_lines
 
 import inure
-from inure.chinese.graph import load_graph
-from inure.models.characters import CharacterModel
+from inure.languages.chinese.graph import load_graph
+from inure.models.helpers.characters import CharacterModel
 from inure.training import corpus
 from inure.training.base import Batch
 from inure.training.objectives.change import (

@@ -3,8 +3,8 @@
 import transformers
 
 import inure
-from inure.api import demo
-from inure.models.language import masked_language_model, sentence_encoder
+from inure.models.helpers.language import masked_language_model, sentence_encoder
+from inure.workflows import demo
 
 SENTIMENT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 REVIEWS = [

@@ -23,11 +23,11 @@ from inure.attacks import ATTACKS
 from inure.attacks.recipes.dgslow import chooses_at_random
 from inure.attacks.reply_job import largest_drop
 from inure.data.dialogues import Exchange
-from inure.models import reply_scores
-from inure.models.loading import load_replier
-from inure.models.prompts import ReplySettings
-from inure.models.reply_victim import Measured
-from inure.models.saliency import balance, stop_loss, word_saliency
+from inure.models.loading import load_reply_model
+from inure.models.replies import scores as reply_scores
+from inure.models.replies.prompts import ReplySettings
+from inure.models.replies.saliency import balance, stop_loss, word_saliency
+from inure.models.replies.victim import Measured
 from inure.spans import Edit
 from inure.training import METHODS
 from inure.training.base import Batch
@@ -99,8 +99,8 @@ def test_dgslows_formulas_against_worked_cases():
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_batched_replies_and_losses_are_those_of_transformers_one_at_a_time(writers, family):
-    replier = load_replier(writers[family], None, "cpu", ReplySettings(max_reply_tokens=9))
-    model, encodings = replier.model, replier.encode(INPUTS)
+    reply_model = load_reply_model(writers[family], None, "cpu", ReplySettings(max_reply_tokens=9))
+    model, encodings = reply_model.model, reply_model.encode(INPUTS)
     with torch.no_grad():  # Larger weights, so that each input gets its own reply.
         for weight in model.parameters():
             weight *= 4
@@ -112,17 +112,17 @@ def test_batched_replies_and_losses_are_those_of_transformers_one_at_a_time(writ
         ids, target = torch.tensor([encoding.ids]), torch.tensor([encoding.target])
         mask = torch.ones_like(ids)
         written = model.generate(ids, attention_mask=mask, max_new_tokens=9, do_sample=False)
-        written = written[0, ids.shape[1] if replier.is_causal else 1 :]
-        replies.append(replier.tokenizer.decode(written, skip_special_tokens=True).strip())
-        if replier.is_causal:
+        written = written[0, ids.shape[1] if reply_model.is_causal else 1 :]
+        replies.append(reply_model.tokenizer.decode(written, skip_special_tokens=True).strip())
+        if reply_model.is_causal:
             ids, target = torch.cat([ids, target], 1), torch.cat([ids * 0 - 100, target], 1)
         losses.append(model(input_ids=ids, labels=target).loss.item())
-    assert replier.replies(encodings) == replies and len(set(replies)) > 1
-    assert replier.margins(encodings, []) == pytest.approx([-loss for loss in losses], rel=1e-4)
+    assert reply_model.replies(encodings) == replies and len(set(replies)) > 1
+    assert reply_model.margins(encodings, []) == pytest.approx([-loss for loss in losses], rel=1e-4)
     likelihoods = [
-        math.fsum(math.e**-own) / len(own) for own in replier.reference_losses(encodings)
+        math.fsum(math.e**-own) / len(own) for own in reply_model.reference_losses(encodings)
     ]
-    judged = replier.judged_replies(encodings)
+    judged = reply_model.judged_replies(encodings)
     assert judged == [
         (r, pytest.approx(p, rel=1e-3)) for r, p in zip(replies, likelihoods, strict=True)
     ]
@@ -130,8 +130,8 @@ def test_batched_replies_and_losses_are_those_of_transformers_one_at_a_time(writ
 
 def test_prompts_follow_the_chat_template_and_lose_their_start_first(writers):
     def read(family, exchange, **settings):
-        replier = load_replier(writers[family], None, "cpu", ReplySettings(**settings))
-        prompt, decode = replier.prompter.prompt(exchange), replier.tokenizer.decode
+        reply_model = load_reply_model(writers[family], None, "cpu", ReplySettings(**settings))
+        prompt, decode = reply_model.prompter.prompt(exchange), reply_model.tokenizer.decode
         assert decode(prompt.ids[slice(*prompt.turn)]).strip() == exchange.turn[: prompt.visible]
         return decode(prompt.ids).replace("<|endoftext|>", "</s>")
 
@@ -154,14 +154,14 @@ def test_prompts_follow_the_chat_template_and_lose_their_start_first(writers):
 
 
 def test_saliency_follows_a_word_past_an_earlier_edit(chat_bot):
-    replier = load_replier(chat_bot.folder / "baseline", None, "cpu")
+    reply_model = load_reply_model(chat_bot.folder / "baseline", None, "cpu")
     longer = Edit(0, 1, "what a", "swap")
     moved = word_saliency(
-        replier, INPUTS[0], (longer,), "it", [Edit(2, 7, "", ""), Edit(8, 13, "", "")]
+        reply_model, INPUTS[0], (longer,), "it", [Edit(2, 7, "", ""), Edit(8, 13, "", "")]
     )
     written = ("what a great movie", *INPUTS[0][1:])
     assert moved == word_saliency(
-        replier, written, (), "it", [Edit(7, 12, "", ""), Edit(13, 18, "", "")]
+        reply_model, written, (), "it", [Edit(7, 12, "", ""), Edit(13, 18, "", "")]
     )
     assert 0 < moved[0] != moved[1]
 
@@ -186,7 +186,7 @@ def test_every_attack_on_replies_edits_only_the_last_turn(chat_bot, lenient, gen
 
 
 def test_a_function_is_broken_unless_the_turn_strays_too_far(cli, tmp_path, encoder, monkeypatch):
-    monkeypatch.setattr("inure.auditing.reply_judge.wordnet", lambda: None)
+    monkeypatch.setattr("inure.auditing.reply_task.wordnet", lambda: None)
     data = write_rows(tmp_path / "talks.jsonl", HAPPY[:5])
     options = [
         "--attack",
@@ -254,7 +254,7 @@ def test_dgslow_keeps_the_longest_of_its_damaging_replies(chat_bot, lenient, mon
         swapped = [len(set(turn) - {"great", "movie", "story"}) for turn in turns]
         return ["yes" + " no" * count for count in swapped]
 
-    monkeypatch.setattr("inure.models.replier.Replier._written", rambles)
+    monkeypatch.setattr("inure.models.replies.model.ReplyModel._written", rambles)
     rows = [{"source": "great movie story", "target": "yes"}]
     result = inure.audit(chat_bot.folder / "baseline", rows, attacks="dgslow", settings=lenient)
     assert result.results[0]["adversarial_reply"] == "yes no no no"
@@ -279,31 +279,33 @@ def test_every_method_that_can_trains_a_reply_model(
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_no_method_touches_the_target_or_the_history(writers, family):
-    replier = load_replier(writers[family], None, "cpu")
+    reply_model = load_reply_model(writers[family], None, "cpu")
     texts, frames = [one[:1] for one in INPUTS], [one[1:] for one in INPUTS]
     rows = Batch(texts, torch.zeros(3), Random(0), frames)
-    ungat = build("ungat", replier, texts, generator=writers[family])
+    ungat = build("ungat", reply_model, texts, generator=writers[family])
     clean, ((noisy, _, _),) = ungat.clean(rows), ungat.copies(rows)
     is_changed = clean["input_ids"] != noisy["input_ids"]
     assert is_changed.any() and not is_changed[~clean["editable"]].any()
-    ((disguised, _, _),) = build("augment", replier, texts).copies(rows)
+    ((disguised, _, _),) = build("augment", reply_model, texts).copies(rows)
     assert torch.equal(*(own["labels"][own["labels"] >= 0] for own in (clean, disguised)))
-    shift = build("pgd", replier, texts).worst_shift(clean, rows.labels).norm(dim=2)
+    shift = build("pgd", reply_model, texts).worst_shift(clean, rows.labels).norm(dim=2)
     assert [int(row.count_nonzero()) for row in shift] == [
-        len(e.ids) for e in replier.encode(INPUTS)
+        len(e.ids) for e in reply_model.encode(INPUTS)
     ]
 
 
 @pytest.mark.parametrize("family", ["bart", "t5"])
 @pytest.mark.parametrize("part", ["encoder", "decoder", "all"])
 def test_advfoolers_noise_goes_into_the_part_that_is_named(writers, family, part):
-    replier = build("advfooler", load_replier(writers[family], None, "cpu"), part=part).victim
-    inputs = replier.tensors(replier.encode(INPUTS))
+    reply_model = build(
+        "advfooler", load_reply_model(writers[family], None, "cpu"), part=part
+    ).victim
+    inputs = reply_model.tensors(reply_model.encode(INPUTS))
     given = {key: inputs[key] for key in ("input_ids", "labels")}
-    with replier.noisy():
-        first, second = (replier.model(**given) for _ in range(2))
+    with reply_model.noisy():
+        first, second = (reply_model.model(**given) for _ in range(2))
         encoded = transformers.modeling_outputs.BaseModelOutput(first.encoder_last_hidden_state)
-        again = replier.model(**given, encoder_outputs=encoded)
+        again = reply_model.model(**given, encoder_outputs=encoded)
     same_encoder = torch.equal(first.encoder_last_hidden_state, second.encoder_last_hidden_state)
     assert (same_encoder, torch.equal(first.logits, again.logits)) == (
         part == "decoder",

@@ -4,10 +4,10 @@ import pytest
 from toys import ROWS, named_scores
 
 import inure
-from inure.api.audit import compare
-from inure.auditing.run import Run
 from inure.reporting import breakdown
 from inure.reporting.terminal import print_comparison
+from inure.results.run import Run
+from inure.workflows.audit import compare
 
 TEXTS = ["great film", "great lovely film", "great lovely wonderful film", "awful film"]
 POSITIVE_ROWS = [{"text": text, "label": "positive"} for text in TEXTS]

@@ -8,11 +8,11 @@ from toys import apply_records, tokenizer_for
 from transformers import AutoTokenizer
 
 import inure
-from inure.chinese.script import has_chinese
-from inure.restoring.english import EnglishRestorer
-from inure.restoring.lexicon import Lexicon
-from inure.restoring.normaliser import with_normaliser
-from inure.restoring.restorer import Restorer
+from inure.languages.chinese.script import has_chinese
+from inure.languages.english.rules.lexicon import Lexicon
+from inure.languages.english.rules.restorer import EnglishRestorer
+from inure.languages.restorer import Restorer
+from inure.models.classifier.normaliser import with_normaliser
 
 RESTORER = Restorer(EnglishRestorer())
 OTHER_SCRIPTS = [

@@ -11,9 +11,9 @@ from toys import ROWS, named_scores, read_lines, save_tiny, weights
 from training_tools import CLASSES, NO_DROPOUT, build, harden, items
 
 import inure
-from inure.auditing.run import Run
-from inure.models.classifier import Classifier
+from inure.models.classifier.model import Classifier
 from inure.models.loading import new_classifier
+from inure.results.run import Run
 from inure.training.loop import train
 from inure.training.settings import TrainerSettings
 

@@ -7,10 +7,10 @@ from toys import ROWS, named_scores, save_tiny
 
 import inure
 from inure.attacks.recipes.pwws import weighted_order
-from inure.english.thesaurus import synonyms
-from inure.models.classifier import Classifier
-from inure.models.gradients import estimated_changes
-from inure.models.language import MaskedLanguageModel
+from inure.languages.english.thesaurus import synonyms
+from inure.models.classifier.gradients import estimated_changes
+from inure.models.classifier.model import Classifier
+from inure.models.helpers.language import MaskedLanguageModel
 from inure.models.loading import load_classifier
 
 
@@ -134,23 +134,23 @@ def test_a_gpu_searches_in_half_precision_and_confirms_in_full(attack, classifie
     expected = attack("deepwordbug", ROWS[:30], classifier)
     passes, logits = [], Classifier.logits
 
-    def overflowing(self, encodings, is_rough=False):
-        passes.append((is_rough, len(encodings)))
-        found = logits(self, encodings, is_rough)
-        return found * np.inf if is_rough and len(passes) % 3 == 0 else found
+    def overflowing(self, encodings, low_precision=False):
+        passes.append((low_precision, len(encodings)))
+        found = logits(self, encodings, low_precision)
+        return found * np.inf if low_precision and len(passes) % 3 == 0 else found
 
     monkeypatch.setattr(Classifier, "on_gpu", True)
     monkeypatch.setattr(Classifier, "logits", overflowing)
     monkeypatch.setattr("inure.attacks.scheduler._SEARCHES_AT_ONCE_ON_GPU", 4)
     found = attack("deepwordbug", ROWS[:30], classifier)
     assert [result["outcome"] for result in found] == [result["outcome"] for result in expected]
-    assert any(is_rough for is_rough, _ in passes)
+    assert any(low_precision for low_precision, _ in passes)
     assert passes.count((False, 1)) >= sum(result["outcome"] == "broken" for result in found) > 5
 
 
 def test_an_example_that_only_half_precision_finds_does_not_count(attack, classifier, monkeypatch):
-    def always_fooled_roughly(self, encodings, is_rough=False):
-        return np.tile([1.0, 0] if is_rough else [0, 1.0], (len(encodings), 1))
+    def always_fooled_roughly(self, encodings, low_precision=False):
+        return np.tile([1.0, 0] if low_precision else [0, 1.0], (len(encodings), 1))
 
     monkeypatch.setattr(Classifier, "on_gpu", True)
     monkeypatch.setattr(Classifier, "logits", always_fooled_roughly)

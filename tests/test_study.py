@@ -16,11 +16,11 @@ from toys import (
 )
 
 import inure
-from inure.api import study as study_module
-from inure.auditing.run import Run
-from inure.auditing.statistics import holm
+from inure.results.run import Run
+from inure.results.statistics import holm
 from inure.studying.file import Cell, read_study
 from inure.studying.tables import SECONDS, Measure, measures_of, tables_of
+from inure.workflows import study as study_module
 
 STUDIES = sorted((Path(__file__).parent.parent / "studies").glob("*.toml"))
 FILE = """
@@ -195,7 +195,7 @@ def test_every_shipped_study_runs_on_tiny_models(
     monkeypatch.setattr("inure.attacks.scorer._DRAWS", (2, 2))
     monkeypatch.setattr("inure.attacks.scorer._DRAWS_OF_A_REPLY", (1, 1))
     monkeypatch.setattr(
-        "inure.chinese.graph.SHIPPED", Path(__file__).parent / "formats/1/graph.json"
+        "inure.languages.chinese.graph.SHIPPED", Path(__file__).parent / "formats/1/graph.json"
     )
     settings = {
         "epochs": 1,

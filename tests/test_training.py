@@ -23,7 +23,7 @@ from training_tools import (
 
 import inure
 from inure.models.loading import load_classifier, new_classifier
-from inure.models.victim import margin
+from inure.runtime.victim import margin
 from inure.training import METHODS
 from inure.training.base import Batch
 from inure.training.loop import train

@@ -9,8 +9,8 @@ from training_tools import harden
 
 import inure
 from inure import processes
-from inure.api.trainee import Trainee
 from inure.training.trainer import ObjectiveHooks
+from inure.workflows.training_run import TrainingRun
 
 out, encoder, chinese_encoder = Path(sys.argv[1]), *sys.argv[2:]
 trained = []
@@ -22,7 +22,7 @@ def keep_weights(self, *arguments, **options):
 
 
 ObjectiveHooks.on_train_end = keep_weights
-Trainee._before = lambda self, folder: self._start
+TrainingRun._before = lambda self, folder: self._start
 for method in ("ungat", "freelb", "r3f+childtuning-f+flooding"):
     small = {"start_size": 0.02, "step_size": 0.005} if method == "freelb" else {}
     small |= {"epochs": 1} if "+" in method else {}

@@ -28,7 +28,7 @@ def synsets(folder: Path) -> Iterator[tuple[Key, list[str], list[Key]]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--wordnet", type=Path, default=Path("/usr/share/wordnet"))
-    parser.add_argument("--out", type=Path, default=Path("src/inure/english/data"))
+    parser.add_argument("--out", type=Path, default=Path("src/inure/languages/english/data"))
     arguments = parser.parse_args()
     read = list(synsets(arguments.wordnet))
     words_of = {key: words for key, words, _ in read}

@@ -14,16 +14,16 @@ import torch
 from rapidfuzz.distance import Levenshtein
 from spam_pairs import read_rows, spam_pairs
 
-from inure.chinese.cells import find_cells
-from inure.chinese.graph import load_graph
-from inure.chinese.script import is_han
-from inure.chinese.sounds import syllable_of
-from inure.chinese.words import find_words
-from inure.edits.catalogue import random_edits
-from inure.models.characters import DEFAULT, CharacterModel
-from inure.restoring.chinese import ChineseRestorer
-from inure.restoring.evidence import Evidence
-from inure.restoring.judge import WEIGHTS_FILE, Judge
+from inure.languages.chinese.cells import find_cells
+from inure.languages.chinese.evidence import Evidence
+from inure.languages.chinese.graph import load_graph
+from inure.languages.chinese.ranker import WEIGHTS_FILE, Ranker
+from inure.languages.chinese.restorer import ChineseRestorer
+from inure.languages.chinese.script import is_han
+from inure.languages.chinese.sounds import syllable_of
+from inure.languages.chinese.words import find_words
+from inure.languages.edits import random_edits
+from inure.models.helpers.characters import DEFAULT, CharacterModel
 from inure.spans import Edit, edit_text
 
 Example = tuple[str, dict[int, str]]
@@ -105,7 +105,7 @@ def right_options(evidence: Evidence, meant: dict[int, str]) -> dict[int, int]:
     return found
 
 
-def fit(tables: list[dict[int, np.ndarray]], rights: list[dict[int, int]]) -> Judge:
+def fit(tables: list[dict[int, np.ndarray]], rights: list[dict[int, int]]) -> Ranker:
     """By the likelihood of each cell's right reading."""
     cases = [
         (torch.tensor(table, dtype=torch.float32), right[at])
@@ -134,7 +134,7 @@ def fit(tables: list[dict[int, np.ndarray]], rights: list[dict[int, int]]) -> Ju
         optimiser.step()
         schedule.step()
     unscaled = (direct / scale, hidden / scale[:, None], bias, output)
-    return Judge(*(one.detach().double().numpy().round(4) for one in unscaled))
+    return Ranker(*(one.detach().double().numpy().round(4) for one in unscaled))
 
 
 def main() -> None:
@@ -148,8 +148,8 @@ def main() -> None:
     first = fit(tables, rights)
     second = fit(restorer.second_look(evidence, tables, first), rights)
     stored = [
-        {name: weights.tolist() for name, weights in judge._asdict().items()}
-        for judge in (first, second)
+        {name: weights.tolist() for name, weights in ranker._asdict().items()}
+        for ranker in (first, second)
     ]
     WEIGHTS_FILE.write_text(json.dumps(stored).replace("], ", "],\n") + "\n")
 

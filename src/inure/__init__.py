@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING, Any
 from inure.errors import InputError
 
 if TYPE_CHECKING:
-    from inure.api import generator, graph
-    from inure.api.audit import Audit, audit
-    from inure.api.demo import demo
-    from inure.api.harden import Hardening, harden
-    from inure.api.list import list as list
-    from inure.api.perturb import perturb
-    from inure.api.predict import Model, load, predict
-    from inure.api.pretrain import pretrain
-    from inure.api.report import report
-    from inure.api.restore import restore
-    from inure.api.study import Study, study
+    from inure.workflows import generator, graph
+    from inure.workflows.audit import Audit, audit
+    from inure.workflows.demo import demo
+    from inure.workflows.harden import Hardening, harden
+    from inure.workflows.list import list as list
+    from inure.workflows.perturb import perturb
+    from inure.workflows.predict import Model, load, predict
+    from inure.workflows.pretrain import pretrain
+    from inure.workflows.report import report
+    from inure.workflows.restore import restore
+    from inure.workflows.study import Study, study
 
 __version__ = "0.1.0"
 
@@ -52,5 +52,5 @@ def __getattr__(name: str) -> Any:
     # Imported on first use, so that `import inure` and `inure --help` never load torch.
     if name not in (*__all__, "list"):
         raise AttributeError(f"module 'inure' has no attribute {name!r}")
-    module = import_module(f"inure.api.{_HOME_OF.get(name, name)}")
+    module = import_module(f"inure.workflows.{_HOME_OF.get(name, name)}")
     return module if name in ("generator", "graph") else getattr(module, name)

@@ -20,7 +20,7 @@ class Word(NamedTuple):
     text: str
     start: int
     end: int
-    half: int
+    segment: int
 
 
 class Edit(NamedTuple):
@@ -28,7 +28,7 @@ class Edit(NamedTuple):
     end: int
     replacement: str
     kind: str
-    half: int = 0
+    segment: int = 0
     confidence: float | None = None
 
 
@@ -36,7 +36,7 @@ Edits = tuple[Edit, ...]
 
 
 def overlaps(one: Edit, other: Edit) -> bool:
-    return one.half == other.half and one.start < other.end and other.start < one.end
+    return one.segment == other.segment and one.start < other.end and other.start < one.end
 
 
 def words_changed(original: str, replacement: str) -> int:
@@ -56,30 +56,32 @@ def edit_text(text: str, edits: Iterable[Edit]) -> str:
 
 def edit_texts(texts: Texts, edits: Edits) -> Texts:
     return tuple(
-        edit_text(text, [edit for edit in edits if edit.half == half])
-        for half, text in enumerate(texts)
+        edit_text(text, [edit for edit in edits if edit.segment == segment])
+        for segment, text in enumerate(texts)
     )
 
 
 def around(word: Word, edits: Edits, text: str) -> tuple[str, str]:
     """The edited text before and after a word that none of `edits` touches."""
-    own = [edit for edit in edits if edit.half == word.half]
+    own = [edit for edit in edits if edit.segment == word.segment]
     before = edit_text(text[: word.start], [edit for edit in own if edit.start < word.start])
     return before, edit_text(text, own)[len(before) + len(word.text) :]
 
 
-def differences(old: str, new: str, kind: str, half: int = 0) -> Iterator[Edit]:
+def differences(old: str, new: str, kind: str, segment: int = 0) -> Iterator[Edit]:
     """The edits, of whole words or Chinese characters, that turn one text into the other."""
     old_pieces, new_pieces = _PIECE.findall(old), _PIECE.findall(new)
     offsets = [0, *accumulate(map(len, old_pieces))]
     for tag, start, end, first, last in SequenceMatcher(None, old_pieces, new_pieces).get_opcodes():
         if tag != "equal":
-            yield Edit(offsets[start], offsets[end], "".join(new_pieces[first:last]), kind, half)
+            yield Edit(offsets[start], offsets[end], "".join(new_pieces[first:last]), kind, segment)
 
 
 def edits_between(old: Texts, new: Texts, kind: str) -> Edits:
-    halves = enumerate(zip(old, new, strict=True))
-    return tuple(edit for half, (a, b) in halves for edit in differences(a, b, kind, half))
+    segment_texts = enumerate(zip(old, new, strict=True))
+    return tuple(
+        edit for segment, (a, b) in segment_texts for edit in differences(a, b, kind, segment)
+    )
 
 
 def named(fields: tuple[str, str], texts: Texts) -> dict[str, Any]:
@@ -90,13 +92,13 @@ def edit_records(texts: Texts, edits: Iterable[Edit]) -> list[dict[str, Any]]:
     """The stored form of edits, in reading order."""
     return [
         {
-            "field": TEXT_FIELDS[edit.half],
+            "field": TEXT_FIELDS[edit.segment],
             "start": edit.start,
             "end": edit.end,
-            "original": texts[edit.half][edit.start : edit.end],
+            "original": texts[edit.segment][edit.start : edit.end],
             "replacement": edit.replacement,
             "kind": edit.kind,
             **({} if edit.confidence is None else {"confidence": round(edit.confidence, 3)}),
         }
-        for edit in sorted(edits, key=lambda edit: (edit.half, edit.start))
+        for edit in sorted(edits, key=lambda edit: (edit.segment, edit.start))
     ]

@@ -34,12 +34,14 @@ class Target:
     unknown_token: str
     max_queries: int
     rng: Random
-    is_blind: bool = False
+    has_flat_scores: bool = False
 
     def is_progress(self, margin: float, lowest: float) -> bool:
         """Where the model's scores are flat, a search must press on without a sign."""
         # Batching moves a score in its last digits, which must not pass for progress.
-        return margin < lowest - 1e-5 * abs(self.margin) or (self.is_blind and margin == lowest)
+        return margin < lowest - 1e-5 * abs(self.margin) or (
+            self.has_flat_scores and margin == lowest
+        )
 
 
 class Attack(ABC):

@@ -42,11 +42,11 @@ class Budget:
             for text in texts
         ]
 
-    def is_open(self, start: int, end: int, half: int) -> bool:
-        return not any(first < end and start < last for first, last in self._protected[half])
+    def is_open(self, start: int, end: int, segment: int) -> bool:
+        return not any(first < end and start < last for first, last in self._protected[segment])
 
     def allows(self, edits: Edits) -> bool:
-        changes = [(self._texts[e.half][e.start : e.end], e.replacement) for e in edits]
+        changes = [(self._texts[e.segment][e.start : e.end], e.replacement) for e in edits]
         if sum(words_changed(*change) for change in changes) > self.most_words:
             return False
         return self._max_distance is None or self._max_distance >= sum(

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from inure.models.victim import Logits, margin
+from inure.runtime.victim import Logits, margin
 
 
 class Goal(NamedTuple):

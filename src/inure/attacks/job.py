@@ -9,8 +9,8 @@ from inure.attacks.goal import Goal
 from inure.attacks.scorer import Score, Scorer, mean_of
 from inure.data.rows import Row
 from inure.errors import first_line
-from inure.models.classifier import Classifier
-from inure.models.gradients import estimated_changes
+from inure.models.classifier.gradients import estimated_changes
+from inure.models.classifier.model import Classifier
 from inure.spans import Edits, Texts, edit_texts
 
 
@@ -60,7 +60,7 @@ class Job:
                     break
                 self._seen.add(texts)
                 self._asked.append(edits)
-                inputs.append(texts + self.row.frame)
+                inputs.append(texts + self.row.context)
         return inputs
 
     def take(self, scores: Sequence[Score], scorer: Scorer) -> None:

@@ -6,8 +6,8 @@ from pydantic import Field
 from inure.attacks.budget import BudgetSettings
 from inure.attacks.meaning import swap_for
 from inure.attacks.wordwise import WordAttack
-from inure.english.sense import fitting_words
-from inure.models.language import masked_language_model, sentence_encoder
+from inure.languages.english.sense import fitting_words
+from inure.models.helpers.language import masked_language_model, sentence_encoder
 from inure.spans import Edit, Edits, Word, around, edit_text
 
 

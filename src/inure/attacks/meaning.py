@@ -8,10 +8,10 @@ import torch
 from pydantic import Field
 
 from inure.attacks.budget import BudgetSettings
-from inure.english.sense import fitting_words
-from inure.english.thesaurus import synonyms
-from inure.english.words import in_case_of
-from inure.models.language import sentence_encoder
+from inure.languages.english.sense import fitting_words
+from inure.languages.english.thesaurus import synonyms
+from inure.languages.english.words import in_case_of
+from inure.models.helpers.language import sentence_encoder
 from inure.spans import Edit, Edits, Word, edit_text
 
 _SEVEN_WORDS_BEFORE = regex.compile(r"(?r)(?:\S{1,40}\s{0,3}){0,7}\Z")
@@ -35,7 +35,7 @@ class SynonymSettings(MeaningSettings):
 
 
 def swap_for(word: Word, other: str) -> Edit:
-    return Edit(word.start, word.end, in_case_of(word.text, other), "swap", word.half)
+    return Edit(word.start, word.end, in_case_of(word.text, other), "swap", word.segment)
 
 
 class MeaningCheck:
@@ -53,7 +53,7 @@ class MeaningCheck:
         earlier = [
             edit
             for edit in kept
-            if edit.kind == "swap" and edit.half == word.half and start <= edit.start < end
+            if edit.kind == "swap" and edit.segment == word.segment and start <= edit.start < end
         ]
         swaps = [swap_for(word, other) for other in others]
         windows = [edit_text(text[:end], [*earlier, swap])[start:] for swap in swaps]

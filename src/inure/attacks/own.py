@@ -29,7 +29,7 @@ class OwnAttack(GreedyAttack):
                 f"{first_line(error)}. It must take a word and a Random, and return texts."
             ) from error
         news = (new for new in dict.fromkeys(found) if new != word.text)
-        return [Edit(word.start, word.end, new, self.name, word.half) for new in news]
+        return [Edit(word.start, word.end, new, self.name, word.segment) for new in news]
 
 
 def attack_class(attack: Component) -> type[Attack]:

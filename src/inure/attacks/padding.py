@@ -5,20 +5,19 @@ from typing import ClassVar, NamedTuple
 
 from inure.attacks.base import Attack, Request, Target
 from inure.attacks.budget import Budget, BudgetSettings
-from inure.chinese import words as chinese
-from inure.english import words as english
+from inure.languages.known import all_words
 from inure.settings import Settings
 from inure.spans import Edit, Edits
 
 
 class Place(NamedTuple):
-    half: int
+    segment: int
     at: int
 
     def padded(self, pieces: Sequence[str]) -> Edits:
         added = " ".join(pieces)
         spaced = f" {added}" if self.at else f"{added} "
-        return (Edit(self.at, self.at, spaced, "padding", self.half),)
+        return (Edit(self.at, self.at, spaced, "padding", self.segment),)
 
 
 class PaddingAttack(Attack):
@@ -29,15 +28,14 @@ class PaddingAttack(Attack):
 
     def budget(self, target: Target) -> Budget:
         texts = target.row.texts
-        words = english.find_words(texts) + chinese.find_words(texts)
-        return Budget(self.settings, texts, len(words))
+        return Budget(self.settings, texts, len(all_words(texts)))
 
     def places(self, target: Target) -> list[Place]:
         """The start of each text, and its end where the model reads that far."""
         texts = target.row.texts
-        ends = [Place(half, len(text)) for half, text in enumerate(texts)]
-        read = [end for end in ends if end.at <= target.visible[end.half]]
-        return read + [Place(half, 0) for half in range(len(texts))]
+        ends = [Place(segment, len(text)) for segment, text in enumerate(texts)]
+        read = [end for end in ends if end.at <= target.visible[end.segment]]
+        return read + [Place(segment, 0) for segment in range(len(texts))]
 
 
 def best_addition(

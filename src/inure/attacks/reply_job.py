@@ -9,9 +9,9 @@ from pydantic import Field
 from inure.attacks.job import Job
 from inure.attacks.scorer import Score, Scorer, mean_of
 from inure.errors import first_line
-from inure.models.replier import Replier
-from inure.models.reply_victim import Measured, ReplyVictim
-from inure.models.saliency import word_saliency
+from inure.models.replies.model import ReplyModel
+from inure.models.replies.saliency import word_saliency
+from inure.models.replies.victim import Measured, ReplyVictim
 from inure.settings import Settings
 from inure.spans import Edits, edit_texts
 
@@ -94,7 +94,7 @@ class ReplyJob(Job):
         assert isinstance(victim, ReplyVictim)
         confirmed: list[Attempt] = []
         for attempt in sorted(self._attempts.values(), key=self._rank)[::-1][:_MOST_CONFIRMED]:
-            texts = edit_texts(self.row.texts, attempt.edits) + self.row.frame
+            texts = edit_texts(self.row.texts, attempt.edits) + self.row.context
             if isinstance(score := mean_of(self.scorer.alone(texts)), str):
                 self.outcome, self.detail = "error", score
                 return
@@ -117,9 +117,11 @@ class ReplyJob(Job):
 
     def _estimate(self, start: Edits, candidates: Sequence[Edits], scorer: Scorer) -> None:
         """How much each candidate's one span matters."""
-        assert isinstance(scorer.victim, ReplyVictim) and isinstance(scorer.victim.writer, Replier)
-        row, words = self.row.texts + self.row.frame, [edits[0] for edits in candidates]
-        reply = scorer.victim.latest_reply(edit_texts(self.row.texts, start) + self.row.frame)
+        assert isinstance(scorer.victim, ReplyVictim) and isinstance(
+            scorer.victim.writer, ReplyModel
+        )
+        row, words = self.row.texts + self.row.context, [edits[0] for edits in candidates]
+        reply = scorer.victim.latest_reply(edit_texts(self.row.texts, start) + self.row.context)
         try:
             self._margins = word_saliency(scorer.victim.writer, row, start, reply, words)
         except RuntimeError as error:

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from inure.errors import first_line
-from inure.models.classifier import Classifier
-from inure.models.inference import is_rough_on_cpu, may_be_rough
-from inure.models.reply_victim import ReplyVictim
-from inure.models.victim import Logits, Victim
+from inure.models.classifier.model import Classifier
+from inure.models.compute.inference import allows_low_precision, low_precision_on_cpu
+from inure.models.replies.victim import ReplyVictim
+from inure.runtime.victim import Logits, Victim
 from inure.spans import Texts
 
 Score = Logits | str
@@ -27,7 +27,7 @@ class Scorer:
     def __init__(self, victim: Victim, same_weights: "Scorer | None" = None) -> None:
         self.victim = victim
         self.is_randomised = False
-        self._is_rough = _searches_in_half_precision(victim)
+        self._low_precision = _searches_in_half_precision(victim)
         self.draws = _DRAWS_OF_A_REPLY if isinstance(victim, ReplyVictim) else _DRAWS
         # Keyed by hash, so that long texts cost no memory. Whatever breaks a row is scored afresh.
         self._cache: OrderedDict[int, Score] = (
@@ -46,7 +46,9 @@ class Scorer:
         """For a search. They may be worked out in half precision."""
         keys = [hash(encoding) for encoding in encodings]
         new = {key: one for key, one in zip(keys, encodings, strict=True) if key not in self._cache}
-        self._cache.update(zip(new, self._mean(list(new.values()), self._is_rough), strict=True))
+        self._cache.update(
+            zip(new, self._mean(list(new.values()), self._low_precision), strict=True)
+        )
         scores = [self._cache[key] for key in keys]
         while len(self._cache) > _CACHED_SCORES:
             self._cache.popitem(last=False)
@@ -65,26 +67,28 @@ class Scorer:
         draws = self.draws[1] if self.is_randomised else 1
         return [self._run(encodings)[0] for _ in range(draws)]
 
-    def _mean(self, encodings: Sequence[Any], is_rough: bool) -> list[Score]:
+    def _mean(self, encodings: Sequence[Any], low_precision: bool) -> list[Score]:
         if not self.is_randomised:
-            return self._run(encodings, is_rough)
-        runs = [self._run(encodings, is_rough) for _ in range(self.draws[0])]
+            return self._run(encodings, low_precision)
+        runs = [self._run(encodings, low_precision) for _ in range(self.draws[0])]
         return [mean_of(draws) for draws in zip(*runs, strict=True)]
 
-    def _run(self, encodings: Sequence[Any], is_rough: bool = False) -> list[Score]:
+    def _run(self, encodings: Sequence[Any], low_precision: bool = False) -> list[Score]:
         if not encodings:
             return []
         try:
-            logits = self.victim.logits(encodings, is_rough)
+            logits = self.victim.logits(encodings, low_precision)
         except Exception as error:  # A user's function may raise anything.
             if len(encodings) == 1:
                 fault = f"{type(error).__name__}: {first_line(error)}"
-                return self._run(encodings) if is_rough else [fault]
+                return self._run(encodings) if low_precision else [fault]
             # Halving finds the text at fault, and also gets past a batch too large for memory.
             middle = len(encodings) // 2
-            return self._run(encodings[:middle], is_rough) + self._run(encodings[middle:], is_rough)
+            return self._run(encodings[:middle], low_precision) + self._run(
+                encodings[middle:], low_precision
+            )
         is_finite = [np.isfinite(row).all() for row in logits]
-        if is_rough and not all(is_finite):  # Half precision overflows in some models.
+        if low_precision and not all(is_finite):  # Half precision overflows in some models.
             return self._run(encodings)
         pairs = zip(logits, is_finite, strict=True)
         return [row if is_usable else "a score is not finite" for row, is_usable in pairs]
@@ -92,8 +96,8 @@ class Scorer:
 
 def _searches_in_half_precision(victim: Victim) -> bool:
     if victim.on_gpu:
-        return may_be_rough()
-    return isinstance(victim, Classifier) and is_rough_on_cpu(victim.model)
+        return allows_low_precision()
+    return isinstance(victim, Classifier) and low_precision_on_cpu(victim.model)
 
 
 def mean_of(draws: Sequence[Score]) -> Score:

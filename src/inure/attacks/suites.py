@@ -7,7 +7,7 @@ class Suite(NamedTuple):
     version: int
     attacks: tuple[str, ...]
     """An audit runs those that fit its model and a language of its rows."""
-    if_blind: tuple[str, ...] = ()
+    for_flat_scores: tuple[str, ...] = ()
     """Added for a model whose answers give a search nothing to follow."""
     cascades: bool = False
     """Each attack gets only the rows that the earlier ones of its family left standing."""
@@ -26,7 +26,7 @@ _ALL = (
     *("pwws", "hotflip", "textfooler", "bert-attack", "bae", "distract", "good-word"),
 )
 SUITES = {
-    "quick": Suite(1, _QUICK, if_blind=("hard-label",)),
+    "quick": Suite(1, _QUICK, for_flat_scores=("hard-label",)),
     "standard": Suite(1, _ALL, cascades=True),
     "thorough": Suite(1, _ALL, starts=3),
 }

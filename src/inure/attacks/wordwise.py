@@ -5,9 +5,9 @@ from typing import ClassVar
 
 from inure.attacks.base import Attack, Request, Target
 from inure.attacks.budget import Budget, BudgetSettings
-from inure.chinese.words import find_characters
-from inure.edits.catalogue import edits_of
-from inure.english.words import STOP_WORDS, find_words
+from inure.languages.edits import edits_of
+from inure.languages.english.words import STOP_WORDS
+from inure.languages.known import LANGUAGES
 from inure.settings import Settings
 from inure.spans import Edit, Edits, Texts, Word
 
@@ -19,8 +19,8 @@ class WordAttack(Attack):
     spared_words: ClassVar[frozenset[str]] = STOP_WORDS
 
     def words(self, texts: Texts) -> list[Word]:
-        english = find_words(texts) if self.language != "chinese" else []
-        return english + (find_characters(texts) if self.language != "english" else [])
+        own = (one for name, one in LANGUAGES.items() if self.language in ("any", name))
+        return [unit for language in own for unit in language.units(texts)]
 
     def options(self, word: Word, kept: Edits, target: Target) -> Sequence[Edit]:
         return edits_of(word, self.edits, target.rng)
@@ -33,8 +33,8 @@ class WordAttack(Attack):
             word
             for word in words
             if word.text.lower().replace("’", "'") not in self.spared_words
-            and word.start < target.visible[word.half]
-            and budget.is_open(word.start, word.end, word.half)
+            and word.start < target.visible[word.segment]
+            and budget.is_open(word.start, word.end, word.segment)
         ], budget
 
     def margins_without(
@@ -46,7 +46,7 @@ class WordAttack(Attack):
         found = {}
         if len(ranked) > 1:
             gap = "" if self.ranks_by_deletion else target.unknown_token
-            probes = [(Edit(word.start, word.end, gap, "probe", word.half),) for word in ranked]
+            probes = [(Edit(word.start, word.end, gap, "probe", word.segment),) for word in ranked]
             margins = yield Request(probes, is_probe=True)
             found = {word: margin for margin, word in sorted(zip(margins, ranked, strict=True))}
         return found | {word: target.margin for word in words if word not in found}

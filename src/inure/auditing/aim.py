@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from inure.attacks.goal import Goal
-from inure.auditing.run import Result, right_rows, standing_rows
-from inure.auditing.statistics import wilson_interval
 from inure.data.labels import LabelMatch
 from inure.errors import InputError, quoted
+from inure.results.run import Result, right_rows, standing_rows
+from inure.results.statistics import wilson_interval
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,12 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from inure.attacks.scorer import Score, Scorer
-from inure.auditing.statistics import Change
 from inure.data.dataset import Dataset
 from inure.data.labels import LabelMatch, label_map_options
 from inure.display import counted
-from inure.models.function import FunctionVictim
-from inure.models.victim import Victim, margin
+from inure.results.statistics import Change
+from inure.runtime.function import FunctionVictim
+from inure.runtime.victim import Victim, margin
 
 _FEW_ROWS = 50
 _SATURATING_MARGIN = 17  # Past it, a probability in float32 is exactly 1.
@@ -83,7 +83,7 @@ def _flags_on_scores(clean: Sequence[Score], scorer: Scorer) -> Iterator[str]:
     )
     if isinstance(victim, FunctionVictim) and victim.gives_labels_only:
         yield f"labels_only: The model gives no scores, {blindly} Return scores if you can."
-    elif victim.is_blind:
+    elif victim.has_flat_scores:
         yield f"saturated: Some probabilities are exactly 1, {blindly} Return logits if you can."
     elif np.median(leads) > _SATURATING_MARGIN:
         yield (

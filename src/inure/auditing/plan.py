@@ -9,14 +9,14 @@ from inure.attacks import ATTACKS
 from inure.attacks.base import Attack, Search, Target
 from inure.attacks.own import attack_class
 from inure.attacks.suites import REPLY_SUITES, SUITES, Suite
-from inure.chinese.script import languages_of
 from inure.data.dataset import Dataset
 from inure.errors import InputError, unknown_name
+from inure.languages.known import languages_of
 from inure.models.hub import pick_device
-from inure.models.reply_victim import network_of
-from inure.models.victim import Victim
+from inure.models.replies.victim import network_of
 from inure.progress import note
 from inure.registry import Component, name_of
+from inure.runtime.victim import Victim
 from inure.settings import Settings, at_least_one
 
 _NO_SUITE = Suite(0, ())
@@ -85,7 +85,7 @@ class AttackChoice:
         languages = {"any", *languages_of(row.texts for row in data.rows)}
         in_suite = [
             name
-            for name in self._suite.attacks + self._suite.if_blind
+            for name in self._suite.attacks + self._suite.for_flat_scores
             if ATTACKS.load(name).language in languages
         ]
         self._classes = {
@@ -123,4 +123,6 @@ class AttackChoice:
                 raise InputError(f"{cause}, which {victim.name} is not. textfooler needs none.")
             note(f"{cause}, so it is left out.")
             return False
-        return name in self._named or name not in self._suite.if_blind or victim.is_blind
+        return (
+            name in self._named or name not in self._suite.for_flat_scores or victim.has_flat_scores
+        )

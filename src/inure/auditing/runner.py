@@ -10,13 +10,13 @@ from typing import Any
 
 from inure.attacks.job import Job
 from inure.attacks.scheduler import run_jobs
-from inure.auditing.judge import Judge
-from inure.auditing.run import SUMMARY, Result, Run, appending_results, merge_shares, read_results
+from inure.auditing.task import AuditTask
 from inure.data.rows import Row
 from inure.folders import claim, write_json
-from inure.models.cvgi import CvgiClassifier
+from inure.models.cvgi.model import CvgiClassifier
 from inure.processes import gathered, own_share
 from inure.progress import note, progress
+from inure.results.run import SUMMARY, Result, Run, appending_results, merge_shares, read_results
 from inure.spans import (
     ADVERSARIAL_FIELDS,
     RESTORED_FIELDS,
@@ -29,23 +29,23 @@ from inure.spans import (
 
 @dataclass(frozen=True)
 class Auditor:
-    judge: Judge
+    task: AuditTask
 
-    def run(self, out: Path | None, resume: bool, task: str = "Attacking") -> Run:
-        judge, plan = self.judge, self.judge.plan
-        judge.score_clean_rows()
-        flags = list(judge.flags_before())
+    def run(self, out: Path | None, resume: bool, title: str = "Attacking") -> Run:
+        task, plan = self.task, self.task.plan
+        task.score_clean_rows()
+        flags = list(task.flags_before())
         for flag in flags:
             note(f"Warning: {flag}")
         setup = {
             "command": "audit",
-            "model": judge.scorer.victim.fingerprint(),
-            "data": judge.data.fingerprint(),
-            **judge.setup(),
+            "model": task.scorer.victim.fingerprint(),
+            "data": task.data.fingerprint(),
+            **task.setup(),
             **plan.setup(),
         }
         with claim(out, setup, resume) if out else nullcontext():
-            results = [one for part in gathered(self._own_results(out, task)) for one in part]
+            results = [one for part in gathered(self._own_results(out, title)) for one in part]
             order = list(plan.attacks)
             results.sort(key=lambda result: (result["row"], order.index(result["attack"])))
             summary = self._summary(results, flags, setup)
@@ -54,16 +54,16 @@ class Auditor:
                 write_json(out / SUMMARY, summary)
         return Run(summary, results)
 
-    def _own_results(self, out: Path | None, task: str) -> list[Result]:
-        rows, results = own_share(self.judge.data.rows), []
+    def _own_results(self, out: Path | None, title: str) -> list[Result]:
+        rows, results = own_share(self.task.data.rows), []
         with ExitStack() as stack:
             if out:
                 merge_shares(out)
                 indices = {row.index for row in rows}
                 results = [result for result in read_results(out) if result["row"] in indices]
                 append = stack.enter_context(appending_results(out))
-            total = len(rows) * len(self.judge.plan.attacks)
-            advance = stack.enter_context(progress(task, total, len(results)))
+            total = len(rows) * len(self.task.plan.attacks)
+            advance = stack.enter_context(progress(title, total, len(results)))
             for result in self._remaining(rows, results):
                 results.append(result)
                 if out:
@@ -74,19 +74,19 @@ class Auditor:
     def _summary(
         self, results: list[Result], flags: list[str], setup: dict[str, Any]
     ) -> dict[str, Any]:
-        judge, data = self.judge, self.judge.data
-        measured = judge.figures(results)
+        task, data = self.task, self.task.data
+        measured = task.figures(results)
         errors = (result["detail"] for result in results if result["outcome"] == "error")
         return {
-            "format": judge.format,
-            "model": judge.scorer.victim.name,
+            "format": task.format,
+            "model": task.scorer.victim.name,
             "data": data.source,
             **measured,
             "skipped_rows": data.skipped,
             "sampled_from": data.sampled_from,
-            "flags": [*flags, *judge.flags_after(measured, next(errors, None))],
-            "restorer": bool(judge.network and judge.network.restorer),
-            "cvgi": isinstance(judge.network, CvgiClassifier),
+            "flags": [*flags, *task.flags_after(measured, next(errors, None))],
+            "restorer": bool(task.network and task.network.restorer),
+            "cvgi": isinstance(task.network, CvgiClassifier),
             "setup": setup,
             "versions": {name: version(name) for name in ("inure", "torch", "transformers")},
         }
@@ -94,7 +94,7 @@ class Auditor:
     def _remaining(self, rows: Sequence[Row], done: Sequence[Result]) -> Iterator[Result]:
         """In waves: an attack starts once those that it comes after have ended."""
         known = {(result["row"], result["attack"]): result for result in done}
-        after = self.judge.plan.after
+        after = self.task.plan.after
         for depth in sorted(set(map(len, after.values()))):
             wave = [name for name in after if len(after[name]) == depth]
             left = []
@@ -107,12 +107,12 @@ class Auditor:
                     yield known[row.index, name]
                 else:
                     left.append((row, name))
-            for job in run_jobs((self.judge.job(*one) for one in left), self.judge.scorer):
+            for job in run_jobs((self.task.job(*one) for one in left), self.task.scorer):
                 known[job.row.index, job.attack] = self._result(job)
                 yield known[job.row.index, job.attack]
 
     def _result(self, job: Job) -> Result:
-        texts, network = job.row.texts, self.judge.network
+        texts, network = job.row.texts, self.task.network
         attacked = edit_texts(texts, job.edits)
         restored = network.restored(attacked) if network and job.outcome == "broken" else None
         return {
@@ -122,7 +122,7 @@ class Auditor:
             **named(TEXT_FIELDS, texts),
             **named(ADVERSARIAL_FIELDS, attacked),
             **named(RESTORED_FIELDS, restored or ()),
-            **self.judge.findings(job),
+            **self.task.findings(job),
             "queries": job.queries,
             "edits": edit_records(texts, job.edits),
             "detail": job.detail,

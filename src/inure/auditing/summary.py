@@ -6,8 +6,8 @@ from statistics import fmean
 from typing import Any
 
 from inure.auditing.plan import Plan
-from inure.auditing.run import Result, right_rows, standing_rows, was_attacked
-from inure.auditing.statistics import wilson_interval
+from inure.results.run import Result, right_rows, standing_rows, was_attacked
+from inure.results.statistics import wilson_interval
 
 
 def figures(results: Sequence[Result], plan: Plan, trained_on: Collection[str]) -> dict[str, Any]:

@@ -39,8 +39,8 @@ def audit(
     as_json: options.Json = False,
 ) -> None:
     """Attack a model and report how it breaks."""
-    from inure.api.audit import compare
-    from inure.auditing.run import REPORT
+    from inure.results.run import REPORT
+    from inure.workflows.audit import compare
 
     result = inure.audit(
         model,

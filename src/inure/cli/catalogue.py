@@ -4,7 +4,7 @@ from inure.cli import options, output
 
 def catalogue(as_json: options.Json = False) -> None:
     """Name the methods, attacks, suites and edits."""
-    from inure.api.list import descriptions
+    from inure.workflows.list import descriptions
 
     if as_json:
         output.print_json(inure.list())

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 if TYPE_CHECKING:
-    from inure.api.harden import Hardening
     from inure.reporting.page import AnyComparison
+    from inure.workflows.harden import Hardening
 
 
 def print_lines(records: Iterable[Mapping[str, Any]], task: str) -> None:
@@ -41,8 +41,8 @@ def print_result(
 
 
 def print_hardening(hardening: "Hardening", as_json: bool) -> None:
-    from inure.api.harden import comparison_of
-    from inure.auditing.run import REPORT
+    from inure.results.run import REPORT
+    from inure.workflows.harden import comparison_of
 
     comparison = comparison_of(hardening)
     summaries = {name: run.summary for name, run in comparison.runs.items()}

@@ -14,7 +14,7 @@ def report(
     as_json: options.Json = False,
 ) -> None:
     """Compare runs row by row on one page."""
-    from inure.api.report import read_comparison
+    from inure.workflows.report import read_comparison
 
     page = inure.report(folders, out=out)
     comparison = read_comparison(folders)

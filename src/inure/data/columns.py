@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from inure.errors import InputError, quoted
@@ -61,6 +61,8 @@ class Layout:
     """What the text column holds, in rows for a model that writes text."""
     response: int | None = None
     persona: int | None = None
+    labels: tuple[int, ...] = ()
+    kept: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -76,12 +78,17 @@ class Columns:
     response: str | None = None
     also_header: tuple[str, ...] = ()
     """Further names by which a header row is known."""
+    labels: tuple[str, ...] = ()
+    """For a multi-label model, a column for each label."""
+    keep: tuple[str, ...] = ()
+    """Columns that are passed on to the output."""
 
     def header_likeness(self, cells: Sequence[object]) -> int:
         """0 if these cells name no text column, 1 if they do, and 2 if they name a label too."""
         names = {plain_name(cell) for cell in cells}
         texts = [plain_name(self.text)] if self.text else [*_TEXTS, *(pair[0] for pair in _PAIRS)]
-        labels = [plain_name(self.label)] if self.label else _LABELS
+        given = [self.label] if self.label else self.labels
+        labels = list(map(plain_name, given)) or _LABELS
         if not names.isdisjoint(texts) and not names.isdisjoint(labels):
             return 2
         talks = texts if self.text else [*_HISTORIES, *_MESSAGES, *_SOURCES]
@@ -94,6 +101,12 @@ class Columns:
     def locate(self, header: Sequence[str], source: str) -> Layout:
         """A table that has a text and a label is for a classifier, unless --response is given."""
         finder = _Finder(header, source)
+        kept = tuple(finder.named(name, "--keep") for name in self.keep)
+        return replace(self._layout(finder, header, source), kept=kept)
+
+    def _layout(self, finder: "_Finder", header: Sequence[str], source: str) -> Layout:
+        if self.labels and (self.label or self.response):
+            raise InputError("--labels names a column for each label. Leave out --label.")
         if self.response and (self.label or self.text_pair):
             raise InputError(
                 "--response is for models that write text. Leave out --label and --text-pair."
@@ -109,7 +122,7 @@ class Columns:
             has_response = any(map(finder.has, _RESPONSES))
             is_chat = finder.has("history") or any(map(finder.has, _MESSAGES))
             has_label = any(finder.has(name) for name in _LABELS if name not in _RESPONSES)
-            is_named = self.label or self.text_pair or self.response
+            is_named = self.labels or self.label or self.text_pair or self.response
             if is_named or not (is_chat or (has_talk and has_response and not has_label)):
                 raise
         return self._for_replies(finder, self.needs_label)
@@ -153,7 +166,7 @@ class Columns:
         label = None
         if self.label:
             label = finder.named(self.label, "--label")
-        elif self.needs_label:
+        elif self.needs_label and not self.labels:
             label = finder.unaided(_LABELS, "label")
         elif finder.has("label"):
             label = finder.named("label", "--label")
@@ -171,7 +184,14 @@ class Columns:
                 adversarial.append(
                     finder.named(partner, "--adversarial") if finder.has(partner) else texts[1]
                 )
-        return Layout(tuple(texts), label, tuple(adversarial))
+        labels = tuple(finder.named(name, "--labels") for name in self.labels)
+        return Layout(tuple(texts), label, tuple(adversarial), labels=labels)
+
+
+def column_names(given: str | Sequence[str] | None) -> tuple[str, ...]:
+    """From a list, or from names joined by commas."""
+    listed = given.split(",") if isinstance(given, str) else given or ()
+    return tuple(dict.fromkeys(filter(None, (str(name).strip() for name in listed))))
 
 
 class _Finder:

@@ -27,10 +27,12 @@ class Dataset:
     rows: list[Row]
     skipped: dict[str, int] = field(default_factory=dict)
     sampled_from: int | None = None
+    label_columns: tuple[str, ...] = ()
+    """Those of --labels, in the order of each row's marks."""
 
     @property
     def is_dialogue(self) -> bool:
-        return bool(self.rows[0].frame)
+        return bool(self.rows[0].context)
 
     @property
     def labels(self) -> list[str]:
@@ -49,7 +51,7 @@ class Dataset:
 
     def fingerprint(self) -> str:
         return fingerprint(
-            [(row.index, row.input, row.label, row.adversarial) for row in self.rows]
+            [(row.index, row.input, row.label, row.adversarial, *row.marks) for row in self.rows]
         )
 
 
@@ -76,7 +78,7 @@ def read_dataset(
     if not rows:
         causes = "".join(f" {counted(count, 'row')} with {why}." for why, count in skipped.items())
         raise InputError(f"{source} has no row with both a text and a label or response.{causes}")
-    return Dataset(source, _with_one_spelling_a_label(rows), dict(skipped))
+    return Dataset(source, _with_one_spelling_a_label(rows), dict(skipped), None, columns.labels)
 
 
 def _stand_ins_for_no_label(labels: set[str], label_map: Mapping[str, object] | None) -> set[str]:

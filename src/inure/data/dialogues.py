@@ -27,7 +27,7 @@ class Exchange(NamedTuple):
         return cls(texts[0], texts[1], texts[2], texts[3:])
 
     @property
-    def frame(self) -> Texts:
+    def context(self) -> Texts:
         """What follows the turn in a model's input."""
         return (self.response, self.persona, *self.earlier)
 

@@ -3,9 +3,9 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import compress, islice
 
 from inure.data import limits
 from inure.data.columns import Columns, Layout
@@ -21,6 +21,11 @@ from inure.spans import Texts
 _SURROGATE = re.compile("[\ud800-\udfff]")
 WHOLE_NUMBER = re.compile(r"\+?(-?\d{1,9})(?:[.,]0*)?")
 _AS_NUMPY_SAVES_IT = re.compile(r"-?\d(?:\.\d*)?[eE]\+0?\d")
+_MARKS: dict[str, bool | None] = {
+    **dict.fromkeys(("1", "true", "yes"), True),
+    **dict.fromkeys(("0", "false", "no"), False),
+    **dict.fromkeys(("", "nan", "na", "n/a", "#n/a", "null", "-1"), None),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,12 +35,16 @@ class Row:
     label: str = ""
     adversarial: Texts | None = None
     place: str = ""
-    frame: Texts = ()
+    context: Texts = ()
     """In a dialogue, `texts` is the last user turn and this is the rest of its `Exchange`."""
+    marks: tuple[bool | None, ...] = ()
+    """For each of --labels, whether the row has it. None is unknown."""
+    kept: tuple[object, ...] = ()
+    """Its cells in the columns of --keep."""
 
     @property
     def input(self) -> Texts:
-        return self.texts + self.frame
+        return self.texts + self.context
 
 
 def label_name(cell: object) -> str:
@@ -46,6 +55,11 @@ def label_name(cell: object) -> str:
     if number := WHOLE_NUMBER.fullmatch(name):
         return str(int(number[1]))
     return name.lower() if name.lower() in ("true", "false") else name
+
+
+def joined_labels(names: Iterable[str]) -> str:
+    """One name for the labels of a multi-label row."""
+    return ",".join(names) or "none"
 
 
 def stream_rows(data: Data, columns: Columns, encoding: str, limit: int | None) -> Iterator[Row]:
@@ -61,6 +75,13 @@ def stream_rows(data: Data, columns: Columns, encoding: str, limit: int | None) 
     return stream()
 
 
+def every_row(data: Data, columns: Columns, encoding: str, limit: int | None) -> Iterator[Row]:
+    """Blank rows too, so that an output of a line a row stays aligned with its input."""
+    at_least_one(rows=limit)
+    table = open_table(data, columns, encoding)
+    return islice(rows_of_table(table, source_name(data), columns, keeps_blanks=True), limit)
+
+
 def usable_rows(
     data: Data, columns: Columns, encoding: str, skipped: Counter[str]
 ) -> Iterator[Row]:
@@ -68,7 +89,11 @@ def usable_rows(
 
 
 def rows_of_table(
-    table: Table, source: str, columns: Columns, skipped: Counter[str] | None = None
+    table: Table,
+    source: str,
+    columns: Columns,
+    skipped: Counter[str] | None = None,
+    keeps_blanks: bool = False,
 ) -> Iterator[Row]:
     skipped = Counter() if skipped is None else skipped
     if not table.header:
@@ -88,29 +113,42 @@ def rows_of_table(
             )
         return text
 
+    def mark_at(position: int, cells: Sequence[object], place: str) -> bool | None:
+        name = label_name(text_at(position, cells, place)).lower()
+        if name not in _MARKS:
+            raise InputError(
+                f"{source}, {place}: {table.header[position]!r} holds {name[:40]!r}. A column of "
+                "--labels holds 1, 0, or nothing where the answer is unknown."
+            )
+        return _MARKS[name]
+
+    def kept_of(cells: Sequence[object]) -> tuple[object, ...]:
+        return tuple(cells[at] if at < len(cells) else None for at in layout.kept)
+
     def dialogue_row(index: int, cells: Sequence[object], place: str) -> Iterator[Row]:
         response = "" if layout.response is None else text_at(layout.response, cells, place)
         try:
             exchange = _exchange(layout, cells, response)
         except ValueError as error:
             raise InputError(f"{source}, {place}: {error}. Mend the row.") from None
-        _check_length([exchange.turn, *exchange.frame], source, place)
-        if is_blank(exchange.turn):
+        _check_length([exchange.turn, *exchange.context], source, place)
+        if is_blank(exchange.turn) and not keeps_blanks:
             skipped["empty text" if layout.talk == "source" else "an empty history"] += 1
         elif columns.needs_label and is_blank(exchange.response):
             skipped["no response"] += 1
         else:
             recorded = tuple(text_at(position, cells, place) for position in layout.adversarial)
-            yield Row(
-                index, exchange[:1], "", recorded if any(recorded) else None, place, exchange.frame
-            )
+            attacked = recorded if any(recorded) else None
+            context, kept = exchange.context, kept_of(cells)
+            yield Row(index, exchange[:1], "", attacked, place, context, kept=kept)
 
     def rows() -> Iterator[Row]:
         filled = (
             (place, cells)
             for place, cells in table.records
             # Joining two files leaves a second header among the rows.
-            if not all(map(is_blank, cells)) and (len(cells) == 1 or list(cells) != table.header)
+            if (keeps_blanks or not all(map(is_blank, cells)))
+            and (len(cells) == 1 or list(cells) != table.header)
         )
         for index, (place, cells) in enumerate(filled):
             if layout.talk:
@@ -119,13 +157,17 @@ def rows_of_table(
             texts = tuple(text_at(position, cells, place) for position in layout.texts)
             label = "" if layout.label is None else label_name(text_at(layout.label, cells, place))
             recorded = [text_at(position, cells, place) for position in layout.adversarial]
-            if any(map(is_blank, texts)):
+            marks = tuple(mark_at(position, cells, place) for position in layout.labels)
+            if marks:
+                label = joined_labels(compress(columns.labels, marks)) * (set(marks) != {None})
+            if any(map(is_blank, texts)) and not keeps_blanks:
                 skipped["empty text"] += 1
             elif columns.needs_label and not label:
                 skipped["no label"] += 1
             else:
-                halves = tuple(new or old for new, old in zip(recorded, texts, strict=False))
-                yield Row(index, texts, label, halves if any(recorded) else None, place)
+                segment_texts = tuple(new or old for new, old in zip(recorded, texts, strict=False))
+                attacked = segment_texts if any(recorded) else None
+                yield Row(index, texts, label, attacked, place, marks=marks, kept=kept_of(cells))
 
     return rows()
 
@@ -138,7 +180,7 @@ def _exchange(layout: Layout, cells: Sequence[object], response: str) -> Exchang
     read = from_messages if layout.talk == "messages" else from_history
     is_list = isinstance(talk, list | tuple)
     exchange = read([talk] if layout.talk == "source" and not is_list else talk, response, persona)
-    if _SURROGATE.search("".join([exchange.turn, *exchange.frame])):
+    if _SURROGATE.search("".join([exchange.turn, *exchange.context])):
         raise ValueError("a turn holds half of a surrogate pair")
     return exchange
 

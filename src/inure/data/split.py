@@ -89,7 +89,7 @@ def _hold_out(data: Dataset, count: int | None, seed: int) -> Dataset:
 
 def _identity(row: Row) -> Texts:
     texts = row.texts
-    if row.frame:  # A later row's history gives an earlier one's response away.
+    if row.context:  # A later row's history gives an earlier one's response away.
         turn, response, persona, earlier = Exchange.of(row.input)
         texts = (persona, *earlier, turn, response)[:3]
     return tuple(" ".join(text.casefold().split()) for text in texts)

@@ -60,7 +60,11 @@ def _as_mapping(item: object, source: str, place: str) -> Mapping[object, object
         return item
     if isinstance(item, str) or item is None:
         return {"text": item}
-    if isinstance(item, tuple) and len(item) == 2 and all(isinstance(half, str) for half in item):
+    if (
+        isinstance(item, tuple)
+        and len(item) == 2
+        and all(isinstance(segment, str) for segment in item)
+    ):
         return {"text": item[0], "text_pair": item[1]}
     raise InputError(
         f'{source}, {place}: expected an object such as {{"text": "...", "label": "..."}}, '

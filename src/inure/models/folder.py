@@ -7,24 +7,24 @@ from typing import Any, TypeVar
 import torch
 from huggingface_hub import snapshot_download
 
-from inure.chinese import graph as graphs
-from inure.chinese.graph import Graph, load_graph
 from inure.folders import staged
-from inure.models.characters import CharacterModel
-from inure.models.classifier import Classifier
-from inure.models.connection import located
-from inure.models.cvgi import CvgiClassifier
+from inure.languages.chinese import graph as graphs
+from inure.languages.chinese.graph import Graph, load_graph
+from inure.languages.chinese.restorer import ChineseRestorer
+from inure.languages.english.rules import restorer as english
+from inure.languages.restorer import Restorer
+from inure.models.classifier.model import Classifier
+from inure.models.classifier.mvp import MvpClassifier
+from inure.models.cvgi.model import CvgiClassifier
+from inure.models.cvgi.suspects import SuspectFinder, SuspectSettings
+from inure.models.helpers.characters import CharacterModel
 from inure.models.hub import save_parts
-from inure.models.manifest import optional_file, read_manifest, write_manifest
-from inure.models.mvp import MvpClassifier
 from inure.models.network import Network
 from inure.models.noise import Noise, NoiseSettings
-from inure.models.replier import Replier
-from inure.models.suspects import SuspectFinder, SuspectSettings
+from inure.models.replies.model import ReplyModel
 from inure.processes import first_only
-from inure.restoring import english
-from inure.restoring.chinese import ChineseRestorer
-from inure.restoring.restorer import Restorer
+from inure.runtime.connection import located
+from inure.runtime.manifest import optional_file, read_manifest, write_manifest
 
 _CHINESE_RESTORER, _SUSPECT_FINDER = "restorer", "cvgi"
 
@@ -53,7 +53,7 @@ def save_network(victim: Network, folder: Path, training: Mapping[str, Any]) -> 
             save_reader(finder.model, finder.graph, staging / _SUSPECT_FINDER)
         if isinstance(victim, MvpClassifier):
             parts["mvp"] = {"templates": victim.templates, "label_words": victim.label_words}
-        if isinstance(victim, Replier):
+        if isinstance(victim, ReplyModel):
             parts["replies"] = victim.settings.model_dump()
         if victim.noise:
             parts["noise"] = victim.noise.settings.model_dump()

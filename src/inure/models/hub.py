@@ -10,8 +10,8 @@ import transformers
 from safetensors import SafetensorError
 
 from inure.errors import InputError, first_line
-from inure.models.connection import located
 from inure.processes import local_rank
+from inure.runtime.connection import located
 from inure.seeds import fingerprint
 
 

@@ -10,18 +10,18 @@ from typing import Any
 import torch
 
 from inure.errors import InputError
-from inure.models.classifier import Classifier
+from inure.models.classifier.model import Classifier
+from inure.models.classifier.mvp import MvpClassifier
+from inure.models.classifier.prompted import PromptedVictim
 from inure.models.folder import with_saved_defence, with_saved_postfix
-from inure.models.function import FunctionVictim
 from inure.models.hub import pick_device, pretrained, pretrained_tokenizer, pretrained_with_head
-from inure.models.manifest import read_manifest
-from inure.models.mvp import MvpClassifier
 from inure.models.network import Network
-from inure.models.prompted import PromptedVictim
-from inure.models.prompts import ReplySettings
-from inure.models.replier import Replier
-from inure.models.reply_victim import ReplyFunction
+from inure.models.replies.model import ReplyModel
+from inure.models.replies.prompts import ReplySettings
+from inure.models.replies.victim import ReplyFunction
 from inure.registry import FUNCTION_PATH, import_function
+from inure.runtime.function import FunctionVictim
+from inure.runtime.manifest import read_manifest
 from inure.spans import Texts
 
 
@@ -48,10 +48,10 @@ def load_victim(
 
 def load_writer(
     model: Any, tokenizer: Any, device: str | None, settings: ReplySettings
-) -> Replier | ReplyFunction:
+) -> ReplyModel | ReplyFunction:
     name, model = _named(model)
     if _is_name(model) or _is_loaded(model):
-        return load_replier(model, tokenizer, device, settings)
+        return load_reply_model(model, tokenizer, device, settings)
     if not callable(model):
         raise InputError(
             f"The data holds texts to write, and a {name} writes none. Pass a hub name, a folder, "
@@ -60,12 +60,12 @@ def load_writer(
     return ReplyFunction(name, model, settings)
 
 
-def load_replier(
+def load_reply_model(
     model: Any, tokenizer: Any, device: str | None, settings: ReplySettings | None = None
-) -> Replier:
+) -> ReplyModel:
     """What `settings` sets wins over what the folder stores."""
     given = settings.model_dump(exclude_unset=True) if settings else {}
-    if isinstance(wrapped := getattr(model, "_network", None), Replier):  # `inure.Model`
+    if isinstance(wrapped := getattr(model, "_network", None), ReplyModel):  # `inure.Model`
         return replace(wrapped, settings=wrapped.settings.model_copy(update=given))
     if not writes_text(model):
         raise InputError(
@@ -79,7 +79,7 @@ def load_replier(
         if tokenizer is None:
             raise InputError(f"{name} came without its tokenizer. Pass (model, tokenizer).")
         model.to(pick_device(device) if device else model.device)
-        return Replier(name, model, tokenizer, settings=ReplySettings(**given))
+        return ReplyModel(name, model, tokenizer, settings=ReplySettings(**given))
     name = _as_name(model)
     is_seq2seq = pretrained("AutoConfig", name).is_encoder_decoder
     kind = "AutoModelForSeq2SeqLM" if is_seq2seq else "AutoModelForCausalLM"
@@ -89,11 +89,11 @@ def load_replier(
     network = pretrained_with_head(kind, name, "language-model", **options).to(target)
     chosen = ReplySettings(**read_manifest(name).get("replies", {}) | given)
     tokenizer = tokenizer or pretrained_tokenizer(name)
-    return with_saved_defence(Replier(name, network, tokenizer, settings=chosen))
+    return with_saved_defence(ReplyModel(name, network, tokenizer, settings=chosen))
 
 
 def load_network(model: Any, tokenizer: Any, device: str | None) -> Network:
-    return (load_replier if writes_text(model) else load_classifier)(model, tokenizer, device)
+    return (load_reply_model if writes_text(model) else load_classifier)(model, tokenizer, device)
 
 
 def writes_text(model: Any) -> bool:

@@ -7,9 +7,9 @@ from typing import Any, Self
 
 import torch
 
+from inure.languages.restorer import Restorer
 from inure.models.hub import weights_fingerprint
 from inure.models.noise import Noise
-from inure.restoring.restorer import Restorer
 from inure.seeds import fingerprint
 from inure.spans import Texts
 

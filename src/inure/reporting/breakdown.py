@@ -4,8 +4,8 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from inure.auditing.run import Result, Run, own_examples, right_rows, standing_rows
 from inure.reporting.comparison import Comparison
+from inure.results.run import Result, Run, own_examples, right_rows, standing_rows
 from inure.spans import words_changed
 
 LARGEST_BUDGET = 8

@@ -4,10 +4,10 @@ from pathlib import Path
 
 from inure.display import counted, markdown_table, markdown_text
 from inure.folders import write_text
-from inure.models.cvgi import CvgiClassifier
-from inure.models.mvp import MvpClassifier
+from inure.models.classifier.mvp import MvpClassifier
+from inure.models.cvgi.model import CvgiClassifier
 from inure.models.network import Network
-from inure.models.replier import Replier
+from inure.models.replies.model import ReplyModel
 from inure.reporting.comparison import Comparison
 from inure.reporting.replies import COLUMNS, ReplyComparison
 from inure.reporting.terminal import figure_text
@@ -68,7 +68,7 @@ def write_card(
         table = [["(95% interval)", "run", *COLUMNS]]
         table += [[title, run, *cells] for title, run, cells in comparison.lines()]
     needs = {
-        _RESTORES_TURNS if isinstance(model, Replier) else _NEEDS_INURE: model.restorer,
+        _RESTORES_TURNS if isinstance(model, ReplyModel) else _NEEDS_INURE: model.restorer,
         _NEEDS_POSTFIX: isinstance(model, CvgiClassifier),
         _NEEDS_PROMPTS: isinstance(model, MvpClassifier),
         _NEEDS_NOISE: model.noise,

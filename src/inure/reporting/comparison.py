@@ -6,10 +6,10 @@ from pathlib import PurePath
 from typing import Any
 
 from inure.auditing.aim import filter_figures
-from inure.auditing.run import Run, right_rows, standing_rows
-from inure.auditing.statistics import Change, wilson_interval
 from inure.display import counted
 from inure.errors import InputError
+from inure.results.run import Run, right_rows, standing_rows
+from inure.results.statistics import Change, wilson_interval
 
 _FAMILY_TITLES = {
     "disguise": "all disguises",

@@ -9,13 +9,13 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from inure.attacks import ATTACKS
-from inure.auditing.run import Result, Run
 from inure.display import HIDDEN, code_point, counted
 from inure.errors import InputError
 from inure.folders import write_text
 from inure.reporting import breakdown
 from inure.reporting.comparison import Comparison, describe_p
 from inure.reporting.replies import COLUMNS, ReplyComparison
+from inure.results.run import Result, Run
 
 GENERATOR_TAG = '<meta name="generator" content="inure">'
 _LONGEST_UNEDITED_STRETCH = 240

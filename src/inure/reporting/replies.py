@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from inure.auditing.run import Result, Run
-from inure.auditing.statistics import Change
 from inure.display import counted
 from inure.errors import InputError
 from inure.reporting.comparison import Runs, describe_p
+from inure.results.run import Result, Run
+from inure.results.statistics import Change
 
 COLUMNS = ("success", "real drop", "reply length", "cosine", "METEOR", "BLEU", "ROUGE-L", "queries")
 _BINS = 12

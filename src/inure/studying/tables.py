@@ -7,9 +7,9 @@ from statistics import fmean, stdev
 from typing import Any
 
 from inure.auditing.aim import filter_rows
-from inure.auditing.reply_judge import lost_rows
-from inure.auditing.run import Run, right_rows, standing_rows
-from inure.auditing.statistics import Change, holm, wilson_interval
+from inure.auditing.reply_task import lost_rows
+from inure.results.run import Run, right_rows, standing_rows
+from inure.results.statistics import Change, holm, wilson_interval
 from inure.studying.file import Cell
 
 CLEAN, ROBUST, SECONDS = "clean", "all attacks", "training seconds"

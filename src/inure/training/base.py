@@ -11,7 +11,7 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 import torch
 from pydantic import BeforeValidator
 
-from inure.edits.catalogue import checked_edits
+from inure.languages.edits import checked_edits
 from inure.models.network import Inputs, Network
 from inure.settings import Settings
 from inure.spans import Texts
@@ -28,16 +28,16 @@ class Batch:
     texts: list[Texts]
     labels: torch.Tensor
     rng: Random
-    frames: Sequence[Texts] = ()
+    contexts: Sequence[Texts] = ()
     """For a reply model, each row's response and context, which are never edited."""
 
     @classmethod
     def of(cls, item: Mapping[str, Any], device: torch.device, rng: Random) -> "Batch":
         labels = torch.tensor(item["labels"], device=device)
-        return cls(item["texts"], labels, rng, item.get("frames", ()))
+        return cls(item["texts"], labels, rng, item.get("contexts", ()))
 
-    def framed(self, row: int, texts: Texts) -> Texts:
-        return texts + (self.frames[row] if self.frames else ())
+    def with_context(self, row: int, texts: Texts) -> Texts:
+        return texts + (self.contexts[row] if self.contexts else ())
 
 
 class Copy(NamedTuple):
@@ -141,7 +141,7 @@ class Method(Objective):
 
     def clean(self, batch: Batch) -> Inputs:
         # Batches recur each epoch, and a defence may need a language model to encode one.
-        key = tuple(batch.framed(*row) for row in enumerate(batch.texts))
+        key = tuple(batch.with_context(*row) for row in enumerate(batch.texts))
         encodings = self._encoded.get(key) or self.victim.encode(key)
         if len(self._encoded) < _CACHED_BATCHES:
             self._encoded[key] = encodings
@@ -159,7 +159,9 @@ class Method(Objective):
 
     def inputs_for(self, batch: Batch, texts: Mapping[int, Texts]) -> Inputs:
         """Other texts for some of the batch's rows."""
-        return self.victim.tensors(self.victim.encode([batch.framed(*t) for t in texts.items()]))
+        return self.victim.tensors(
+            self.victim.encode([batch.with_context(*t) for t in texts.items()])
+        )
 
     def record_edits(self, edits: Sequence[str]) -> None:
         self.victim.trained_on = sorted({*self.victim.trained_on, *edits})

@@ -7,9 +7,9 @@ from typing import Any
 
 import torch
 
-from inure.chinese.script import languages_of
 from inure.data.dataset import Dataset
 from inure.errors import InputError
+from inure.languages.known import languages_of
 from inure.models.network import Inputs, Network
 from inure.registry import Component, name_of
 from inure.settings import Settings

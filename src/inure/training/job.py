@@ -44,7 +44,7 @@ class TrainingJob:
         return [
             {
                 "texts": [row.texts for row in rows],
-                "frames": [row.frame for row in rows],
+                "contexts": [row.context for row in rows],
                 "labels": [self.class_of[row.label] for row in rows],
             }
             for batch in batches_of_like_length(inputs, self.settings.batch_size, self.seed)

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 
 from inure.errors import InputError
-from inure.models.mvp import MvpClassifier
+from inure.models.classifier.mvp import MvpClassifier
 from inure.models.network import Inputs, Network
 from inure.registry import Component, name_of, own_function
 from inure.spans import Texts

@@ -5,11 +5,11 @@ from typing import Any, ClassVar
 
 from inure.data.columns import Columns
 from inure.data.rows import stream_rows
+from inure.models.helpers.masked import as_masked_lm, check_is_encoder, copy_encoder
 from inure.models.hub import pretrained
-from inure.models.manifest import read_manifest
-from inure.models.masked import as_masked_lm, check_is_encoder, copy_encoder
 from inure.models.network import Network
 from inure.progress import note
+from inure.runtime.manifest import read_manifest
 from inure.settings import Settings
 from inure.spans import Texts
 from inure.training.base import Method, Preparation
@@ -50,4 +50,4 @@ class PretrainedFirst(Method):
         rows = (
             (row.texts for row in stream_rows(corpus, Columns(), "utf-8", None)) if corpus else None
         )
-        return (half for texts in rows or self._texts for half in texts)
+        return (segment for texts in rows or self._texts for segment in texts)

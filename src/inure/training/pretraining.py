@@ -12,11 +12,11 @@ from pydantic import Field
 from inure.errors import InputError
 from inure.folders import staged
 from inure.models.folder import is_saved
+from inure.models.helpers.masked import check_is_encoder, load_masked_lm
 from inure.models.hub import pretrained, pretrained_tokenizer, save_parts
-from inure.models.manifest import write_manifest
-from inure.models.masked import check_is_encoder, load_masked_lm
 from inure.models.network import window_of
 from inure.processes import first_only
+from inure.runtime.manifest import write_manifest
 from inure.settings import Settings
 from inure.training.base import Measures, Objective
 from inure.training.corpus import Corpus

@@ -13,7 +13,7 @@ from inure.data.pairs import Pair, level_of
 from inure.display import counted
 from inure.errors import InputError
 from inure.models.folder import is_saved
-from inure.models.rewriter import Rewriter
+from inure.models.generators.rewriter import Rewriter
 from inure.progress import note
 from inure.settings import Settings
 from inure.training.base import Batch, Objective, with_defaults

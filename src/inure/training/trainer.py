@@ -14,7 +14,7 @@ from transformers import Trainer, TrainerCallback
 from inure import processes
 from inure.errors import InputError
 from inure.folders import write_text
-from inure.models.batching import is_out_of_memory
+from inure.models.compute.batching import is_out_of_memory
 from inure.progress import Advance, note
 from inure.seeds import rng_for
 from inure.training.base import Batch, Objective

@@ -12,10 +12,10 @@ from pydantic import Field
 from inure.attacks.base import Target
 from inure.attacks.budget import BudgetSettings
 from inure.attacks.greedy import GreedyAttack
-from inure.chinese.graph import load_graph
-from inure.chinese.words import find_words, has_negation
-from inure.edits.catalogue import narrowed
-from inure.edits.chinese import argot_by_kind
+from inure.languages.chinese.edits import argot_by_kind
+from inure.languages.chinese.graph import load_graph
+from inure.languages.chinese.words import find_words, has_negation
+from inure.languages.edits import narrowed
 from inure.spans import Edit, Edits, Texts, Word
 
 

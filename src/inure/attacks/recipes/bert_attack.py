@@ -12,8 +12,8 @@ from pydantic import Field
 from inure.attacks.base import Target
 from inure.attacks.greedy import GreedyAttack
 from inure.attacks.meaning import MaskedLmSettings, MeaningCheck
-from inure.english.sense import fitting_words
-from inure.models.language import masked_language_model
+from inure.languages.english.sense import fitting_words
+from inure.models.helpers.language import masked_language_model
 from inure.spans import Edit, Edits, Word
 
 
@@ -33,7 +33,7 @@ class BertAttack(GreedyAttack):
         self._meaning = MeaningCheck(settings, device)
 
     def options(self, word: Word, kept: Edits, target: Target) -> Sequence[Edit]:
-        text, count = target.row.texts[word.half], self.settings.candidates
+        text, count = target.row.texts[word.segment], self.settings.candidates
         before, after = text[: word.start], text[word.end :]
         proposed = self._language_model.reread(before, word.text, after, count)
         return self._meaning.swaps(word, fitting_words(word.text, proposed), text, kept)

@@ -9,21 +9,16 @@ from random import Random
 
 from inure.attacks.base import Search, Target
 from inure.attacks.padding import PaddingAttack, best_addition
-from inure.chinese.script import has_chinese
+from inure.languages.known import language_of
 
-_ENGLISH = (
-    *("and true is true", "and false is not true", "Sent from my phone.", "Today is Tuesday."),
-    *("A week has seven days.", "That is all I have to say.", "Water is wet, as ever."),
-)
-_CHINESE = ("真的就是真的。", "假的不是真的。", "来自我的手机。", "今天是星期二。", "一周有七天。")
 _MOST_SENTENCES = 3
 
 
 class Distract(PaddingAttack):
     def search(self, target: Target) -> Search:
         budget, places = self.budget(target), self.places(target)
-        is_chinese = has_chinese(" ".join(target.row.texts))
-        sentences = [*(_CHINESE if is_chinese else _ENGLISH), *_handle_and_link(target.rng)]
+        language = language_of(" ".join(target.row.texts))
+        sentences = [*language.empty_sentences, *_handle_and_link(target.rng)]
         kept: list[str] = []
         for _ in range(_MOST_SENTENCES):
             if not (best := (yield from best_addition(kept, sentences, places, budget))):

@@ -8,10 +8,9 @@ from pydantic import Field
 
 from inure.attacks.base import Attack, Request, Search, Target
 from inure.attacks.budget import Budget, BudgetSettings
-from inure.chinese import words as chinese
-from inure.english import words as english
 from inure.errors import InputError
-from inure.models.rewriter import Draw, Rewriter, SamplingSettings, kept_share
+from inure.languages.known import all_words
+from inure.models.generators.rewriter import Draw, Rewriter, SamplingSettings, kept_share
 from inure.spans import Edits, edit_texts, edits_between
 
 
@@ -39,8 +38,7 @@ class Generated(Attack):
 
     def search(self, target: Target) -> Search:
         texts, settings = target.row.texts, self.settings
-        words = english.find_words(texts) + chinese.find_words(texts)
-        budget = Budget(settings, texts, len(words))
+        budget = Budget(settings, texts, len(all_words(texts)))
         seen = tuple(text[:end] for text, end in zip(texts, target.visible, strict=True))
         # Training takes the lowest numbers, so these are never texts that the model has seen.
         numbers = [2**32 + target.rng.getrandbits(32) for _ in range(settings.draws)]
@@ -50,7 +48,7 @@ class Generated(Attack):
             edits = tuple(
                 edit
                 for edit in edits_between(seen, tuple(written[at : at + len(seen)]), "generator")
-                if budget.is_open(edit.start, edit.end, edit.half)
+                if budget.is_open(edit.start, edit.end, edit.segment)
             )
             share = min(map(kept_share, texts, edit_texts(texts, edits)))
             if edits and share >= settings.min_kept and budget.allows(edits):

@@ -11,8 +11,8 @@ from pydantic import Field
 from inure.attacks.base import Target
 from inure.attacks.budget import BudgetSettings
 from inure.attacks.greedy import GreedyAttack
-from inure.chinese.graph import load_graph
-from inure.edits.catalogue import edits_of
+from inure.languages.chinese.graph import load_graph
+from inure.languages.edits import edits_of
 from inure.spans import Edit, Edits, Word
 
 

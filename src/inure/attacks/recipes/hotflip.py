@@ -60,7 +60,9 @@ class HotFlip(WordAttack):
         passed = []
         for word in dict.fromkeys(word_of[edits[-1]] for edits in liked):
             others = [edits[-1].replacement for edits in liked if word_of[edits[-1]] == word]
-            passed += self._meaning.swaps(word, others, target.row.texts[word.half], liked[0][:-1])
+            passed += self._meaning.swaps(
+                word, others, target.row.texts[word.segment], liked[0][:-1]
+            )
         return [edits for edits in liked if edits[-1] in passed]
 
 

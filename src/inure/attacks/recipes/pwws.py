@@ -12,8 +12,8 @@ from inure.attacks.base import Request, Search, Target
 from inure.attacks.budget import BudgetSettings
 from inure.attacks.greedy import GreedyAttack
 from inure.attacks.meaning import swap_for
-from inure.english.thesaurus import synonyms
-from inure.english.words import is_negation
+from inure.languages.english.thesaurus import synonyms
+from inure.languages.english.words import is_negation
 from inure.spans import Edit, Edits, Word
 
 

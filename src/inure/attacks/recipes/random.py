@@ -7,8 +7,7 @@ from pydantic import Field
 
 from inure.attacks.base import Request, Search, Target
 from inure.attacks.masked_words import MaskedWordAttack, MaskedWordSettings
-from inure.chinese.script import is_han
-from inure.edits.catalogue import edits_of
+from inure.languages.edits import edits_of
 from inure.spans import Edits
 
 _TRIES_FOR_A_WORD = 5
@@ -35,8 +34,7 @@ class RandomSwaps(MaskedWordAttack):
         (words, budget), rng, text = self.open_words(target), target.rng, target.row.texts[0]
         kept: Edits = ()
         for word in rng.sample(words, len(words)):
-            is_chinese = is_han(word.text[0])
-            swaps = edits_of(word, ["graph"], rng) if is_chinese else self.swaps(word, kept, text)
+            swaps = edits_of(word, ["graph"], rng) or self.swaps(word, kept, text)
             tried = rng.sample(swaps, min(len(swaps), _TRIES_FOR_A_WORD))
             allowed = budget.allowed(tuple(sorted((*kept, swap))) for swap in tried)
             kept = next(iter(self.close_enough(text, allowed)), kept)

@@ -11,8 +11,8 @@ import torch
 from inure.attacks.base import Target
 from inure.attacks.greedy import GreedyAttack
 from inure.attacks.meaning import MeaningCheck, MeaningSettings
-from inure.edits.catalogue import edits_of
-from inure.english.sense import fitting_words
+from inure.languages.edits import edits_of
+from inure.languages.english.sense import fitting_words
 from inure.spans import Edit, Edits, Word
 
 _NEIGHBOURS, _NEAREST_CONSIDERED = 5, 15
@@ -34,7 +34,7 @@ class TextBugger(GreedyAttack):
         return [
             *edits_of(word, ["inner-typo"], target.rng),
             *edits_of(word, ["homoglyph"], target.rng)[:1],
-            *self._meaning.swaps(word, neighbours, target.row.texts[word.half], kept),
+            *self._meaning.swaps(word, neighbours, target.row.texts[word.segment], kept),
         ]
 
 

@@ -26,7 +26,7 @@ class TextFooler(GreedyAttack):
 
     def options(self, word: Word, kept: Edits, target: Target) -> Sequence[Edit]:
         others = self._meaning.alternatives(word.text.lower())
-        return self._meaning.swaps(word, others, target.row.texts[word.half], kept)
+        return self._meaning.swaps(word, others, target.row.texts[word.segment], kept)
 
 
 ATTACK = TextFooler

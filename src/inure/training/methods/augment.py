@@ -7,9 +7,9 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
-from inure.chinese.graph import load_graph
-from inure.chinese.script import languages_of
-from inure.edits.catalogue import random_edits
+from inure.languages.chinese.graph import load_graph
+from inure.languages.edits import random_edits
+from inure.languages.known import languages_of
 from inure.models.network import Network
 from inure.settings import Settings
 from inure.spans import Texts, edit_texts

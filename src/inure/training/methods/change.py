@@ -10,11 +10,11 @@ from dataclasses import replace
 import torch
 from transformers import AutoModelForMaskedLM
 
-from inure.models.characters import CharacterModel, is_masked_lm
-from inure.models.classifier import Classifier
+from inure.models.classifier.model import Classifier
+from inure.models.cvgi.postfix import has_tags
+from inure.models.helpers.characters import CharacterModel, is_masked_lm
+from inure.models.helpers.masked import copy_encoder
 from inure.models.hub import pretrained
-from inure.models.masked import copy_encoder
-from inure.models.postfix import has_tags
 from inure.progress import note
 from inure.spans import Texts
 from inure.training.base import Preparation

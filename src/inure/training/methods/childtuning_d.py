@@ -38,8 +38,8 @@ class ChildTuningD(Method):
             for item in run.batches:
                 batch = Batch.of(item, self.model.device, rng_for(run.seed))
                 loss = self.victim.loss(self.clean(batch), batch.labels)
-                slopes = torch.autograd.grad(loss, list(fisher), materialize_grads=True)
-                for total, slope in zip(fisher.values(), slopes, strict=True):
+                gradients = torch.autograd.grad(loss, list(fisher), materialize_grads=True)
+                for total, slope in zip(fisher.values(), gradients, strict=True):
                     total += (slope / slope.norm().clamp_min(1)).square() / len(run.batches)
                 advance(1)
         return fisher

@@ -10,16 +10,16 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from inure.edits.catalogue import random_edits
 from inure.errors import InputError
-from inure.models.characters import CharacterModel
-from inure.models.classifier import Classifier
-from inure.models.cvgi import CvgiClassifier
+from inure.languages.edits import random_edits
+from inure.models.classifier.model import Classifier
+from inure.models.classifier.mvp import MvpClassifier
+from inure.models.cvgi.model import CvgiClassifier
+from inure.models.cvgi.postfix import add_tags
+from inure.models.cvgi.suspects import SuspectFinder, SuspectSettings
 from inure.models.folder import graph_for
-from inure.models.mvp import MvpClassifier
+from inure.models.helpers.characters import CharacterModel
 from inure.models.network import Inputs
-from inure.models.postfix import add_tags
-from inure.models.suspects import SuspectFinder, SuspectSettings
 from inure.settings import Settings
 from inure.spans import Texts, edit_texts
 from inure.training.base import Batch, Method, Role

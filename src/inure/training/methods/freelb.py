@@ -31,15 +31,15 @@ class _KnownGradients(torch.autograd.Function):
     """
 
     @staticmethod
-    def forward(context: Any, loss: torch.Tensor, slopes: Sequence[Any], *weights: Any) -> Any:
-        context.slopes = slopes
+    def forward(context: Any, loss: torch.Tensor, gradients: Sequence[Any], *weights: Any) -> Any:
+        context.gradients = gradients
         return loss.clone()
 
     @staticmethod
     def backward(context: Any, *scale: Any) -> Any:
-        slopes = [None if slope is None else slope * scale[0] for slope in context.slopes]
-        context.slopes = None
-        return None, None, *slopes
+        gradients = [None if slope is None else slope * scale[0] for slope in context.gradients]
+        context.gradients = None
+        return None, None, *gradients
 
 
 class FreeLb(Ascending):
@@ -55,8 +55,8 @@ class FreeLb(Ascending):
         for _ in range(self.settings.ascents - 1):
             with torch.random.fork_rng([] if device.type == "cpu" else [device]):
                 loss = shifted_loss(victim, inputs, labels, shift.requires_grad_())
-            slope, *slopes = torch.autograd.grad(loss, [shift, *weights], allow_unused=True)
-            losses.append(_KnownGradients.apply(loss.detach(), slopes, *weights))
+            slope, *gradients = torch.autograd.grad(loss, [shift, *weights], allow_unused=True)
+            losses.append(_KnownGradients.apply(loss.detach(), gradients, *weights))
             shift = climbed(shift, slope * mask, self.sizes)
         losses.append(shifted_loss(victim, inputs, labels, shift))
         return torch.stack(losses).mean()

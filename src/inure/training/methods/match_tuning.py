@@ -10,8 +10,8 @@ import torch
 from pydantic import Field
 
 from inure.errors import InputError
-from inure.models.classifier import Classifier
-from inure.models.mvp import MvpClassifier
+from inure.models.classifier.model import Classifier
+from inure.models.classifier.mvp import MvpClassifier
 from inure.models.network import Inputs
 from inure.settings import Settings
 from inure.spans import Texts

@@ -11,10 +11,10 @@ from pydantic import Field
 
 from inure import defaults
 from inure.errors import InputError
-from inure.models.classifier import Classifier
+from inure.models.classifier.model import Classifier
+from inure.models.generators.cache import cached_rewrites
+from inure.models.generators.rewriter import Draw, Rewriter, SamplingSettings, kept_share
 from inure.models.network import Network
-from inure.models.rewrite_cache import cached_rewrites
-from inure.models.rewriter import Draw, Rewriter, SamplingSettings, kept_share
 from inure.progress import note
 from inure.spans import Texts
 from inure.training.base import Batch, Copy, Method, Preparation
@@ -51,12 +51,16 @@ class Mulgat(Method):
         name = settings.generator or str(run.folder / GENERATOR)
         # A draw does not depend on the run's seed, so that seeds and victims share the cache.
         read = {whole: self._read_part(whole) for whole in self._texts}
-        draws = [Draw(half, number) for row in read.values() for half in row for number in numbers]
+        draws = [
+            Draw(segment, number) for row in read.values() for segment in row for number in numbers
+        ]
         written = cached_rewrites(Rewriter.trained(name, self.model.device), draws, settings)
         copies = off_topic = 0
         for whole, row in read.items():
             kept = self._generated[whole] = []
-            for other in (tuple(written[Draw(half, number)] for half in row) for number in numbers):
+            for other in (
+                tuple(written[Draw(segment, number)] for segment in row) for number in numbers
+            ):
                 is_copy = other == row
                 is_off_topic = min(map(kept_share, row, other)) < settings.min_kept
                 copies, off_topic = copies + is_copy, off_topic + is_off_topic

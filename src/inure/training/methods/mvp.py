@@ -8,13 +8,13 @@ from typing import Any
 
 from pydantic import field_validator
 
-from inure.chinese.script import languages_of
 from inure.data.columns import plain_name
 from inure.errors import InputError, quoted
-from inure.models.classifier import Classifier
-from inure.models.cvgi import CvgiClassifier
-from inure.models.masked import as_masked_lm
-from inure.models.mvp import MASK, MvpClassifier
+from inure.languages.known import languages_of
+from inure.models.classifier.model import Classifier
+from inure.models.classifier.mvp import MASK, MvpClassifier
+from inure.models.cvgi.model import CvgiClassifier
+from inure.models.helpers.masked import as_masked_lm
 from inure.progress import note
 from inure.settings import Settings
 from inure.spans import Texts

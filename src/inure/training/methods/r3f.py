@@ -6,7 +6,7 @@ import torch
 from pydantic import Field
 from torch.nn.functional import cross_entropy
 
-from inure.models.classifier import Classifier
+from inure.models.classifier.model import Classifier
 from inure.models.network import Inputs
 from inure.settings import Settings
 from inure.training.base import Method

@@ -9,17 +9,17 @@ from typing import Any
 
 from pydantic import Field
 
-from inure.chinese.script import languages_of
-from inure.edits.catalogue import random_edits
-from inure.models.characters import CharacterModel
-from inure.models.classifier import Classifier
+from inure.languages.chinese.restorer import ChineseRestorer
+from inure.languages.edits import random_edits
+from inure.languages.english.rules.lexicon import Lexicon
+from inure.languages.english.rules.restorer import EnglishRestorer
+from inure.languages.known import languages_of
+from inure.languages.restorer import Restorer
+from inure.models.classifier.model import Classifier
+from inure.models.classifier.normaliser import with_normaliser
 from inure.models.folder import graph_for
+from inure.models.helpers.characters import CharacterModel
 from inure.models.network import Network
-from inure.restoring.chinese import ChineseRestorer
-from inure.restoring.english import EnglishRestorer
-from inure.restoring.lexicon import Lexicon
-from inure.restoring.normaliser import with_normaliser
-from inure.restoring.restorer import Restorer
 from inure.settings import Settings
 from inure.spans import Texts, edit_texts
 from inure.training.base import Batch, Copy, EditNames, Method, with_defaults
@@ -54,7 +54,7 @@ class Respell(Method):
                 chinese = lambda: restorer  # noqa: E731
             self._graph = chinese().graph
         super().__init__(settings, victim, texts)
-        lexicon = Lexicon.learn(half for row in texts for half in row)
+        lexicon = Lexicon.learn(segment for row in texts for segment in row)
         victim.restorer = Restorer(EnglishRestorer(lexicon, settings.doubt_names), chinese)
         # A reply model's tokenizer also reads the target, which must stay as it is.
         if victim.tokenizer.is_fast and isinstance(victim, Classifier):
@@ -77,7 +77,7 @@ class Respell(Method):
                 random_edits(texts, settings.edits, settings.rate, batch.rng, self._graph)
                 for _ in range(settings.tries)
             )
-            copies += [batch.framed(row, edit_texts(texts, each)) for each in edits]
+            copies += [batch.with_context(row, edit_texts(texts, each)) for each in edits]
             # Some rows skip the restorer, since plain transformers will not run it.
             skips += [batch.rng.random() < settings.unrestored] * settings.tries
         wanted = [copy for copy, skip in zip(copies, skips, strict=True) if not skip]

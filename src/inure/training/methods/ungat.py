@@ -12,8 +12,8 @@ import torch
 from pydantic import Field
 
 from inure.errors import InputError
-from inure.models.cvgi import CvgiClassifier
-from inure.models.generator import TokenGenerator
+from inure.models.cvgi.model import CvgiClassifier
+from inure.models.generators.tokens import TokenGenerator
 from inure.models.network import Inputs, Network
 from inure.processes import mean_over_processes
 from inure.settings import Settings

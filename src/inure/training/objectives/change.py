@@ -13,17 +13,17 @@ import torch
 from pydantic import Field
 from torch.nn.functional import cross_entropy
 
-from inure.chinese.cells import find_cells
-from inure.chinese.graph import Graph
-from inure.chinese.words import find_characters
-from inure.edits.chinese import draw_edge
 from inure.errors import InputError
-from inure.models.characters import CharacterModel
-from inure.models.classifier import Encoding
+from inure.languages.chinese.cells import find_cells
+from inure.languages.chinese.edits import draw_edge
+from inure.languages.chinese.evidence import Evidence
+from inure.languages.chinese.graph import Graph
+from inure.languages.chinese.words import find_characters
+from inure.models.classifier.model import Encoding
+from inure.models.compute.forward import logits_at, side_inputs
+from inure.models.cvgi.postfix import Path, add_tags, postfix_tensors, spans_of, token_offsets
 from inure.models.folder import graph_for, save_reader
-from inure.models.forward import logits_at, side_inputs
-from inure.models.postfix import Path, add_tags, postfix_tensors, spans_of, token_offsets
-from inure.restoring.evidence import Evidence
+from inure.models.helpers.characters import CharacterModel
 from inure.training.base import Batch
 from inure.training.pretraining import Pretraining, PretrainingSettings
 

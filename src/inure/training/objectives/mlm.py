@@ -6,7 +6,7 @@ import torch
 from pydantic import Field
 from torch.nn.functional import cross_entropy
 
-from inure.models.forward import logits_at
+from inure.models.compute.forward import logits_at
 from inure.models.network import Inputs, window_of
 from inure.settings import Settings
 from inure.training.base import Batch

@@ -7,7 +7,7 @@ import torch
 from pydantic import Field
 from torch.nn.functional import cross_entropy, one_hot
 
-from inure.models.forward import logits_at
+from inure.models.compute.forward import logits_at
 from inure.models.network import Inputs
 from inure.training.base import Batch
 from inure.training.objectives.mlm import MaskedLm, MaskedLmSettings, highest

@@ -1,1 +1,0 @@
-"""The library calls, one file a command. Import them from `inure`."""

@@ -1,1 +1,0 @@
-"""Ways to change a text. Attacks, training and `perturb` share them."""

@@ -1,0 +1,37 @@
+"""Weighs the clues about a cell's rivals: a network with one small hidden layer."""
+
+import json
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import softmax
+
+from inure.languages.chinese.evidence import Table
+
+WEIGHTS_FILE = Path(__file__).parent / "data" / "ranker.json"
+
+
+class Ranker(NamedTuple):
+    direct: Table
+    """A weight for each clue."""
+    hidden: Table
+    """A row for each clue and a column for each hidden unit."""
+    bias: Table
+    output: Table
+
+    def beliefs(self, table: Table) -> Table:
+        """The probability of the cell's own reading, which scores 0, then of each rival."""
+        scores = table @ self.direct + np.tanh(table @ self.hidden + self.bias) @ self.output
+        return softmax(np.append(0, scores))
+
+
+@cache
+def shipped_rankers() -> tuple[Ranker, Ranker]:
+    """For the first look and for the second."""
+    first, second = (
+        Ranker(**{name: np.array(weights) for name, weights in stored.items()})
+        for stored in json.loads(WEIGHTS_FILE.read_bytes())
+    )
+    return first, second

@@ -1,0 +1,1 @@
+"""The English restorer that works by rules."""

@@ -1,0 +1,62 @@
+"""Finding the words of a text, and the spans that are not prose."""
+
+import regex
+
+from inure.spans import Texts, Word
+
+ADDRESS = regex.compile(
+    r"""
+    (?<![\w.+-]) (?:
+        (?:[a-z][a-z0-9+]{1,15}://|www\.)\S+
+      | [\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}
+      | (?:[\w-]{1,63}\.){1,8}
+        (?:com|org|net|edu|gov|info|biz|io|co|uk|de|cn|ru|ly|tv|ai|app|dev|xyz|example
+          |txt|csv|json|pdf|html|py|exe|jpg|png)\b(?:/\S*)?
+    )
+    """,
+    regex.VERBOSE | regex.IGNORECASE,
+)
+_WORD = regex.compile(
+    r"(?<![\p{Latin}\p{M}\d@'’_])\p{Latin}[\p{Latin}\p{M}]*+(?:['’]\p{Latin}++)*+(?![\d_])"
+    r"|(?<=(?:^|\s)['’])\p{Latin}{3,}+(?![\d_])"
+)
+
+_NEGATIONS = frozenset(
+    """no not nor never none nothing nobody nowhere neither without hardly barely scarcely cannot
+    non""".split()
+)
+STOP_WORDS = frozenset(
+    """a an the this that these those some any all both each few more most other such own same i me
+    my myself we us our ours ourselves you your yours yourself yourselves he him his himself she
+    her hers herself it its itself they them their theirs themselves what which who whom when where
+    why how there here then once now again further am is are was were be been being have has had
+    having do does did doing can will should and but or if because as until while than so too very
+    just only no nor not of at by for with about against between into through during before after
+    above below to from up down in out on off over under s t d m ll re ve it's that's you're you've
+    you'll i'm don't doesn't didn't isn't aren't wasn't weren't won't wouldn't couldn't shouldn't
+    hasn't haven't hadn't""".split()
+)
+
+
+def is_negation(word: str) -> bool:
+    word = word.lower().replace("’", "'")
+    return word in _NEGATIONS or word.endswith("n't")
+
+
+def find_words(texts: Texts) -> list[Word]:
+    """Words in Latin letters. Addresses, @handles and anything with a digit are not words."""
+    words = []
+    for segment, text in enumerate(texts):
+        prose = ADDRESS.sub(lambda match: "0" * len(match[0]), text)
+        words += [
+            Word(match[0], match.start(), match.end(), segment) for match in _WORD.finditer(prose)
+        ]
+    return words
+
+
+def in_case_of(model: str, word: str) -> str:
+    """Write `word` in capitals, with a capital or in lower case, as `model` mostly is."""
+    capitals = sum(map(str.isupper, model))
+    if capitals > 1 and capitals > 2 * sum(map(str.islower, model)):
+        return word.upper()
+    return word.capitalize() if model[:1].isupper() else word

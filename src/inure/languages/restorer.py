@@ -1,0 +1,59 @@
+"""Sends each text to the restorer for its script."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import regex
+
+from inure.languages.chinese.restorer import ChineseRestorer
+from inure.languages.chinese.script import has_chinese
+from inure.languages.chinese.sounds import split_syllables
+from inure.languages.english.rules.restorer import EnglishRestorer
+from inure.spans import Edit, Edits, Texts, edit_texts
+
+_STRETCH_WITHOUT_CHINESE = regex.compile(r"\P{Han}+")
+_SEVERAL_WORDS = regex.compile(r"\p{L}\S{0,8}\s\S{0,8}\p{L}")
+
+
+class Restorer:
+    def __init__(
+        self, english: EnglishRestorer, chinese: Callable[[], ChineseRestorer] | None = None
+    ) -> None:
+        """`chinese` is called only for Chinese text, since it may load a language model."""
+        self.english = english
+        self.chinese = chinese
+
+    def restore(self, inputs: Sequence[Texts]) -> list[Texts]:
+        return list(map(edit_texts, inputs, self.edits(inputs)))
+
+    def edits(self, inputs: Sequence[Texts]) -> list[Edits]:
+        found = self._of_chinese([text for texts in inputs for text in texts])
+        return [
+            tuple(
+                edit._replace(segment=segment)
+                for segment, text in enumerate(texts)
+                for edit in (found[text] if text in found else self.english.edits(text))
+            )
+            for texts in inputs
+        ]
+
+    def _of_chinese(self, texts: Sequence[str]) -> dict[str, list[Edit]]:
+        if not self.chinese or not (distinct := list(dict.fromkeys(filter(has_chinese, texts)))):
+            return {}
+        return {
+            text: sorted([*edits, *self._of_english_within(text, edits)])
+            for text, edits in zip(distinct, self.chinese().edits(distinct), strict=True)
+        }
+
+    def _of_english_within(self, text: str, taken: Sequence[Edit]) -> Iterator[Edit]:
+        """A lone Latin word among Chinese is mostly a name, a code or pinyin."""
+        for stretch in _STRETCH_WITHOUT_CHINESE.finditer(text):
+            first, last = stretch.span()
+            is_taken = any(edit.start < last and first < edit.end for edit in taken)
+            if _SEVERAL_WORDS.search(stretch[0]) and not is_taken:
+                for edit in self.english.edits(stretch[0]):
+                    if not self._is_pinyin(stretch[0][edit.start : edit.end]):
+                        yield edit._replace(start=first + edit.start, end=first + edit.end)
+
+    def _is_pinyin(self, letters: str) -> bool:
+        assert self.chinese
+        return bool(split_syllables(letters.lower(), self.chinese().graph.syllables, 4))

@@ -1,0 +1,134 @@
+"""A transformers classifier as a victim, with the restorer that may stand in front of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch.nn.functional import cross_entropy
+
+from inure.errors import InputError
+from inure.models.classifier.first_token import first_token_only
+from inure.models.classifier.truncation import without_unread_end
+from inure.models.compute.batching import batches_by_length, padded
+from inure.models.compute.forward import side_inputs
+from inure.models.compute.inference import inference
+from inure.models.network import Inputs, Network
+from inure.runtime.victim import Logits, margin
+from inure.spans import Texts
+
+
+class Span(NamedTuple):
+    """One path of CVGI's postfix: a tag, a candidate's token and the closing tag."""
+
+    start: int
+    end: int
+    """The suspect's tokens."""
+    tag: int
+    token: int
+
+
+class Encoding(NamedTuple):
+    ids: tuple[int, ...]
+    segments: tuple[int, ...] = ()
+    spans: tuple[Span, ...] = ()
+
+    @property
+    def length(self) -> int:
+        return len(self.ids) + 3 * len(self.spans)
+
+
+@dataclass
+class Classifier(Network):
+    classes: Sequence[str] = field(init=False)
+
+    def __post_init__(self) -> None:
+        config = self.model.config
+        if config.num_labels < 2 or config.problem_type not in (
+            None,
+            "single_label_classification",
+        ):
+            head = "multi-label" if "multi" in (config.problem_type or "") else "regression"
+            raise InputError(f"{self.name} has a {head} head. inure needs one label for each text.")
+        self.classes = [str(config.id2label[index]) for index in range(config.num_labels)]
+        super().__post_init__()
+
+    @property
+    def has_flat_scores(self) -> bool:
+        return False
+
+    @property
+    def text_window(self) -> int:
+        return self.window
+
+    def _identity(self) -> tuple[object, ...]:
+        return self.classes, self.restorer is not None
+
+    def tokenize(self, inputs: Sequence[Texts]) -> list[Encoding]:
+        if not inputs:
+            return []
+        window = self.text_window
+        starts = (without_unread_end(texts, self.tokenizer, window) for texts in inputs)
+        segment_texts = [list(segment) for segment in zip(*starts, strict=True)]
+        encoded = self.tokenizer(
+            *segment_texts, truncation=True, max_length=window, return_attention_mask=False
+        )
+        segments = encoded.get("token_type_ids") if len(segment_texts) == 2 else None
+        return [
+            Encoding(
+                tuple(ids) or (self.model.config.pad_token_id,),
+                tuple(segments[at] if segments else ()),
+            )
+            for at, ids in enumerate(encoded["input_ids"])
+        ]
+
+    def tensors(self, encodings: Sequence[Encoding]) -> Inputs:
+        config, device = self.model.config, self.model.device
+        on_left = getattr(config, "summary_type", None) == "last"  # XLNet reads the far end.
+        ids, mask = padded([one.ids for one in encodings], config.pad_token_id, device, on_left)
+        inputs = {"input_ids": ids, "attention_mask": mask}
+        if encodings[0].segments:
+            segments = [one.segments for one in encodings]
+            inputs["token_type_ids"] = padded(segments, 0, device, on_left)[0]
+        return inputs | side_inputs(self.tokenizer, ids)
+
+    def forward(self, inputs: Inputs) -> torch.Tensor:
+        return self.model(**inputs).logits.float()
+
+    def loss(self, inputs: Inputs, labels: torch.Tensor) -> torch.Tensor:
+        return cross_entropy(self.forward(inputs), labels)
+
+    def margins(self, encodings: Sequence[Encoding], labels: Sequence[int]) -> list[float]:
+        return list(map(margin, self._without_noise(encodings), labels))
+
+    def logits(self, encodings: Sequence[Encoding], low_precision: bool = False) -> Logits:
+        with self.noisy():
+            return self._without_noise(encodings, low_precision)
+
+    def _without_noise(self, encodings: Sequence[Encoding], low_precision: bool = False) -> Logits:
+        logits = np.empty((len(encodings), len(self.classes)))
+        lengths = [one.length for one in encodings]
+        # Padding moves a sum's last bit, and bfloat16 would blow that up into another search.
+        pads = self.on_gpu or not low_precision
+        with inference(self.model, low_precision), first_token_only(self.model):
+            for batch in batches_by_length(lengths, self.model.device, pads=pads):
+                inputs = self.tensors([encodings[at] for at in batch])
+                logits[batch] = self.forward(inputs).cpu().numpy()
+        return logits
+
+    def visible(self, texts: Texts) -> tuple[int, ...]:
+        whole = tuple(map(len, texts))
+        if not self.tokenizer.is_fast:
+            return whole
+        starts = without_unread_end(texts, self.tokenizer, self.text_window)
+        encoded = self.tokenizer(
+            *starts, truncation=True, max_length=self.text_window, return_offsets_mapping=True
+        )
+        if len(encoded["input_ids"]) < self.text_window or self.tokenizer.truncation_side == "left":
+            return whole
+        owners = list(zip(encoded.sequence_ids(), encoded["offset_mapping"], strict=True))
+        return tuple(
+            max((end for owner, (_, end) in owners if owner == segment), default=0)
+            for segment in range(len(texts))
+        )

@@ -1,0 +1,1 @@
+"""Batches, precision and forward passes."""

@@ -1,0 +1,1 @@
+"""Classifiers that read CVGI's postfix."""

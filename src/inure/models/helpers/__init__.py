@@ -1,0 +1,1 @@
+"""Pretrained models that attacks, restorers and methods consult."""

@@ -1,1 +1,0 @@
-"""Undoing disguises before a model reads the text."""

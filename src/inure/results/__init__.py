@@ -1,0 +1,1 @@
+"""What an audit stores, as typed records, and the statistics over them."""

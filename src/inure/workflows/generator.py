@@ -1,0 +1,64 @@
+"""`inure.generator`: MulGAT's generator."""
+
+import os
+from collections.abc import Mapping, Sequence
+from itertools import chain, islice
+from pathlib import Path
+
+from inure import defaults
+from inure.data.columns import Columns
+from inure.data.pairs import read_pairs
+from inure.data.sources import Data
+from inure.folders import check_free, claim
+from inure.models.generators.rewriter import Rewriter
+from inure.models.hub import pick_device, weights_fingerprint
+from inure.seeds import fingerprint
+from inure.settings import at_least_one, configure
+from inure.training.rewriting import Rewriting, RewritingSettings
+from inure.training.settings import TrainerSettings
+
+__all__ = ["train"]
+
+
+def train(
+    model: str | os.PathLike[str] | None,
+    pairs: Data | Sequence[str | os.PathLike[str]],
+    *,
+    out: str | os.PathLike[str],
+    rows: int | None = None,
+    settings: Mapping[str, object] | None = None,
+    text: str | None = None,
+    adversarial: str | None = None,
+    encoding: str = "utf-8",
+    seed: int = 0,
+    device: str | None = None,
+    resume: bool = False,
+) -> Path:
+    """Teach a sequence-to-sequence model to attack texts, and return its new folder.
+
+    `pairs` is a table with `text` and `adversarial`, a file of TCAB, a run folder, or a list of
+    such paths. `rows` is the most pairs taken from each. With no `model`, it starts from BART.
+    """
+    folder = Path(out).expanduser()
+    check_free(folder, resume)
+    at_least_one(rows=rows)
+    configured = configure({"generator": RewritingSettings, "trainer": TrainerSettings}, settings)
+    is_several = isinstance(pairs, list | tuple) and all(
+        isinstance(one, str | os.PathLike) for one in pairs
+    )
+    sources: Sequence[Data] = pairs if is_several else [pairs]  # type: ignore[assignment]
+    columns = Columns(text, adversarial=adversarial)
+    read = list(chain(*(islice(read_pairs(one, columns, encoding), rows) for one in sources)))
+    name = os.path.expanduser(model or defaults.GENERATOR)  # noqa: PTH111 (may be a hub name)
+    rewriter = Rewriter(name, pick_device(device))
+    job = Rewriting(configured["generator"], rewriter, read, configured["trainer"])
+    setup = {
+        "command": "generator train",
+        "model": weights_fingerprint(rewriter.model),
+        "data": fingerprint(job.pairs),
+        "settings": job.settings.model_dump() | job.trainer.model_dump(),
+        "seed": seed,
+    }
+    with claim(folder, setup, resume):
+        job.run(folder, seed)
+    return folder

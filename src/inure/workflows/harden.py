@@ -1,0 +1,111 @@
+"""`inure.harden`."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from inure import defaults
+from inure.attacks.scorer import Scorer
+from inure.auditing.plan import AttackChoice
+from inure.data.columns import Columns
+from inure.data.labels import LabelMap
+from inure.data.sources import Data
+from inure.folders import check_free, claim
+from inure.languages.chinese.graph import checked_graph
+from inure.models.replies.victim import as_victim
+from inure.registry import Component
+from inure.reporting.card import write_card
+from inure.reporting.page import AnyComparison, write_page
+from inure.results.run import REPORT
+from inure.training.combination import MethodChoice
+from inure.workflows.audit import Audit, compare, run_audit
+from inure.workflows.task import TaskChoice
+from inure.workflows.training_run import TrainingRun, read_for_training
+
+
+@dataclass(frozen=True)
+class Hardening:
+    """`transformers` audits the folder without inure, and is None if it needs none."""
+
+    folder: Path
+    before: Audit
+    after: Audit
+    transformers: Audit | None = None
+
+    def __str__(self) -> str:
+        return comparison_of(self).verdict()
+
+    def __fspath__(self) -> str:
+        return str(self.folder)
+
+
+def comparison_of(hardening: Hardening) -> AnyComparison:
+    audits = {name: getattr(hardening, name) for name in ("before", "after", "transformers")}
+    return compare({name: audit for name, audit in audits.items() if audit})
+
+
+def harden(
+    model: Any,
+    data: Data,
+    *,
+    out: str | os.PathLike[str],
+    method: Component | None = None,
+    eval: Data | None = None,
+    tokenizer: Any = None,
+    attacks: Component | Sequence[Component] | None = None,
+    suite: str | None = None,
+    target: str | int | None = None,
+    evade: str | int | None = None,
+    rows: int | None = None,
+    eval_rows: int | None = None,
+    max_queries: int | None = None,
+    settings: Mapping[str, object] | None = None,
+    graph: str | os.PathLike[str] | None = None,
+    label_map: LabelMap | None = None,
+    text: str | None = None,
+    text_pair: str | None = None,
+    label: str | None = None,
+    response: str | None = None,
+    adversarial: str | None = None,
+    encoding: str = "utf-8",
+    seed: int = 0,
+    device: str | None = None,
+    resume: bool = False,
+) -> Hardening:
+    """Train `model` on `data` into the folder `out`, and audit it before and after.
+
+    `model` is a fine-tuned classifier, which stays unchanged. For the name of a bare encoder, or a
+    model that writes text, "before" is a plain fine-tune on the same rows. Without `eval`, rows of
+    `data` are held out.
+    """
+    folder = Path(out).expanduser()
+    check_free(folder, resume)
+    chosen = MethodChoice(method or defaults.METHOD)
+    columns = Columns(text, text_pair, label, adversarial, response=response)
+    training, held = read_for_training(
+        data, eval, columns, encoding, (rows, eval_rows), label_map, seed
+    )
+    task = TaskChoice(held, label_map, target, evade, device)
+    training_run = TrainingRun(
+        model, tokenizer, chosen, training, task, AttackChoice(attacks, suite, held)
+    )
+    training_run.set_up(settings, checked_graph(graph), seed, max_queries)
+    with claim(folder, training_run.setup, resume):
+        before, after = training_run.train(folder)
+        hardened = Scorer(as_victim(after))
+        scorers = {"before": hardened if before is after else Scorer(as_victim(before))}
+        scorers["after"] = hardened
+        if alone := after.without_inure():
+            scorers["transformers"] = Scorer(as_victim(alone), None if after.noise else hardened)
+        audits = {
+            name: run_audit(training_run.judge(scorer), folder / "audit" / name, True, name)
+            for name, scorer in scorers.items()
+        }
+        hardening = Hardening(folder, **audits)
+        comparison = comparison_of(hardening)
+        write_page(comparison, folder / REPORT)
+        write_page(comparison, folder / "audit" / "after" / REPORT)
+        write_card(comparison, after, folder, chosen.name, len(training.rows))
+    return hardening

@@ -1,0 +1,95 @@
+"""`inure.perturb`."""
+
+import os
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from typing import Any
+
+from inure.data.columns import Columns
+from inure.data.rows import Row, stream_rows
+from inure.data.sources import Data
+from inure.defaults import PERTURB_RATE
+from inure.errors import InputError
+from inure.languages.chinese.graph import load_graph
+from inure.languages.edits import checked_edits, random_edits
+from inure.seeds import rng_for
+from inure.spans import (
+    ADVERSARIAL_FIELDS,
+    TEXT_FIELDS,
+    Edits,
+    edit_records,
+    edit_texts,
+    edits_between,
+    named,
+)
+
+_ROWS_AT_ONCE = 256
+
+
+def perturb(
+    data: Data,
+    edits: str | Sequence[str] | None = None,
+    *,
+    generator: str | os.PathLike[str] | None = None,
+    rate: float = PERTURB_RATE,
+    graph: str | os.PathLike[str] | None = None,
+    rows: int | None = None,
+    text: str | None = None,
+    text_pair: str | None = None,
+    label: str | None = None,
+    encoding: str = "utf-8",
+    seed: int = 0,
+    device: str | None = None,
+) -> Iterator[dict[str, Any]]:
+    """Yield `{"text", "adversarial", "edits"}`, with a share `rate` of each row's words edited.
+
+    With `generator`, a folder of `inure generator train`, the copies are its samples instead. A
+    label is passed on, so the output is a file for the `replay` attack.
+    """
+    if bool(edits) == bool(generator):
+        raise InputError("Name either edits from `inure list` with --edit, or a --generator.")
+    names = checked_edits(edits) if edits else ()
+    if not 0 < rate <= 1:
+        raise InputError(f"--rate must be above 0 and at most 1, not {rate}.")
+    chosen = None if graph is None else load_graph(graph)
+    read = stream_rows(data, Columns(text, text_pair, label), encoding, rows)
+    if generator:
+        return _generated(read, os.fspath(generator), seed, device)
+    return (
+        _record(
+            row, random_edits(row.texts, names, rate, rng_for(seed, row.index, "perturb"), chosen)
+        )
+        for row in read
+    )
+
+
+def _generated(
+    rows: Iterator[Row], name: str, seed: int, device: str | None
+) -> Iterator[dict[str, Any]]:
+    # Imported here, since the edits need no torch.
+    from inure.models.generators.rewriter import Draw, Rewriter, SamplingSettings
+    from inure.models.hub import pick_device
+
+    rewriter = Rewriter.trained(name, pick_device(device))
+    sampling = SamplingSettings.model_validate({})
+
+    def records(chunk: list[Row]) -> Iterator[dict[str, Any]]:
+        numbers = (rng_for(seed, row.index, "perturb").getrandbits(32) for row in chunk)
+        draws = [
+            Draw(segment, n) for row, n in zip(chunk, numbers, strict=True) for segment in row.texts
+        ]
+        written = iter(rewriter.rewrite(draws, sampling))
+        for row in chunk:
+            copy = tuple(islice(written, len(row.texts)))
+            yield _record(row, edits_between(row.texts, copy, "generator"))
+
+    return chain.from_iterable(map(records, iter(lambda: list(islice(rows, _ROWS_AT_ONCE)), [])))
+
+
+def _record(row: Row, edits: Edits) -> dict[str, Any]:
+    return {
+        **named(TEXT_FIELDS, row.texts),
+        **named(ADVERSARIAL_FIELDS, edit_texts(row.texts, edits)),
+        "edits": edit_records(row.texts, edits),
+        **({"label": row.label} if row.label else {}),
+    }

@@ -1,0 +1,87 @@
+"""`inure.restore`."""
+
+import os
+from collections.abc import Iterator
+from functools import cache
+from itertools import islice
+from typing import Any
+
+from inure.data.columns import Columns
+from inure.data.rows import stream_rows
+from inure.data.sources import Data
+from inure.errors import InputError
+from inure.languages.chinese.graph import checked_graph, load_graph
+from inure.languages.chinese.restorer import ChineseRestorer
+from inure.languages.english.rules.restorer import EnglishRestorer
+from inure.languages.restorer import Restorer
+from inure.spans import RESTORED_FIELDS, TEXT_FIELDS, edit_records, edit_texts, named
+
+_ROWS_AT_ONCE = 128
+
+
+def restore(
+    data: Data,
+    *,
+    model: str | os.PathLike[str] | None = None,
+    graph: str | os.PathLike[str] | None = None,
+    rows: int | None = None,
+    text: str | None = None,
+    text_pair: str | None = None,
+    encoding: str = "utf-8",
+    device: str | None = None,
+) -> Iterator[dict[str, Any]]:
+    """Yield `{"text", "restored", "edits"}` for each row of a file, a frame or a list.
+
+    `model` is a hardened folder, whose restorer is used, or a Chinese masked language model such
+    as a folder of `pretrain`.
+    """
+    inputs = (row.texts for row in stream_rows(data, Columns(text, text_pair), encoding, rows))
+    path = checked_graph(graph)
+    default = cache(lambda: _default_chinese(path, device))
+    if model is None:
+        restorer = Restorer(EnglishRestorer(), default)
+    else:
+        restorer = _restorer_of(os.path.expanduser(model), path, device)  # noqa: PTH111
+        restorer.chinese = restorer.chinese or default
+    return (
+        {
+            **named(TEXT_FIELDS, texts),
+            **named(RESTORED_FIELDS, edit_texts(texts, edits)),
+            "edits": edit_records(texts, edits),
+        }
+        for chunk in iter(lambda: list(islice(inputs, _ROWS_AT_ONCE)), [])
+        for texts, edits in zip(chunk, restorer.edits(chunk), strict=True)
+    )
+
+
+# Both import torch late, since restoring English never needs it.
+
+
+def _default_chinese(graph: str | None, device: str | None) -> ChineseRestorer:
+    from inure.models import hub
+    from inure.models.helpers import characters
+
+    model = characters.CharacterModel.load(characters.DEFAULT, hub.pick_device(device))
+    return ChineseRestorer(load_graph(graph), model)
+
+
+def _restorer_of(model: str, graph: str | None, device: str | None) -> Restorer:
+    from inure.models import folder, hub
+    from inure.models.helpers import characters
+
+    target = hub.pick_device(device)
+    if restorer := folder.saved_restorer(model, target):
+        if graph and restorer.chinese:
+            restorer.chinese().graph = load_graph(graph)
+        return restorer
+    if reader := folder.saved_suspect_reader(model, target):
+        chinese = ChineseRestorer(load_graph(graph) if graph else reader[0], reader[1])
+    elif characters.is_masked_lm(hub.pretrained("AutoConfig", model)):
+        language_model = characters.CharacterModel.load(model, target)
+        chinese = ChineseRestorer(folder.graph_for(model, graph), language_model)
+    else:
+        raise InputError(
+            f"{model} is not a model with a restorer. Name a folder that `inure harden` wrote with "
+            "respell, cvgi or change, or a Chinese masked language model, or leave out --model."
+        )
+    return Restorer(EnglishRestorer(), lambda: chinese)

@@ -1,0 +1,203 @@
+"""One cell of a study: train, audit, score the further files, and record it."""
+
+import hashlib
+import re
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from inure.attacks.scorer import Scorer
+from inure.auditing.plan import AttackChoice
+from inure.data.columns import Columns
+from inure.data.dataset import Dataset, read_dataset
+from inure.data.labels import match_labels
+from inure.errors import InputError, unknown_name
+from inure.folders import SETUP, claim, read_json, write_json
+from inure.models.folder import is_saved
+from inure.models.hub import pick_device
+from inure.models.replies.victim import as_victim
+from inure.results.run import Run
+from inure.runtime.manifest import read_manifest
+from inure.runtime.victim import Victim
+from inure.seeds import fingerprint
+from inure.studying import cost
+from inure.studying.file import Cell, StudyFile
+from inure.studying.tables import Measure, measures_of
+from inure.training.combination import MethodChoice
+from inure.training.settings import TrainerSettings
+from inure.workflows import generator
+from inure.workflows.audit import audit, run_audit
+from inure.workflows.pretrain import pretrain
+from inure.workflows.task import TaskChoice
+from inure.workflows.training_run import TrainingRun, read_for_training
+
+_RECORD, _FORMAT = "cell.json", 1
+_UNTRAINED = ("none", "prompt")
+_PLACE = re.compile(r"\A\{([\w-]+)\}")
+
+
+class CellRunner:
+    def __init__(
+        self, design: StudyFile, out: Path, beside: Path, data: Path | None, device: str | None
+    ) -> None:
+        self._design, self._out, self._device = design, out, device
+        self._beside, self._data = beside, data
+
+    def is_finished(self, cell: Cell) -> bool:
+        """Also raises `InputError` for a cell that has changed, or names what does not exist."""
+        if cell.method not in _UNTRAINED:
+            MethodChoice(cell.method)
+        identity, folder = self._identity(cell), self._folder(cell)
+        begun = (
+            read_json(path, _FORMAT) for path in (folder / _RECORD, folder / SETUP) if path.exists()
+        )
+        if any(stored["identity"] != identity for stored in begun):
+            raise InputError(
+                f"The data or settings of the cell “{cell.title}” have changed since it ran. "
+                f"Delete {folder}, or give --out a new folder."
+            )
+        return (folder / _RECORD).exists()
+
+    def measures(self, cell: Cell) -> dict[str, Measure]:
+        folder = self._folder(cell)
+        return measures_of(
+            Run.read(folder / "audit" / "after"), read_json(folder / _RECORD, _FORMAT)
+        )
+
+    def run(self, cell: Cell) -> None:
+        folder, part = self._folder(cell), cell.data
+        model = self._made(cell.model)
+        settings = {k: self._made(v) if isinstance(v, str) else v for k, v in cell.settings.items()}
+        training, held = self._rows(cell)
+        record: dict[str, Any] = {"format": _FORMAT, "identity": self._identity(cell)}
+        if cell.method in _UNTRAINED:
+            self._audit_as_it_is(cell, model, held, settings)
+            write_json(folder / _RECORD, record | {"seconds": None, "scores": {}})
+            return
+        task = TaskChoice(held, part.label_map, None, part.evade, self._device)
+        attacks = AttackChoice(cell.audit.attacks, cell.audit.suite, held)
+        training_run = TrainingRun(model, None, MethodChoice(cell.method), training, task, attacks)
+        training_run.set_up(settings, None, cell.seed, cell.audit.max_queries)
+        with claim(folder, training_run.setup | {"identity": record["identity"]}, resume=True):
+            victim = as_victim(training_run.train_alone(folder))
+            run_audit(training_run.judge(Scorer(victim)), folder / "audit" / "after", resume=True)
+            scores = {name: self._scored(victim, cell, file) for name, file in part.scores.items()}
+            seconds = read_manifest(str(folder))["training"]["seconds"]
+            write_json(folder / _RECORD, record | {"seconds": seconds, "scores": scores})
+
+    def forecast(self, cell: Cell) -> float:
+        step = self._design.steps.get(cell.model.strip("{}"))
+        model, device = (step and step.model) or cell.model, str(pick_device(self._device))
+        training, held = self._rows(cell)
+        attacks = len(AttackChoice(cell.audit.attacks, cell.audit.suite, held).settings_classes())
+        seconds = cost.audit_seconds(model, held, attacks, device)
+        if cell.method in _UNTRAINED:
+            return seconds
+        given = {k: v for k, v in cell.settings.items() if k in TrainerSettings.model_fields}
+        trainer = TrainerSettings(**given).resolved(len(training.rows), cost.width_of(model))
+        return seconds + cost.training_seconds(
+            model, cell.method, training, trainer.epochs or 1, device
+        )
+
+    def _audit_as_it_is(self, cell: Cell, model: str, held: Dataset, settings: Any) -> None:
+        part, is_prompted = cell.data, cell.method == "prompt"
+        if part.eval is None or (is_prompted and part.prompt is None):
+            raise InputError(f"{cell.method} needs eval{' and prompt' * is_prompted} in its data.")
+        options = part.model_dump(include={"text", "text_pair", "label", "response", "encoding"})
+        audit(
+            model,
+            self._file(part.eval),
+            out=self._folder(cell) / "audit" / "after",
+            **options | cell.audit.model_dump(),
+            rows=part.eval_rows,
+            prompt=part.prompt if is_prompted else None,
+            label_map=part.label_map,
+            evade=part.evade,
+            settings={k: v for k, v in settings.items() if k not in TrainerSettings.model_fields},
+            device=self._device,
+            resume=True,
+        )
+
+    def _rows(self, cell: Cell) -> tuple[Dataset, Dataset]:
+        part = cell.data
+        files = self._file(part.train), part.eval and self._file(part.eval)
+        limits = part.rows, part.eval_rows
+        # The same rows for every seed, so that they can be compared one by one.
+        return read_for_training(*files, _columns(cell), part.encoding, limits, part.label_map, 0)
+
+    def _scored(self, victim: Victim, cell: Cell, file: str) -> dict[str, Any]:
+        part = cell.data
+        path, rows = self._file(file), part.score_rows
+        data = read_dataset(path, _columns(cell), part.encoding, rows, part.label_map)
+        class_of = match_labels(data, victim.classes, part.label_map).class_of
+        # One draw of a randomised model, as in service.
+        scores = Scorer(victim).exact([row.texts for row in data.rows])
+        right = [
+            row.index
+            for row, score in zip(data.rows, scores, strict=True)
+            if not isinstance(score, str) and score.argmax() == class_of[row.label]
+        ]
+        majority = max(Counter(row.label for row in data.rows).values()) / len(data.rows)
+        return {"rows": len(data.rows), "majority": majority, "right": right}
+
+    def _folder(self, cell: Cell) -> Path:
+        readable = re.sub(r"[^\w=+.]+", "-", f"{cell.data_name}-{cell.method_name}-{cell.seed}")
+        return self._out / "cells" / f"{readable[:80]}-{fingerprint(cell.title)[:6]}"
+
+    def _identity(self, cell: Cell) -> str:
+        part = cell.data
+        files = [part.train, *([part.eval] if part.eval else []), *part.scores.values()]
+        used = {str(value).strip("{}") for value in (cell.model, *cell.settings.values())}
+        steps = {k: v.model_dump() for k, v in self._design.steps.items() if k in used}
+        return fingerprint(cell.model_dump(), steps, [_digest(self._file(one)) for one in files])
+
+    def _file(self, name: str) -> str:
+        """A hub data set as it is. A path counts from --data, or else from the study file."""
+        if name.startswith("hub:"):
+            return name
+        path = (self._data or self._beside) / Path(name).expanduser()
+        if not path.exists():
+            raise InputError(f"The study needs {path}, which is missing. --data names its folder.")
+        return str(path)
+
+    def _made(self, value: str) -> str:
+        """The folder of the step that {name} stands for, which runs first if it must."""
+        match, steps = _PLACE.fullmatch(value), self._design.steps
+        if not match or match[1] == "text":
+            return value
+        if (step := steps.get(match[1])) is None:
+            raise unknown_name("step", match[1], steps)
+        folder = self._out / "steps" / match[1]
+        options = step.model_dump(include={"rows", "settings"})
+        options["device"] = self._device
+        if is_saved(folder):
+            return str(folder)
+        if step.pairs:
+            generator.train(
+                step.model, list(map(self._file, step.pairs)), out=folder, resume=True, **options
+            )
+        elif step.model and step.corpus:
+            pretrain(
+                step.model,
+                self._file(step.corpus),
+                out=folder,
+                method=step.method,
+                resume=True,
+                **options,
+            )
+        else:
+            raise InputError(f"The step {match[1]} needs pairs, or a model and a corpus.")
+        return str(folder)
+
+
+def _columns(cell: Cell) -> Columns:
+    return Columns(
+        cell.data.text, cell.data.text_pair, cell.data.label, response=cell.data.response
+    )
+
+
+def _digest(file: str) -> str:
+    if file.startswith("hub:"):
+        return file
+    with Path(file).open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()

@@ -1,0 +1,151 @@
+"""A model in training, for `harden` and `study`: all checks first, then the work."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from inure.attacks.scorer import Scorer
+from inure.auditing.flags import label_order_doubt
+from inure.auditing.plan import AttackChoice
+from inure.auditing.task import AuditTask, clean_scores
+from inure.data.columns import Columns
+from inure.data.dataset import Dataset, read_dataset
+from inure.data.labels import LabelMap, match_labels, new_classes
+from inure.data.sources import Data
+from inure.data.split import sampled_if_large, split_for_training
+from inure.errors import InputError
+from inure.models import loading
+from inure.models.folder import is_saved
+from inure.models.network import Network
+from inure.models.replies.victim import as_victim
+from inure.settings import Settings, at_least_one, configure
+from inure.training.base import Method, with_defaults
+from inure.training.combination import MethodChoice
+from inure.training.job import TrainingJob
+from inure.training.settings import TrainerSettings
+from inure.workflows.own_generator import make_generator
+from inure.workflows.task import TaskChoice
+
+_ROWS_TO_CHECK_LABEL_ORDER = 200
+_LEARNING_RATE_OF_T5 = 5e-4
+"""Its weights are many times as large as BERT's."""
+
+
+def read_for_training(
+    data: Data,
+    eval: Data | None,
+    columns: Columns,
+    encoding: str,
+    limits: tuple[int | None, int | None],
+    label_map: LabelMap | None,
+    seed: int,
+) -> tuple[Dataset, Dataset]:
+    """The rows to train on and the rows to audit."""
+    rows, eval_rows = limits
+    at_least_one(eval_rows=eval_rows)
+    # Recorded attacks belong to the audited rows, so a training file need not have them.
+    own_columns = columns if eval is None else replace(columns, adversarial=None)
+    given = read_dataset(data, own_columns, encoding, rows, label_map)
+    held = None if eval is None else read_dataset(eval, columns, encoding, eval_rows, label_map)
+    training, held = split_for_training(given, held, eval_rows, seed)
+    return training, held if eval_rows else sampled_if_large(held, seed, "--eval-rows")
+
+
+@dataclass
+class TrainingRun:
+    model: Any
+    tokenizer: Any
+    method: MethodChoice
+    training: Dataset
+    task: TaskChoice
+    attacks: AttackChoice
+
+    def set_up(
+        self,
+        settings: Mapping[str, object] | None,
+        graph: str | None,
+        seed: int,
+        budget: int | None,
+    ) -> None:
+        """Load everything, and raise `InputError` for whatever would fail later."""
+        self.method.check_fits(self.training)
+        owners = self.method.settings_classes() | {"trainer": TrainerSettings}
+        owners |= self.attacks.settings_classes() | self.task.settings_classes()
+        self._settings = configure(owners, settings, graph=graph)
+        self._start, self._is_untrained, class_of = self._load(seed)
+        victim = as_victim(self._start)
+        self._plan = self.attacks.plan(self._settings, victim, self.task.device, seed, budget)
+        self._texts = [row.texts for row in self.training.rows]
+        copy = loading.trainable_copy(self._start)
+        self.hardener = self.method.build(self._settings, copy, self._texts)
+        trainer, config = self._settings["trainer"], self._start.model.config
+        if self.training.is_dialogue and "t5" in config.model_type:
+            trainer = with_defaults(trainer, {"learning_rate": _LEARNING_RATE_OF_T5})
+        trainer = trainer.resolved(len(self._texts), config.hidden_size)
+        self.job = TrainingJob(self.training.rows, class_of, trainer, seed)
+        self.setup = {
+            "command": "harden",
+            "model": self._start.fingerprint(),
+            "data": self.training.fingerprint(),
+            "eval": self.task.data.fingerprint(),
+            **self.judge(Scorer(victim)).setup(),
+            "labels": class_of,
+            "method": self.method.name,
+            "settings": self.hardener.record() | trainer.model_dump(),
+            **self._plan.setup(),
+        }
+
+    def judge(self, scorer: Scorer) -> AuditTask:
+        return self.task.judge(scorer, self._plan, self._settings)
+
+    def train(self, folder: Path) -> tuple[Network, Network]:
+        """The model before and after."""
+        after = self.train_alone(folder)
+        is_its_own_baseline = self._is_untrained and self.method.name == "plain"
+        return after if is_its_own_baseline else self._before(folder), after
+
+    def train_alone(self, folder: Path) -> Network:
+        mulgat = self._settings.get("mulgat")
+        if mulgat and not mulgat.generator and not is_saved(folder):
+            task = replace(self.task, data=self.training)
+            make_generator(self._before(folder), task, self._settings, folder, self.job.seed)
+        self.job.run(self.method.name, self.hardener, folder)
+        del self.hardener  # Its second model and optimisers are large.
+        # Read back from the disk, so that the figures are for what the user will load.
+        return loading.load_network(folder, None, self.task.device)
+
+    def _before(self, folder: Path) -> Network:
+        if not self._is_untrained:
+            return self._start
+        plain = Method(Settings(), loading.trainable_copy(self._start), self._texts)
+        self.job.run("plain", plain, folder / "baseline")
+        return loading.load_network(folder / "baseline", None, self.task.device)
+
+    def _load(self, seed: int) -> tuple[Network, bool, dict[str, int]]:
+        """The model, whether "before" needs a plain fine-tune, and each label's class."""
+        model, data, task = self.model, self.training, self.task
+        if data.is_dialogue:
+            # Training on the file changes a reply model's style, which must not pass for a gain.
+            reply = self._settings["reply"]
+            return (
+                loading.load_reply_model(model, self.tokenizer, task.device, reply),
+                True,
+                {"": 0},
+            )
+        if is_bare := loading.is_bare_encoder(model):
+            start = loading.new_classifier(
+                model, new_classes(data, task.label_map), task.device, seed
+            )
+        else:
+            start = loading.load_classifier(model, self.tokenizer, task.device)
+        labels = match_labels(data, start.classes, task.label_map)
+        if not is_bare and not task.label_map:
+            # Training on swapped labels would quietly turn the model round.
+            sample = data.spread(_ROWS_TO_CHECK_LABEL_ORDER)
+            if doubt := label_order_doubt(sample, labels, clean_scores(sample, Scorer(start))):
+                raise InputError(
+                    f"{data.source}: {doubt}\nTo train on the labels as they are, confirm the "
+                    "present order with --label-map."
+                )
+        return start, is_bare, labels.class_of
