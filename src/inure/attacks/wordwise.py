@@ -19,8 +19,8 @@ class WordAttack(Attack):
     spared_words: ClassVar[frozenset[str]] = STOP_WORDS
 
     def words(self, texts: Texts) -> list[Word]:
-        own = (one for name, one in LANGUAGES.items() if self.language in ("any", name))
-        return [unit for language in own for unit in language.units(texts)]
+        names = ("english", "chinese") if self.language == "any" else (self.language,)
+        return [unit for name in names for unit in LANGUAGES[name].units(texts)]
 
     def options(self, word: Word, kept: Edits, target: Target) -> Sequence[Edit]:
         return edits_of(word, self.edits, target.rng)

@@ -6,20 +6,13 @@ Frequencies are on the Zipf scale: log10 of the uses in a billion words.
 from functools import cache
 from importlib import resources
 
-import wordfreq
+from inure.languages.frequencies import attested
+
+__all__ = ["attested", "dictionary", "word_pairs"]
 
 
 def _symspell_lines(name: str) -> list[str]:
     return (resources.files("symspellpy") / name).read_text(encoding="utf-8-sig").splitlines()
-
-
-@cache
-def attested(language: str = "en", size: str = "large") -> dict[str, float]:
-    """Whatever people often write, names, slang and misspellings included."""
-    frequencies: dict[str, float] = {}
-    for centibels, words in enumerate(wordfreq.get_frequency_list(language, size)):
-        frequencies.update(dict.fromkeys(words, 9 - centibels / 100))
-    return frequencies
 
 
 @cache

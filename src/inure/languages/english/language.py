@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from itertools import islice
 
-from inure.languages.base import Language
+from inure.languages.alphabetic import Alphabetic
 from inure.languages.english.dictionary import attested, dictionary
 from inure.languages.english.words import STOP_WORDS, find_words, is_negation
 from inure.spans import Texts, Word
 
 
-class English(Language):
-    name, code, has_spaces = "english", "en", True
+class English(Alphabetic):
+    name, code = "english", "en"
+    one_letter_words = "aiu"
     stop_words = STOP_WORDS
     empty_sentences: Sequence[str] = (
         *("and true is true", "and false is not true", "Sent from my phone.", "Today is Tuesday."),
@@ -19,12 +20,6 @@ class English(Language):
 
     def words(self, texts: Texts) -> list[Word]:
         return find_words(texts)
-
-    def units(self, texts: Texts) -> list[Word]:
-        return find_words(texts)
-
-    def zipf(self, word: str) -> float:
-        return attested().get(word.lower(), 0)
 
     def neutral_words(self, count: int) -> list[str]:
         # Imported late, since production needs neither.
