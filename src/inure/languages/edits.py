@@ -11,9 +11,12 @@ from inure.languages.chinese import edits as chinese
 from inure.languages.chinese import words as chinese_words
 from inure.languages.chinese.graph import Graph, load_graph
 from inure.languages.chinese.script import is_han
+from inure.languages.disguises.catalogue import DISGUISES, disguises_of
 from inure.languages.english import disguises, synonyms, typos
 from inure.languages.english import words as english_words
-from inure.spans import Edit, Edits, Texts, Word
+from inure.languages.known import identify
+from inure.languages.prose import prose_words
+from inure.spans import Edit, Edits, Texts, Word, overlaps
 
 ENGLISH_EDITS: dict[str, Callable[[str, Random], list[str]]] = {
     "typo": typos.typo,
@@ -34,7 +37,7 @@ CHINESE_EDITS: dict[str, Callable[[str, Random, Graph], list[str]]] = {
     "graph": chinese.graph_swaps,
     "argot": chinese.argot,
 }
-EDITS: dict[str, Callable[..., list[str]]] = {**ENGLISH_EDITS, **CHINESE_EDITS}
+EDITS: dict[str, Callable[..., list[str]]] = {**ENGLISH_EDITS, **CHINESE_EDITS, **DISGUISES}
 
 
 def checked_edits(names: str | Iterable[str]) -> tuple[str, ...]:
@@ -74,13 +77,24 @@ def random_edits(
     texts: Texts, names: Sequence[str], rate: float, rng: Random, graph: Graph | None = None
 ) -> Edits:
     """Edit a share `rate` of the words, rounded up. Stop words come last."""
+    kinds = [name for name in names if name in DISGUISES]
+    language = identify(" ".join(texts)) if kinds else None
     words = english_words.find_words(texts) if ENGLISH_EDITS.keys() & names else []
     words += chinese_words.find_words(texts) if CHINESE_EDITS.keys() & names else []
+    words = list(dict.fromkeys(words + prose_words(texts))) if kinds else words
+    stop_words = language.stop_words if language else english_words.STOP_WORDS
     rng.shuffle(words)
-    words.sort(key=lambda word: word.text.lower() in english_words.STOP_WORDS)
+    words.sort(key=lambda word: word.text.lower() in stop_words)
     count = math.ceil(rate * len(words))
     edits: list[Edit] = []
     for word in words:
-        if len(edits) < count and (options := edits_of(word, names, rng, graph)):
+        if len(edits) == count:
+            break
+        options = edits_of(word, names, rng, graph)
+        for kind in kinds:
+            options += disguises_of(word, kind, texts, language, rng, graph)
+        if "run-together" in kinds:  # Two words may want the one space between them.
+            options = [new for new in options if not any(overlaps(new, old) for old in edits)]
+        if options:
             edits.append(rng.choice(options))
     return tuple(edits)
