@@ -69,7 +69,7 @@ class Guided(Respell):
         if step % 10 == 0:
             pool = [word for word in _neutral_words() if word not in STOP_WORDS][:500]
             self.victim.model.eval()
-            margins = self.victim.margins(self.victim.tokenize([(w,) for w in pool]), [0] * 500)
+            margins = self.victim.margins(self.victim.encode([(w,) for w in pool]), [0] * 500)
             self.victim.model.train()
             ranked = [word for _, word in sorted(zip(margins, pool, strict=True))]
             self._misleading = ranked[:16], ranked[-16:]

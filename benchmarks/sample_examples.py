@@ -8,7 +8,8 @@ from itertools import chain, islice, zip_longest
 from pathlib import Path
 from random import Random
 
-from inure.results.run import Run, own_examples
+from inure.results.lines import own_examples
+from inure.results.run import read_run
 
 
 def main() -> None:
@@ -16,17 +17,15 @@ def main() -> None:
     parser.add_argument("run", type=Path)
     parser.add_argument("--count", type=int, default=100, help="for each family")
     arguments = parser.parse_args()
-    run = Run.read(arguments.run)
-    found = sorted(own_examples(run.results), key=lambda line: (line["row"], line["attack"]))
+    run = read_run(arguments.run)
+    found = sorted(own_examples(run.results), key=lambda line: (line.row, line.attack))
     Random(0).shuffle(found)
-    for family in run.summary["families"]:
-        names = [name for name, own in run.summary["attacks"].items() if own["family"] == family]
-        turns = zip_longest(*([one for one in found if one["attack"] == name] for name in names))
+    for family in run.summary.families:
+        names = [name for name, own in run.summary.attacks.items() if own.family == family]
+        turns = zip_longest(*([one for one in found if one.attack == name] for name in names))
         for at, line in enumerate(islice(filter(None, chain(*turns)), arguments.count)):
-            originals = " ".join(edit["original"] for edit in line["edits"])
-            print(
-                family, at, line["attack"], line["label"], line["adversarial"], originals, sep="\t"
-            )
+            originals = " ".join(edit.original for edit in line.edits)
+            print(family, at, line.attack, line.label, line.adversarial, originals, sep="\t")
 
 
 if __name__ == "__main__":

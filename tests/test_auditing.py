@@ -30,12 +30,14 @@ def test_a_row_is_robust_only_if_it_survives_every_attack():
     def model(texts):
         """Falls for digits in one text, and for invisible characters in the other."""
         fooled = [
-            "\u200b" in text if text.endswith("?") else any(map(str.isdigit, text))
+            "\u200b" in text
+            if text.endswith("?")
+            else any(map(str.isdigit, text)) and ";" not in text
             for text in texts
         ]
         return [{"yes": 0.9 - 0.8 * lost, "no": 0.1 + 0.8 * lost} for lost in fooled]
 
-    texts = {"toast toast toast.": "yes", "toast?": "yes", "toast!": "no", "...": "yes"}
+    texts = {"toast toast toast.": "yes", "toast?": "yes", "toast!": "no", "toast, toast;": "yes"}
     rows = [{"text": text, "label": label} for text, label in texts.items()]
     summary = audit(model, rows, attacks=["leetspeak", "invisible"]).summary
     assert (summary["clean_accuracy"], summary["majority_accuracy"]) == (0.75, 0.75)

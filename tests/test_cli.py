@@ -52,12 +52,13 @@ def test_perturbed_rows_replay_against_a_function(cli, tmp_path, data_file):
 def test_predict_and_restore_read_standard_input(cli, hardened):
     text = "a w0nd3rful story\n\nthe music was a w f u l\n"
     predicted = read_lines(cli("predict", hardened.folder, "-", stdin=text).out)
-    assert [line["label"] for line in predicted] == ["positive", "negative"]
-    assert list(predicted[0]) == ["text", "label", "score"]
+    assert [line["label"] for line in predicted[::2]] == ["positive", "negative"]
+    assert list(predicted[0]) == ["row", "text", "label", "score"]
     for options in ([], ["--model", hardened.folder]):
         restored = read_lines(cli("restore", "-", *options, stdin=text).out)
         assert [line["restored"] for line in restored] == [
             "a wonderful story",
+            "",
             "the music was awful",
         ]
 

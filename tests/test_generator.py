@@ -141,9 +141,8 @@ def test_the_generator_is_an_attack(generator):
         inure.audit(named_scores, rows, attacks="generator", settings=settings).robust_accuracy == 0
     )
     settings["protect"] = "|".join(MISSPELT)
-    assert (
-        inure.audit(named_scores, rows, attacks="generator", settings=settings).robust_accuracy == 1
-    )
+    results = inure.audit(named_scores, rows, attacks="generator", settings=settings).results
+    assert {line["outcome"] for line in results} <= {"held", "untried"}
 
 
 def test_mulgat_adds_the_loss_on_generated_text_and_generates_once(

@@ -208,7 +208,8 @@ def test_a_function_is_broken_unless_the_turn_strays_too_far(cli, tmp_path, enco
         result = cli(*command, "--set", f"min_cosine={cosine}", "--json", "--fail-under", 0.5)
         summary = json.loads(result.out)
         entry = summary["attacks"]["leetspeak"]
-        assert (entry["success_rate"], entry["real_drop_rate"], result.status) == (rate, rate, rate)
+        assert (entry["success_rate"], entry["real_drop_rate"], result.status) == (rate, rate, 1)
+        assert (summary["robust_accuracy"], summary["untried_rows"] > 0) == (0, not rate)
         assert (summary["clean"]["length"], entry["length"]) == (4, 4 + 2 * rate)
     assert list(summary["attacks"]) == ["leetspeak", "random"]
     assert "meteor_without_synonyms" in result.err and "same_reply" in str(summary["flags"])
@@ -242,7 +243,7 @@ def test_the_default_hardens_a_chat_bot_and_reports_both_replies(cli, chat_bot, 
     assert all(part in page for part in ("<del>", "attacked turn", "<rect", "random (control)"))
     data = write_rows(tmp_path / "new.jsonl", [{"history": ["what a story", "a l0vely movie"]}])
     assert read_lines(cli("predict", chat_bot.folder, data).out) == [
-        {"text": "a l0vely movie", "reply": "what a lovely story"}
+        {"row": 0, "text": "a l0vely movie", "reply": "what a lovely story"}
     ]
     assert cli("report", chat_bot.folder, "--out", tmp_path / "page.html").status == 0
 

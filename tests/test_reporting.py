@@ -6,8 +6,7 @@ from toys import ROWS, named_scores
 import inure
 from inure.reporting import breakdown
 from inure.reporting.terminal import print_comparison
-from inure.results.run import Run
-from inure.workflows.audit import compare
+from inure.workflows.audit import compare, run_of
 
 TEXTS = ["great film", "great lovely film", "great lovely wonderful film", "awful film"]
 POSITIVE_ROWS = [{"text": text, "label": "positive"} for text in TEXTS]
@@ -15,7 +14,7 @@ POSITIVE_ROWS = [{"text": text, "label": "positive"} for text in TEXTS]
 
 def test_breakdowns_of_a_worked_case():
     result = inure.audit(named_scores, POSITIVE_ROWS, attacks="homoglyph")
-    run = Run(result.summary, result.results)
+    run = run_of(result)
     assert breakdown.accuracy_by_budget(run, ["homoglyph"])[:5] == [0.75, 0.5, 0.25, 0, 0]
     assert breakdown.fragile_words(run) == [("great", 2), ("lovely", 1)]
     assert list(breakdown.by_class(compare({"model": result}))) == [("positive", 4, [(0.75, 0)])]

@@ -16,11 +16,11 @@ from toys import (
 )
 
 import inure
-from inure.results.run import Run
 from inure.results.statistics import holm
 from inure.studying.file import Cell, read_study
 from inure.studying.tables import SECONDS, Measure, measures_of, tables_of
 from inure.workflows import study as study_module
+from inure.workflows.audit import run_of
 
 STUDIES = sorted((Path(__file__).parent.parent / "studies").glob("*.toml"))
 FILE = """
@@ -117,7 +117,7 @@ def test_a_filter_is_judged_on_the_rows_that_are_attacked():
         return ["spam" if "cash" in text or "2" in text else "ham" for text in batch]
 
     audit = inure.audit(spam_filter, rows, attacks="homoglyph", evade="spam")
-    measures = measures_of(Run(audit.summary, audit.results), {"scores": {}, "seconds": None})
+    measures = measures_of(run_of(audit), {"scores": {}, "seconds": None})
     counts = {name: (len(one.hits), one.rows) for name, one in measures.items()}
     assert counts == {
         "clean": (5, 7),

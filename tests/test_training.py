@@ -23,7 +23,6 @@ from training_tools import (
 
 import inure
 from inure.models.loading import load_classifier, new_classifier
-from inure.runtime.victim import margin
 from inure.training import METHODS
 from inure.training.base import Batch
 from inure.training.loop import train
@@ -205,7 +204,7 @@ def test_respell_trains_on_the_worst_of_its_tries(classifier):
         loaded = load_classifier(classifier, None, "cpu")
         copies = build("respell", loaded, tries=tries, unrestored=1)._worst_copies(batch(64))
         loaded.model.eval()
-        return sum(map(margin, loaded.logits(copies), LABELS)) / 64
+        return sum(map(loaded.decision.lead, loaded.logits(copies), LABELS)) / 64
 
     assert mean_margin(8) < mean_margin(1) - 0.2
 

@@ -7,21 +7,24 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from inure.errors import InputError
+from inure.version import VERSION
 
 if TYPE_CHECKING:
     from inure.workflows import generator, graph
     from inure.workflows.audit import Audit, audit
     from inure.workflows.demo import demo
-    from inure.workflows.harden import Hardening, harden
+    from inure.workflows.harden import harden
+    from inure.workflows.hardening import Hardening
     from inure.workflows.list import list as list
+    from inure.workflows.model import Model, load
     from inure.workflows.perturb import perturb
-    from inure.workflows.predict import Model, load, predict
+    from inure.workflows.predict import predict
     from inure.workflows.pretrain import pretrain
     from inure.workflows.report import report
     from inure.workflows.restore import restore
     from inure.workflows.study import Study, study
 
-__version__ = "0.1.0"
+__version__ = VERSION
 
 # `list` is public too, but a star import must not shadow the built-in.
 __all__ = [
@@ -44,7 +47,7 @@ __all__ = [
     "study",
 ]
 
-_HOME_OF = {"Audit": "audit", "Hardening": "harden", "Model": "predict", "load": "predict"}
+_HOME_OF = {"Audit": "audit", "Hardening": "hardening", "Model": "model", "load": "model"}
 _HOME_OF["Study"] = "study"
 
 

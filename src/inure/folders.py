@@ -19,6 +19,8 @@ from inure.progress import note
 
 SETUP = "setup.json"
 _SETUP_FORMAT = 1
+_LATER_KEYS = ("model_settings", "defence")
+"""A run that was begun without them still resumes."""
 _LOCK = ".lock"
 _RESUME = "Repeat the command with --resume to finish the run."
 # safetensors, tokenizers and torch write from native code, and raise errors of their own kinds.
@@ -112,7 +114,8 @@ def _held(folder: Path, setup: Mapping[str, Any], resume: bool) -> Iterator[None
         wanted = json.loads(json.dumps({"format": _SETUP_FORMAT, **setup}))
         if (folder / SETUP).exists():
             begun = read_json(folder / SETUP, _SETUP_FORMAT)
-            if changed := [key for key in wanted if begun.get(key) != wanted[key]]:
+            compared = (key for key in wanted if key in begun or key not in _LATER_KEYS)
+            if changed := [key for key in compared if begun.get(key) != wanted[key]]:
                 raise InputError(
                     f"Cannot resume {folder}: its {' and '.join(changed)} differed (see {SETUP} "
                     "there). Repeat the first command, or give --out a new folder."

@@ -3,14 +3,14 @@
 import ast
 import pkgutil
 import re
-import sys
 from collections.abc import Callable
 from importlib import import_module, resources
 from typing import Any
 
-from inure.errors import InputError, first_line, unknown_name
+from inure.environment import working_directory_on_path
+from inure.errors import InputError, first_line, unknown_name, without_exit
 
-FUNCTION_PATH = re.compile(r"([A-Za-z_][\w.]+):([A-Za-z_]\w*)")
+FUNCTION_PATH = re.compile(r"([A-Za-z_][\w.]*):([A-Za-z_]\w*)")
 
 Component = str | Callable[..., Any]
 """One of inure's by name, or a user's function, itself or as module:function."""
@@ -59,9 +59,8 @@ def own_function(component: Component) -> Callable[..., Any] | None:
 
 def import_function(path: str) -> Any:
     module, _, attribute = path.partition(":")
-    if "" not in sys.path:
-        sys.path.append("")  # A console script does not look in the working directory.
     try:
-        return getattr(import_module(module), attribute)
-    except (ImportError, AttributeError) as error:
+        with working_directory_on_path(), without_exit():
+            return getattr(import_module(module), attribute)
+    except Exception as error:  # Importing runs the user's code.
         raise InputError(f"Cannot import the function {path}: {first_line(error)}.") from None

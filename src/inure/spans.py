@@ -40,8 +40,19 @@ def overlaps(one: Edit, other: Edit) -> bool:
 
 
 def words_changed(original: str, replacement: str) -> int:
-    """What one edit costs of a budget: a word, or each word that it adds."""
-    return 1 if original else max(len(replacement.split()), 1)
+    """What one edit costs of a budget: each word that it spans, and each that it adds.
+
+    A word that is cut into pieces is still one word.
+    """
+    old, new = len(original.split()), len(replacement.split())
+    if old == 1 and (new < 2 or sum(map(str.isalnum, replacement)) <= _most_letters(original)):
+        return 1
+    return max(old, new, 1)
+
+
+def _most_letters(word: str) -> int:
+    """In one disguise of a word, such as its pinyin or a letter held down."""
+    return 2 * len(word) + 6
 
 
 def edit_text(text: str, edits: Iterable[Edit]) -> str:

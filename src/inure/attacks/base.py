@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any, ClassVar, Literal, NamedTuple
 
-import torch
-
+from inure.attacks.budget import Budget, BudgetSettings
 from inure.data.rows import Row
+from inure.languages.known import all_words
 from inure.settings import Settings
-from inure.spans import Edits
+from inure.spans import Edits, Texts, Word
 
 
 class Request(NamedTuple):
@@ -58,8 +58,17 @@ class Attack(ABC):
     seeks_length: ClassVar[bool] = False
     """Whether it wants long replies, and so searches on after a reply has got worse."""
 
-    def __init__(self, settings: Any, device: torch.device) -> None:
+    def __init__(self, settings: Any, device: str | None) -> None:
         self.settings = settings
+
+    def budget(self, texts: Texts) -> Budget:
+        """What it may change of these texts. The job refuses every candidate beyond it."""
+        has_limits = isinstance(self.settings, BudgetSettings)
+        settings = self.settings if has_limits else BudgetSettings.model_validate({})
+        return Budget(settings, texts, len(self.words(texts)))
+
+    def words(self, texts: Texts) -> list[Word]:
+        return all_words(texts)
 
     @abstractmethod
     def search(self, target: Target) -> Search: ...

@@ -46,6 +46,8 @@ class Budget:
         return not any(first < end and start < last for first, last in self._protected[segment])
 
     def allows(self, edits: Edits) -> bool:
+        if not all(self.is_open(edit.start, edit.end, edit.segment) for edit in edits):
+            return False
         changes = [(self._texts[e.segment][e.start : e.end], e.replacement) for e in edits]
         if sum(words_changed(*change) for change in changes) > self.most_words:
             return False

@@ -2,20 +2,24 @@
 
 from typing import NamedTuple
 
-from inure.runtime.victim import Logits, margin
+from inure.runtime.decision import Decision
+from inure.runtime.scale import Logits
 
 
 class Goal(NamedTuple):
-    true_class: int
+    decision: Decision
+    true_classes: tuple[int, ...]
+    """The model is fooled once it raises none of them."""
     wanted_class: int | None = None
-    """None stands for any class but the true one."""
+    """None stands for any other class."""
 
     def is_met(self, logits: Logits) -> bool:
-        answer = int(logits.argmax())
-        return answer != self.true_class and self.wanted_class in (None, answer)
+        raised = self.decision.raised(logits)
+        is_lost = not any(at in raised for at in self.true_classes)
+        return is_lost and self.wanted_class in (None, *raised)
 
     def margin(self, logits: Logits) -> float:
         """How far the model is from being fooled. Searches bring it below zero."""
         if self.wanted_class is None:
-            return margin(logits, self.true_class)
-        return -margin(logits, self.wanted_class)
+            return max(self.decision.lead(logits, at) for at in self.true_classes)
+        return -self.decision.lead(logits, self.wanted_class)

@@ -1,17 +1,21 @@
 """One attack on one row: its queries, and the judging of what its search finds."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from statistics import mode
 
 from inure.attacks.base import Request, Search
+from inure.attacks.budget import Budget
 from inure.attacks.goal import Goal
 from inure.attacks.scorer import Score, Scorer, mean_of
 from inure.data.rows import Row
 from inure.errors import first_line
-from inure.models.classifier.gradients import estimated_changes
-from inure.models.classifier.model import Classifier
+from inure.runtime.scale import Logits
 from inure.spans import Edits, Texts, edit_texts
+
+REFUSED = 1e6
+"""The margin of a candidate that is over the budget, or has strayed too far to count."""
 
 
 @dataclass(kw_only=True)
@@ -22,11 +26,12 @@ class Job:
     attack: str
     max_queries: int
     search: Search | None = None
+    budget: Budget | None = None
     outcome: str = ""
     detail: str | None = None
     edits: Edits = ()
+    _tried: set[int] = field(default_factory=set)
     _seen: set[Texts] = field(default_factory=set)
-    _has_tried: bool = False
     _request: Request | None = None
     _asked: list[Edits] = field(default_factory=list)
     _is_spent: bool = False
@@ -40,6 +45,11 @@ class Job:
         """The distinct texts that it asked about, the clean one included."""
         return len(self._seen)
 
+    @property
+    def candidates(self) -> int:
+        """How many of those could have broken the row. The others only measured."""
+        return min(len(self._tried), self.queries)
+
     def next_inputs(self) -> list[Texts]:
         """Advance the search, which may end the job. `take` gets the scores of these texts."""
         if self.outcome or self.search is None:
@@ -49,11 +59,14 @@ class Job:
                 next(self.search) if self._margins is None else self.search.send(self._margins)
             )
         except StopIteration:
-            self._end(None if self._has_tried else "no_candidates")
+            self._end(None if self.candidates else "no_candidates")
             return []
         self._asked, inputs = [], []
         if request.estimated_from is None:
-            for edits in self._worth_asking(request.candidates, request.is_probe):
+            wanted = request.candidates
+            if not request.is_probe:
+                wanted = self._worth_asking(self.budget.allowed(wanted) if self.budget else wanted)
+            for edits in wanted:
                 texts = edit_texts(self.row.texts, edits)
                 if texts not in self._seen and self.queries >= self.max_queries:
                     self._is_spent = True
@@ -70,19 +83,20 @@ class Job:
         if request.estimated_from is not None:
             self._estimate(request.estimated_from, request.candidates, scorer)
             return
-        self._has_tried |= bool(self._asked or self._is_spent) and not request.is_probe
-        self._margins = self._judge(scores, scorer)
+        self._tried.update(() if request.is_probe else map(hash, self._asked))
+        margins = self._judge(scores, scorer)
+        self._margins = [margins.get(edits, REFUSED) for edits in request.candidates]
         if self._is_spent and not self.outcome:
             self._end("out_of_queries")
 
-    def _worth_asking(self, candidates: Sequence[Edits], is_probe: bool) -> Sequence[Edits]:
+    def _worth_asking(self, candidates: Sequence[Edits]) -> Sequence[Edits]:
         return candidates
 
     def _end(self, detail: str | None) -> None:
         self.outcome, self.detail = "held", detail
 
-    def _judge(self, scores: Sequence[Score], scorer: Scorer) -> list[float]:
-        """The margin of each of the request's candidates."""
+    def _judge(self, scores: Sequence[Score], scorer: Scorer) -> dict[Edits, float]:
+        """The margin of each candidate that was asked about."""
         raise NotImplementedError
 
     def _estimate(self, start: Edits, candidates: Sequence[Edits], scorer: Scorer) -> None:
@@ -94,37 +108,47 @@ class LabelJob(Job):
     """It ends with the first text that gets a wrong label."""
 
     goal: Goal
-    predicted_class: int | None = None
+    raised: tuple[int, ...] | None = None
+    """For the clean text, and then for the one that broke the row."""
+    closest: tuple[float, Edits] = (math.inf, ())
+    """The candidate with the lowest margin."""
+    confirmed: Logits | None = None
+    dropped: set[int] = field(default_factory=set)
+    """The true classes that some candidate no longer raised."""
 
-    def _judge(self, scores: Sequence[Score], scorer: Scorer) -> list[float]:
+    def _judge(self, scores: Sequence[Score], scorer: Scorer) -> dict[Edits, float]:
         assert self._request
-        margins = []
+        margins = {}
         for edits, score in zip(self._asked, scores, strict=True):
-            if (
-                not self._request.is_probe
-                and not isinstance(score, str)
-                and self.goal.is_met(score)
-            ):
-                score = self._confirm(edits, scorer.alone(edit_texts(self.row.texts, edits)))
+            if not self._request.is_probe and not isinstance(score, str):
+                score = self._of_candidate(edits, score, scorer)
             if isinstance(score, str):
                 self.outcome, self.detail = "error", score
+            if self.outcome or isinstance(score, str):
                 break
-            if self.outcome:
-                break
-            margins.append(self.goal.margin(score))
+            margins[edits] = margin = self.goal.margin(score)
+            if not self._request.is_probe and margin < self.closest[0]:
+                self.closest = margin, edits
         return margins
 
-    def _confirm(self, edits: Edits, draws: Sequence[Score]) -> Score:
+    def _of_candidate(self, edits: Edits, logits: Logits, scorer: Scorer) -> Score:
+        goal = self.goal
+        if len(goal.true_classes) > 1:
+            self.dropped |= set(goal.true_classes) - set(goal.decision.raised(logits))
+        if not goal.is_met(logits):
+            return logits
+        draws = scorer.alone(edit_texts(self.row.texts, edits))
         score = mean_of(draws)
-        fooled = [d.argmax() for d in draws if not isinstance(d, str) and self.goal.is_met(d)]
+        fooled = [one for one in draws if not isinstance(one, str) and goal.is_met(one)]
         if not isinstance(score, str) and len(fooled) > len(draws) / 2:
-            self.outcome, self.edits, self.predicted_class = "broken", edits, int(mode(fooled))
+            self.outcome, self.edits, self.confirmed = "broken", edits, score
+            self.raised = mode(map(goal.decision.raised, fooled))
         return score
 
     def _estimate(self, start: Edits, candidates: Sequence[Edits], scorer: Scorer) -> None:
-        assert isinstance(scorer.victim, Classifier)
-        texts = [edit_texts(self.row.texts, edits) for edits in (start, *candidates)]
+        first, *others = (edit_texts(self.row.texts, edits) for edits in (start, *candidates))
+        classes = self.goal.true_classes[0], self.goal.wanted_class
         try:
-            self._margins = estimated_changes(scorer.victim, texts[0], texts[1:], *self.goal)
+            self._margins = scorer.victim.estimated_changes(first, others, *classes)
         except RuntimeError as error:  # Quantised weights, for one, have no gradient.
             self.outcome, self.detail = "error", f"no gradient: {first_line(error)}"

@@ -1,13 +1,12 @@
 """What DGSlow and its control share: a masked language model's words for a place in a turn."""
 
-import torch
 from pydantic import Field
 
 from inure.attacks.budget import BudgetSettings
 from inure.attacks.meaning import swap_for
 from inure.attacks.wordwise import WordAttack
 from inure.languages.english.sense import fitting_words
-from inure.models.helpers.language import masked_language_model, sentence_encoder
+from inure.models.helpers.lazy import masked_language_model, sentence_encoder
 from inure.spans import Edit, Edits, Word, around, edit_text
 
 
@@ -22,7 +21,7 @@ class MaskedWordSettings(BudgetSettings):
 class MaskedWordAttack(WordAttack):
     settings: MaskedWordSettings
 
-    def __init__(self, settings: MaskedWordSettings, device: torch.device) -> None:
+    def __init__(self, settings: MaskedWordSettings, device: str | None) -> None:
         super().__init__(settings, device)
         self._language_model = masked_language_model(settings.masked_lm, device)
         self._encoder = sentence_encoder(settings.encoder, device)

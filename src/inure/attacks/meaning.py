@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 import regex
-import torch
 from pydantic import Field
 
 from inure.attacks.budget import BudgetSettings
 from inure.languages.english.sense import fitting_words
 from inure.languages.english.thesaurus import synonyms
 from inure.languages.english.words import in_case_of
-from inure.models.helpers.language import sentence_encoder
+from inure.models.helpers.lazy import sentence_encoder
 from inure.spans import Edit, Edits, Word, edit_text
 
 _SEVEN_WORDS_BEFORE = regex.compile(r"(?r)(?:\S{1,40}\s{0,3}){0,7}\Z")
@@ -39,7 +38,7 @@ def swap_for(word: Word, other: str) -> Edit:
 
 
 class MeaningCheck:
-    def __init__(self, settings: MeaningSettings, device: torch.device) -> None:
+    def __init__(self, settings: MeaningSettings, device: str | None) -> None:
         self.encoder = sentence_encoder(settings.encoder, device)
         self._min_similarity = settings.min_similarity
 
@@ -65,7 +64,7 @@ class MeaningCheck:
 class SynonymCheck(MeaningCheck):
     """A meaning check that also proposes the words."""
 
-    def __init__(self, settings: SynonymSettings, device: torch.device) -> None:
+    def __init__(self, settings: SynonymSettings, device: str | None) -> None:
         super().__init__(settings, device)
         self._synonyms, self._count = synonyms(settings.synonyms), settings.candidates
         self.alternatives = lru_cache(maxsize=10_000)(self._alternatives)

@@ -6,7 +6,7 @@ from random import Random
 from inure.attacks import ATTACKS
 from inure.attacks.base import Attack, Target
 from inure.attacks.greedy import GreedyAttack
-from inure.errors import InputError, first_line
+from inure.errors import InputError, first_line, without_exit
 from inure.registry import Component, name_of, own_function
 from inure.spans import Edit, Edits, Word
 
@@ -19,8 +19,9 @@ class OwnAttack(GreedyAttack):
 
     def options(self, word: Word, kept: Edits, target: Target) -> list[Edit]:
         try:
-            offered = self.disguises(word.text, target.rng)
-            found = [offered] if isinstance(offered, str) else list(offered)
+            with without_exit():
+                offered = self.disguises(word.text, target.rng)
+                found = [offered] if isinstance(offered, str) else list(offered)
             if not all(isinstance(new, str) for new in found):
                 raise TypeError("not all that it returned is text")
         except Exception as error:  # A user's function may raise anything.

@@ -5,7 +5,6 @@ from typing import ClassVar, NamedTuple
 
 from inure.attacks.base import Attack, Request, Target
 from inure.attacks.budget import Budget, BudgetSettings
-from inure.languages.known import all_words
 from inure.settings import Settings
 from inure.spans import Edit, Edits
 
@@ -25,10 +24,6 @@ class PaddingAttack(Attack):
     settings: BudgetSettings
     family = "padding"
     language = "any"
-
-    def budget(self, target: Target) -> Budget:
-        texts = target.row.texts
-        return Budget(self.settings, texts, len(all_words(texts)))
 
     def places(self, target: Target) -> list[Place]:
         """The start of each text, and its end where the model reads that far."""

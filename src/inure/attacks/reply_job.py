@@ -9,14 +9,10 @@ from pydantic import Field
 from inure.attacks.job import Job
 from inure.attacks.scorer import Score, Scorer, mean_of
 from inure.errors import first_line
-from inure.models.replies.model import ReplyModel
-from inure.models.replies.saliency import word_saliency
 from inure.models.replies.victim import Measured, ReplyVictim
 from inure.settings import Settings
 from inure.spans import Edits, edit_texts
 
-_REFUSED = 1e6
-"""The margin of a text that has strayed too far to count."""
 _MOST_CONFIRMED = 3
 _ROUNDING = 1e-9
 
@@ -67,27 +63,25 @@ class ReplyJob(Job):
         # Most edits leave the reply as it is. The likelihood then tells them apart.
         return sum(measured[:3]) + 0.1 * measured.likelihood
 
-    def _worth_asking(self, candidates: Sequence[Edits], is_probe: bool) -> Sequence[Edits]:
-        if is_probe:
-            return candidates
+    def _worth_asking(self, candidates: Sequence[Edits]) -> Sequence[Edits]:
         turns = [edit_texts(self.row.texts, edits)[0] for edits in candidates]
         self._cosine_of = dict(zip(candidates, self.cosines(self.row.texts[0], turns), strict=True))
         return [edits for edits in candidates if self._cosine_of[edits] > self.settings.min_cosine]
 
-    def _judge(self, scores: Sequence[Score], scorer: Scorer) -> list[float]:
+    def _judge(self, scores: Sequence[Score], scorer: Scorer) -> dict[Edits, float]:
         assert self._request
         margins = {}
         for edits, score in zip(self._asked, scores, strict=True):
             if isinstance(score, str):
                 self.outcome, self.detail = "error", score
-                return []
+                return {}
             measured = Measured(*score.tolist())
             margins[edits] = self.margin_of(measured)
             if not self._request.is_probe:
                 self._attempts[edits] = Attempt(edits, self._cosine_of[edits], measured)
         if not self.seeks_length and any(map(self._is_real, self._attempts.values())):
             self._end(None)
-        return [margins.get(edits, _REFUSED) for edits in self._request.candidates]
+        return margins
 
     def _end(self, detail: str | None) -> None:
         victim = self.scorer.victim
@@ -117,12 +111,9 @@ class ReplyJob(Job):
 
     def _estimate(self, start: Edits, candidates: Sequence[Edits], scorer: Scorer) -> None:
         """How much each candidate's one span matters."""
-        assert isinstance(scorer.victim, ReplyVictim) and isinstance(
-            scorer.victim.writer, ReplyModel
-        )
+        assert isinstance(scorer.victim, ReplyVictim)
         row, words = self.row.texts + self.row.context, [edits[0] for edits in candidates]
-        reply = scorer.victim.latest_reply(edit_texts(self.row.texts, start) + self.row.context)
         try:
-            self._margins = word_saliency(scorer.victim.writer, row, start, reply, words)
+            self._margins = scorer.victim.saliency(row, start, words)
         except RuntimeError as error:
             self.outcome, self.detail = "error", f"no gradient: {first_line(error)}"

@@ -7,11 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from inure.errors import first_line
-from inure.models.classifier.model import Classifier
-from inure.models.compute.inference import allows_low_precision, low_precision_on_cpu
-from inure.models.replies.victim import ReplyVictim
-from inure.runtime.victim import Logits, Victim
+from inure.errors import describe
+from inure.runtime.scale import Logits
+from inure.runtime.victim import Outage, Victim
 from inure.spans import Texts
 
 Score = Logits | str
@@ -27,8 +25,8 @@ class Scorer:
     def __init__(self, victim: Victim, same_weights: "Scorer | None" = None) -> None:
         self.victim = victim
         self.is_randomised = False
-        self._low_precision = _searches_in_half_precision(victim)
-        self.draws = _DRAWS_OF_A_REPLY if isinstance(victim, ReplyVictim) else _DRAWS
+        self._low_precision = victim.searches_in_low_precision()
+        self.draws = _DRAWS if victim.classes else _DRAWS_OF_A_REPLY
         # Keyed by hash, so that long texts cost no memory. Whatever breaks a row is scored afresh.
         self._cache: OrderedDict[int, Score] = (
             same_weights._cache if same_weights else OrderedDict()
@@ -44,6 +42,20 @@ class Scorer:
 
     def scores(self, encodings: Sequence[Any]) -> list[Score]:
         """For a search. They may be worked out in half precision."""
+        parts = list(map(self.victim.parts, encodings))
+        scored = iter(self._cached([part for own in parts for part in own]))
+        return [
+            self._combined(encoding, list(islice(scored, len(own))))
+            for encoding, own in zip(encodings, parts, strict=True)
+        ]
+
+    def _combined(self, encoding: Any, parts: Sequence[Score]) -> Score:
+        if fault := next((part for part in parts if isinstance(part, str)), None):
+            return fault
+        logits = [part for part in parts if not isinstance(part, str)]
+        return self.victim.combined(encoding, list(_stacked(logits)) if len(parts) > 1 else logits)
+
+    def _cached(self, encodings: Sequence[Any]) -> list[Score]:
         keys = [hash(encoding) for encoding in encodings]
         new = {key: one for key, one in zip(keys, encodings, strict=True) if key not in self._cache}
         self._cache.update(
@@ -78,10 +90,11 @@ class Scorer:
             return []
         try:
             logits = self.victim.logits(encodings, low_precision)
+        except Outage:
+            raise
         except Exception as error:  # A user's function may raise anything.
             if len(encodings) == 1:
-                fault = f"{type(error).__name__}: {first_line(error)}"
-                return self._run(encodings) if low_precision else [fault]
+                return self._run(encodings) if low_precision else [describe(error)]
             # Halving finds the text at fault, and also gets past a batch too large for memory.
             middle = len(encodings) // 2
             return self._run(encodings[:middle], low_precision) + self._run(
@@ -92,12 +105,6 @@ class Scorer:
             return self._run(encodings)
         pairs = zip(logits, is_finite, strict=True)
         return [row if is_usable else "a score is not finite" for row, is_usable in pairs]
-
-
-def _searches_in_half_precision(victim: Victim) -> bool:
-    if victim.on_gpu:
-        return allows_low_precision()
-    return isinstance(victim, Classifier) and low_precision_on_cpu(victim.model)
 
 
 def mean_of(draws: Sequence[Score]) -> Score:

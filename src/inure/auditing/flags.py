@@ -1,7 +1,6 @@
 """Doubts about a measurement. Each flag reads "name: what it means and what to do"."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -11,17 +10,23 @@ from inure.data.dataset import Dataset
 from inure.data.labels import LabelMatch, label_map_options
 from inure.display import counted
 from inure.results.statistics import Change
-from inure.runtime.function import FunctionVictim
-from inure.runtime.victim import Victim, margin
+from inure.results.summary import LabelSummary, Summary
+from inure.runtime.decision import Decision
+from inure.runtime.scale import Scale
+from inure.runtime.victim import Victim
 
 _FEW_ROWS = 50
 _SATURATING_MARGIN = 17  # Past it, a probability in float32 is exactly 1.
 
 
-def label_order_doubt(data: Dataset, labels: LabelMatch, clean: Sequence[Score]) -> str | None:
+def label_order_doubt(
+    data: Dataset, labels: LabelMatch, clean: Sequence[Score], decision: Decision
+) -> str | None:
     """Whether another matching of labels to classes would be clearly more accurate."""
+    if decision.multi_label:
+        return None
     predicted = {
-        row: int(score.argmax())
+        row: decision.raised(score)[0]
         for row, score in zip(data.rows, clean, strict=True)
         if not isinstance(score, str)
     }
@@ -52,14 +57,10 @@ def flags_before_attack(
     data: Dataset, labels: LabelMatch, clean: Sequence[Score], scorer: Scorer
 ) -> Iterator[str]:
     victim = scorer.victim
-    if doubt := label_order_doubt(data, labels, clean):
+    if doubt := label_order_doubt(data, labels, clean, victim.decision):
         yield f"label_order: {doubt}"
-    elif isinstance(victim, FunctionVictim) and victim.order_is_assumed:
-        yield (
-            f"label_order_assumed: The function's scores were taken to be for "
-            f"{', '.join(victim.classes)}, in that order. If they are not, return a dict from "
-            "label to score, or map each label to its column with --label-map."
-        )
+    else:
+        yield from victim.doubts()
     yield from _flags_on_scores(clean, scorer)
     yield from flags_on_rows(data, victim)
 
@@ -76,12 +77,13 @@ def flags_on_rows(data: Dataset, victim: Victim) -> Iterator[str]:
 
 def _flags_on_scores(clean: Sequence[Score], scorer: Scorer) -> Iterator[str]:
     victim = scorer.victim
-    leads = [margin(score, int(score.argmax())) for score in clean if not isinstance(score, str)]
+    decision, scored = victim.decision, [score for score in clean if not isinstance(score, str)]
+    leads = [abs(decision.evidence(one, int(decision.logits(one).argmax()))) for one in scored]
     blindly = (
         "so searches work blindly and robustness may be overstated. hard-label, which every suite "
         "then runs, needs no scores."
     )
-    if isinstance(victim, FunctionVictim) and victim.gives_labels_only:
+    if victim.gives_labels_only:
         yield f"labels_only: The model gives no scores, {blindly} Return scores if you can."
     elif victim.has_flat_scores:
         yield f"saturated: Some probabilities are exactly 1, {blindly} Return logits if you can."
@@ -89,6 +91,11 @@ def _flags_on_scores(clean: Sequence[Score], scorer: Scorer) -> Iterator[str]:
         yield (
             "saturated: Most of the model's probabilities round to 1. This audit follows margins "
             "and is not misled, but a tool that reads probabilities will overstate robustness."
+        )
+    if decision.scale is Scale.PROBABILITY and not (decision.multi_label or decision.thresholds):
+        yield (
+            "highest_score: The scores lie between 0 and 1 and do not add up to 1, and the highest "
+            "was taken as the answer. If each label has a threshold, give --threshold or --labels."
         )
     if scorer.is_randomised:
         yield (
@@ -98,26 +105,27 @@ def _flags_on_scores(clean: Sequence[Score], scorer: Scorer) -> Iterator[str]:
         )
 
 
-def flags_after_attack(summary: dict[str, Any], first_error: str | None) -> Iterator[str]:
-    rows, majority = summary["rows"], summary["majority_accuracy"]
-    right = round(summary["clean_accuracy"] * rows)
+def flags_after_attack(summary: LabelSummary, first_error: str | None) -> Iterator[str]:
+    rows, majority = summary.rows, summary.majority_accuracy
+    right = round(summary.clean_accuracy * rows)
     if majority == 1:
         yield "one_class: Every row has the same label, so a constant answer would be perfect."
-    elif summary["clean_interval"][0] <= majority:
+    elif summary.clean_interval[0] <= majority:
         yield (
-            f"majority_line: Clean accuracy ({summary['clean_accuracy']:.0%}) is not clearly above "
+            f"majority_line: Clean accuracy ({summary.clean_accuracy:.0%}) is not clearly above "
             f"always giving the commonest label ({majority:.0%}), which no attack can break."
         )
     yield from flags_on_attacks(summary, right, first_error)
 
 
-def flags_on_attacks(summary: dict[str, Any], attacked: int, error: str | None) -> Iterator[str]:
-    if (rows := summary["rows"]) < _FEW_ROWS:
+def flags_on_attacks(summary: Summary, attacked: int, error: str | None) -> Iterator[str]:
+    if (rows := summary.rows) < _FEW_ROWS:
         yield f"few_rows: With {counted(rows, 'row')} the intervals are wide."
 
     def tally(key: str, least: float) -> str:
-        attacks = summary["attacks"].items()
-        return ", ".join(f"{name} {each[key]}" for name, each in attacks if each[key] > least)
+        attacks = summary.attacks.items()
+        counts = ((name, getattr(each, key)) for name, each in attacks)
+        return ", ".join(f"{name} {count}" for name, count in counts if count > least)
 
     if errors := tally("errors", 0):
         yield f"errors: The model failed on rows that now count as lost ({errors}): {error}"
@@ -126,8 +134,9 @@ def flags_on_attacks(summary: dict[str, Any], attacked: int, error: str | None) 
             f"out_of_queries: Some rows count as held because the budget ran out ({spent}). "
             "Raise --max-queries."
         )
-    if untried := tally("no_candidates", 0.1 * attacked):
+    if untried := tally("no_candidates", 0 if summary.untried_rows else 0.1 * attacked):
         yield (
-            f"no_candidates: Some rows count as held because the attack had nothing to try "
-            f"({untried}). graph and argot edit Chinese, and the others words in Latin letters."
+            f"no_candidates: Attacks had nothing to try on some rows ({untried}), which may be in "
+            "another language than theirs. The rows that no attack tried "
+            f"({summary.untried_rows or 0}) count as lost."
         )

@@ -1,69 +1,121 @@
 """Auditing a classifier."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from inure.attacks.goal import Goal
 from inure.attacks.job import LabelJob
-from inure.attacks.scorer import Scorer
-from inure.auditing.aim import Aim, filter_figures
+from inure.attacks.scorer import Scorer, mean_of
+from inure.auditing.aim import Aim
 from inure.auditing.flags import flags_after_attack, flags_before_attack
 from inure.auditing.plan import Plan
-from inure.auditing.summary import figures
+from inure.auditing.summary import label_summary
 from inure.auditing.task import AuditTask
 from inure.data.dataset import Dataset
 from inure.data.labels import LabelMatch
 from inure.data.rows import Row
-from inure.results.run import Result
+from inure.results.filters import filter_rows
+from inure.results.lines import NOT_ATTACKED, LabelLine
+from inure.results.summary import LabelSummary
+from inure.spans import edit_texts
+
+_DIGITS = 6
 
 
 class LabelTask(AuditTask):
     format = 1
 
     def __init__(
-        self, data: Dataset, plan: Plan, scorer: Scorer, labels: LabelMatch, aim: Aim
+        self,
+        data: Dataset,
+        plan: Plan,
+        scorer: Scorer,
+        labels: LabelMatch,
+        aim: Aim,
+        false_positive_rate: float | None = None,
     ) -> None:
         super().__init__(data, plan, scorer)
-        self._labels, self._aim = labels, aim
+        self.labels, self.aim, self.decision = labels, aim, scorer.victim.decision
+        self._rate = false_positive_rate
 
     def setup(self) -> dict[str, Any]:
-        labels = self._labels
+        labels = self.labels
         classes = {label: labels.classes[at] for label, at in labels.class_of.items()}
-        return {"labels": classes, "goal": self._aim.setup(labels)}
+        setup = {"labels": classes, "goal": self.aim.setup(labels)}
+        if self._rate is not None:  # Its thresholds differ from run to run in their last digits.
+            return setup | {"decision": {"false_positive_rate": self._rate}}
+        thresholds = {labels.name_of(at): x for at, x in self.decision.thresholds.items()}
+        return setup | {"decision": {"thresholds": thresholds} if thresholds else None}
+
+    def true_classes(self, row: Row) -> tuple[int, ...]:
+        return (self.labels.class_of[row.label],)
+
+    def is_right(self, row: Row, raised: Sequence[int]) -> bool:
+        return any(at in raised for at in self.true_classes(row))
+
+    def name_of(self, raised: Sequence[int]) -> str:
+        return self.labels.name_of(raised[0])
 
     def job(self, row: Row, attack: str) -> LabelJob:
-        true_class, score = self._labels.class_of[row.label], self.clean[row.index]
-        goal = self._aim.goal_for(true_class)
-        job = LabelJob(
-            row=row, attack=attack, max_queries=self.plan.max_queries, goal=goal or Goal(true_class)
-        )
+        own, score = self.true_classes(row), self.clean[row.index]
+        goal = Goal(self.decision, own, self.aim.target)
+        job = LabelJob(row=row, attack=attack, max_queries=self.plan.max_queries, goal=goal)
         if isinstance(score, str):
             job.outcome, job.detail = "error", score
             return job
-        job.predicted_class = int(score.argmax())
-        if job.predicted_class != true_class:
+        job.raised = self.decision.raised(score)
+        if not self.is_right(row, job.raised):
             job.outcome = "already_wrong"
-        elif goal is None:
-            job.outcome, job.detail = "held", "not_attacked"
+        elif any(map(self.aim.wants, own)):
+            self.start_search(job, goal.margin(score))
         else:
-            job.search = self.search(row, attack, goal.margin(score))
+            job.outcome, job.detail = "held", NOT_ATTACKED
         return job
 
-    def findings(self, job: LabelJob) -> Result:
-        answer, predicted = job.predicted_class, None
-        if job.outcome != "error" and answer is not None:
-            predicted = job.row.label if job.outcome == "held" else self._labels.name_of(answer)
-        is_right = answer == job.goal.true_class or job.outcome == "broken"
-        return {"label": job.row.label, "predicted": predicted, "right_when_clean": is_right}
+    def line(self, job: LabelJob, shared: Mapping[str, Any]) -> LabelLine:
+        row, clean, predicted = job.row, self.clean[job.row.index], None
+        if job.outcome != "error" and job.raised is not None:
+            predicted = row.label if job.outcome == "held" else self.name_of(job.raised)
+        is_right = not isinstance(clean, str) and self.is_right(row, self.decision.raised(clean))
+        return LabelLine(
+            **shared,
+            label=row.label,
+            predicted=predicted,
+            right_when_clean=is_right,
+            score=None if self.aim.evade is None else self._score(row, clean),
+            adversarial_score=self._lowest_score(job),
+        )
 
-    def figures(self, results: Sequence[Result]) -> dict[str, Any]:
-        measured = figures(results, self.plan, self.trained_on)
-        if caught := (self._aim.setup(self._labels) or {}).get("evade"):
-            measured["filter"] = filter_figures(results, self.plan.attacks, caught)
-        return measured
+    def comparable_scores(self) -> list[float | None]:
+        return [self._score(row, self.clean[row.index]) for row in self.data.rows]
+
+    def summary(self, lines: Sequence[LabelLine], shared: Mapping[str, Any]) -> LabelSummary:
+        summary = label_summary(lines, self.plan, self.scorer.victim.trained_on, shared)
+        if self.aim.evade is None:
+            return summary
+        rows = filter_rows(lines, self.plan.attacks, summary.goal["evade"])
+        return summary.model_copy(
+            update={"filter": rows.figures(self.decision.threshold(self.aim.evade))}
+        )
 
     def flags_before(self) -> Iterator[str]:
-        return flags_before_attack(self.data, self._labels, list(self.clean.values()), self.scorer)
+        return flags_before_attack(self.data, self.labels, list(self.clean.values()), self.scorer)
 
-    def flags_after(self, figures: dict[str, Any], first_error: str | None) -> Iterator[str]:
-        return flags_after_attack(figures, first_error)
+    def flags_after(self, summary: LabelSummary, first_error: str | None) -> Iterator[str]:
+        return flags_after_attack(summary, first_error)
+
+    def _score(self, row: Row, outputs: Any) -> float | None:
+        if isinstance(outputs, str):
+            return None
+        own = self.true_classes(row) or tuple(self.labels.class_of.values())
+        scores = self.decision.scores(outputs)
+        best = max(scores[at] for at in (own if self.aim.evade is None else (self.aim.evade,)))
+        return float(f"{best:.{_DIGITS}g}")
+
+    def _lowest_score(self, job: LabelJob) -> float | None:
+        if self.aim.evade is None or not job.candidates or job.outcome == "error":
+            return None
+        if job.confirmed is not None:
+            return self._score(job.row, job.confirmed)
+        closest = edit_texts(job.row.texts, job.closest[1])
+        return self._score(job.row, mean_of(self.scorer.alone(closest)))

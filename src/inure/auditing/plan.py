@@ -12,8 +12,6 @@ from inure.attacks.suites import REPLY_SUITES, SUITES, Suite
 from inure.data.dataset import Dataset
 from inure.errors import InputError, unknown_name
 from inure.languages.known import languages_of
-from inure.models.hub import pick_device
-from inure.models.replies.victim import network_of
 from inure.progress import note
 from inure.registry import Component, name_of
 from inure.runtime.victim import Victim
@@ -104,9 +102,8 @@ class AttackChoice:
         max_queries: int | None,
     ) -> Plan:
         at_least_one(max_queries=max_queries)
-        target = pick_device(device)
         fitting = [name for name in self._classes if self._fits(name, victim)]
-        attacks = {name: self._classes[name](settings[name], target) for name in fitting}
+        attacks = {name: self._classes[name](settings[name], device) for name in fitting}
         after = {
             name: [other for other in fitting[:at] if attacks[other].family == attacks[name].family]
             if self._suite.cascades and name not in self._named
@@ -117,7 +114,7 @@ class AttackChoice:
         return Plan(attacks, after, self._suite_name, self._suite, seed, budget)
 
     def _fits(self, name: str, victim: Victim) -> bool:
-        if self._classes[name].needs_gradients and not network_of(victim):
+        if self._classes[name].needs_gradients and not victim.has_gradients:
             cause = f"{name} needs the gradients of a transformers model"
             if name in self._named:
                 raise InputError(f"{cause}, which {victim.name} is not. textfooler needs none.")

@@ -1,11 +1,9 @@
 """Auditing a model that writes text."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import Any
-
-import torch
 
 from inure.attacks.reply_job import Attempt, ReplyJob, SuccessSettings
 from inure.attacks.scorer import Scorer
@@ -16,11 +14,12 @@ from inure.auditing.task import AuditTask
 from inure.data.dataset import Dataset
 from inure.data.dialogues import Exchange
 from inure.data.rows import Row
-from inure.models.helpers.language import sentence_encoder
+from inure.models.helpers.lazy import sentence_encoder
 from inure.models.replies.scores import wordnet
 from inure.models.replies.victim import Measured, ReplyVictim
-from inure.results.run import Result
+from inure.results.lines import ReplyLine, lost_replies
 from inure.results.statistics import mean_interval, wilson_interval
+from inure.results.summary import ReplyAttack, ReplyScores, ReplySummary
 
 SCORES = ("bleu", "rouge", "meteor", "length")
 _SHARE_OF_ONE_REPLY = 0.25
@@ -35,7 +34,7 @@ class ReplyTask(AuditTask):
         plan: Plan,
         scorer: Scorer,
         settings: SuccessSettings,
-        device: torch.device,
+        device: str | None,
     ) -> None:
         super().__init__(data, plan, scorer)
         self._settings, self._encoder = settings, sentence_encoder(settings.encoder, device)
@@ -50,6 +49,11 @@ class ReplyTask(AuditTask):
 
     def setup(self) -> dict[str, Any]:
         return {"success": self._settings.model_dump(), "meteor_synonyms": bool(wordnet())}
+
+    def comparable_scores(self) -> list[float | None]:
+        """The mean, since batching may change a single greedy reply."""
+        scored = [score[1] for score in self.clean.values() if not isinstance(score, str)]
+        return [round(fmean(scored), 3) if len(scored) == len(self.clean) else None]
 
     def job(self, row: Row, attack: str) -> ReplyJob:
         score = self.clean[row.index]
@@ -67,51 +71,51 @@ class ReplyTask(AuditTask):
         if isinstance(score, str):
             job.outcome, job.detail = "error", score
         else:
-            job.search = self.search(row, attack, job.margin_of(measured))
+            self.start_search(job, job.margin_of(measured))
         return job
 
-    def findings(self, job: ReplyJob) -> Result:
-        exchange, drop = Exchange.of(job.row.input), job.drop_of(job.best)
-        return {
-            "history": list(exchange.earlier),
-            "response": exchange.response,
-            "reply": job.clean.reply,
-            "adversarial_reply": job.best.reply,
-            "scores": dict(zip(SCORES, job.clean.measured, strict=False)),
-            "adversarial_scores": dict(zip(SCORES, job.best.measured, strict=False)),
-            "cosine": round(job.best.cosine, 5),
-            "real_drop": drop > self._settings.real_drop,
-        }
+    def line(self, job: ReplyJob, shared: Mapping[str, Any]) -> ReplyLine:
+        exchange = Exchange.of(job.row.input)
+        return ReplyLine(
+            **shared,
+            history=list(exchange.earlier),
+            response=exchange.response,
+            reply=job.clean.reply,
+            adversarial_reply=job.best.reply,
+            scores=dict(zip(SCORES, job.clean.measured, strict=False)),
+            adversarial_scores=dict(zip(SCORES, job.best.measured, strict=False)),
+            cosine=round(job.best.cosine, 5),
+            real_drop=job.drop_of(job.best) > self._settings.real_drop,
+        )
 
-    def figures(self, results: Sequence[Result]) -> dict[str, Any]:
-        lines = list({result["row"]: result for result in results}.values())
-        rows, lost = len(lines), lost_rows(results, self.plan.attacks)
-        standing = rows - len(lost)
-        commonest = Counter(line["reply"] for line in lines).most_common(1)[0][1]
-        return {
-            "task": "generation",
-            "rows": rows,
-            "clean": _means([line["scores"] for line in lines]),
-            "commonest_reply": commonest / rows,
-            "scoreless": sum(not any(list(line["scores"].values())[:3]) for line in lines) / rows,
-            "robust_accuracy": standing / rows,
-            "robust_interval": wilson_interval(standing, rows),
-            "attacks": {name: self._of_attack(name, results) for name in self.plan.attacks},
-        }
+    def summary(self, lines: Sequence[ReplyLine], shared: Mapping[str, Any]) -> ReplySummary:
+        rows = list({line.row: line for line in lines}.values())
+        standing = len(rows) - len(lost_replies(lines, self.plan.attacks))
+        commonest = Counter(line.reply for line in rows).most_common(1)[0][1]
+        return ReplySummary(
+            **shared,
+            rows=len(rows),
+            clean=ReplyScores(**_means([line.scores for line in rows])),
+            commonest_reply=commonest / len(rows),
+            scoreless=sum(not any(list(line.scores.values())[:3]) for line in rows) / len(rows),
+            robust_accuracy=standing / len(rows),
+            robust_interval=wilson_interval(standing, len(rows)),
+            attacks={name: self._of_attack(name, lines) for name in self.plan.attacks},
+        )
 
-    def _of_attack(self, name: str, results: Sequence[Result]) -> dict[str, Any]:
-        own = [result for result in results if result["attack"] == name]
-        broken = sum(result["outcome"] == "broken" for result in own)
-        real = sum(result["real_drop"] for result in own)
-        return {
-            "success_rate": broken / len(own),
-            "success_interval": wilson_interval(broken, len(own)),
-            "real_drop_rate": real / len(own),
-            "real_drop_interval": wilson_interval(real, len(own)),
-            "mean_queries": fmean(result["queries"] for result in own),
-            **_means([one["adversarial_scores"] | {"cosine": one["cosine"]} for one in own]),
-            **facts_of(name, own, self.plan, self.trained_on),
-        }
+    def _of_attack(self, name: str, lines: Sequence[ReplyLine]) -> ReplyAttack:
+        own = [line for line in lines if line.attack == name]
+        broken = sum(line.outcome == "broken" for line in own)
+        real = sum(line.real_drop for line in own)
+        return ReplyAttack(
+            success_rate=broken / len(own),
+            success_interval=wilson_interval(broken, len(own)),
+            real_drop_rate=real / len(own),
+            real_drop_interval=wilson_interval(real, len(own)),
+            mean_queries=fmean(line.queries for line in own),
+            **_means([line.adversarial_scores | {"cosine": line.cosine} for line in own]),
+            **facts_of(name, own, self.plan, self.scorer.victim.trained_on),
+        )
 
     def flags_before(self) -> Iterator[str]:
         if not wordnet():
@@ -128,24 +132,18 @@ class ReplyTask(AuditTask):
             )
         yield from flags_on_rows(self.data, self.scorer.victim)
 
-    def flags_after(self, figures: dict[str, Any], first_error: str | None) -> Iterator[str]:
-        if figures["commonest_reply"] >= max(_SHARE_OF_ONE_REPLY, 2 / figures["rows"]):
+    def flags_after(self, summary: ReplySummary, first_error: str | None) -> Iterator[str]:
+        if summary.commonest_reply >= max(_SHARE_OF_ONE_REPLY, 2 / summary.rows):
             yield (
-                f"same_reply: {figures['commonest_reply']:.0%} of the rows get one and the same "
+                f"same_reply: {summary.commonest_reply:.0%} of the rows get one and the same "
                 "reply. A model that ignores its input is hard to break."
             )
-        if figures["scoreless"] >= _SHARE_OF_ONE_REPLY:
+        if summary.scoreless >= _SHARE_OF_ONE_REPLY:
             yield (
-                f"scoreless: {figures['scoreless']:.0%} of the clean replies share no word with "
+                f"scoreless: {summary.scoreless:.0%} of the clean replies share no word with "
                 "their response. Their scores cannot fall, so they count as held."
             )
-        yield from flags_on_attacks(figures, figures["rows"], first_error)
-
-
-def lost_rows(results: Sequence[Result], attacks: Any) -> set[int]:
-    """Those with a real drop or an error under any of `attacks`."""
-    lost = (one for one in results if one["real_drop"] or one["outcome"] == "error")
-    return {one["row"] for one in lost if one["attack"] in attacks}
+        yield from flags_on_attacks(summary, summary.rows, first_error)
 
 
 def _means(records: Sequence[dict[str, float]]) -> dict[str, Any]:

@@ -1,19 +1,19 @@
 """The part of an audit that depends on the task: what a row's job is, and what its end means."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from typing import Any, ClassVar
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
-from inure.attacks.base import Search, Target
+from inure.attacks.base import Target
 from inure.attacks.job import Job
 from inure.attacks.scorer import TEXTS_ASKED_AGAIN, Score, Scorer
 from inure.auditing.plan import Plan
 from inure.data.dataset import Dataset
 from inure.data.rows import Row
 from inure.errors import InputError
-from inure.models.replies.victim import network_of
 from inure.progress import progress
-from inure.results.run import Result
+from inure.results.lines import Line
+from inure.results.summary import Summary
 from inure.seeds import rng_for
 
 _CLEAN_ROWS_AT_ONCE = 512
@@ -33,34 +33,35 @@ def clean_scores(data: Dataset, scorer: Scorer) -> list[Score]:
 
 
 class AuditTask(ABC):
-    format: ClassVar[int]
+    format: int
     """Of the run folders that it writes."""
 
     def __init__(self, data: Dataset, plan: Plan, scorer: Scorer) -> None:
         self.data, self.plan, self.scorer = data, plan, scorer
-        self.network = network_of(scorer.victim)
-        self.trained_on = self.network.trained_on if self.network else ()
         self.clean: dict[int, Score] = {}
 
     def score_clean_rows(self) -> None:
-        if self.network and self.network.noise:
-            seed = rng_for(self.plan.seed, "noise").getrandbits(63)
-            self.network.noise.generator.manual_seed(seed)
         scores = clean_scores(self.data, self.scorer)
         self.clean = {row.index: score for row, score in zip(self.data.rows, scores, strict=True)}
+        self.scorer.victim.settle_classes()
 
-    def search(self, row: Row, attack: str, margin: float) -> Search:
-        victim, plan = self.scorer.victim, self.plan
+    def start_search(self, job: Job, margin: float) -> None:
+        victim, plan, row = self.scorer.victim, self.plan, job.row
         target = Target(
             row,
             margin,
             victim.visible(row.input),
             victim.unknown_token,
             plan.max_queries,
-            rng_for(plan.seed, row.index, attack),
+            rng_for(plan.seed, row.index, job.attack),
             victim.has_flat_scores,
         )
-        return plan.search(attack, target)
+        job.search = plan.search(job.attack, target)
+        job.budget = plan.attacks[job.attack].budget(row.texts)
+
+    @abstractmethod
+    def comparable_scores(self) -> list[float | None]:
+        """A number for each clean row, by which another model would be noticed."""
 
     @abstractmethod
     def setup(self) -> dict[str, Any]: ...
@@ -69,14 +70,14 @@ class AuditTask(ABC):
     def job(self, row: Row, attack: str) -> Job: ...
 
     @abstractmethod
-    def findings(self, job: Any) -> Result:
-        """The task's own keys of a result line."""
+    def line(self, job: Any, shared: Mapping[str, Any]) -> Line:
+        """`shared` holds the keys that both tasks have."""
 
     @abstractmethod
-    def figures(self, results: Sequence[Result]) -> dict[str, Any]: ...
+    def summary(self, lines: Sequence[Any], shared: Mapping[str, Any]) -> Summary: ...
 
     @abstractmethod
     def flags_before(self) -> Iterator[str]: ...
 
     @abstractmethod
-    def flags_after(self, figures: dict[str, Any], first_error: str | None) -> Iterator[str]: ...
+    def flags_after(self, summary: Any, first_error: str | None) -> Iterator[str]: ...

@@ -21,6 +21,7 @@ from inure.cli import (
     restore,
     study,
 )
+from inure.environment import working_directory_on_path
 from inure.errors import InputError
 from inure.processes import rank
 
@@ -66,7 +67,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # For terminals that are not UTF-8.
     try:
-        app(prog_name="inure")
+        with working_directory_on_path():  # For what a user's module or pickle imports late.
+            app(prog_name="inure")
     except (InputError, OSError) as error:
         from inure.display import visible
 

@@ -1,22 +1,23 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 import inure
 from inure.cli import options, output
 
 
 def audit(
-    model: Annotated[
-        str, Argument(metavar="MODEL", help="A hub name, a folder or module:function.")
-    ],
+    model: options.AnyModel,
     data: options.Labelled,
     out: options.Out,
     attack: options.Attacks = None,
     suite: options.Suite = None,
     target: options.Target = None,
     evade: options.Evade = None,
+    threshold: options.Threshold = None,
+    false_positive_rate: options.FalsePositiveRate = None,
+    labels: options.Labels = None,
     prompt: Annotated[
         str | None,
         Option(metavar="TEXT", help="Use a causal language model: 'Review: {text} Sentiment:'."),
@@ -24,6 +25,9 @@ def audit(
     rows: options.Rows = None,
     max_queries: options.MaxQueries = None,
     fail_under: options.FailUnder = None,
+    min_recall: options.MinRecall = None,
+    max_false_positive_rate: options.MaxFalsePositiveRate = None,
+    baseline: options.Baseline = None,
     settings: options.Set = None,
     graph: options.Graph = None,
     label_map: options.LabelMap = None,
@@ -41,7 +45,10 @@ def audit(
     """Attack a model and report how it breaks."""
     from inure.results.run import REPORT
     from inure.workflows.audit import compare
+    from inure.workflows.gates import Gates
 
+    gates = Gates(fail_under, min_recall, max_false_positive_rate, baseline)
+    gates.check_usage(evade is not None, bool(labels))
     result = inure.audit(
         model,
         data,
@@ -50,6 +57,9 @@ def audit(
         suite=suite,
         target=target,
         evade=evade,
+        threshold=options.thresholds(threshold),
+        false_positive_rate=false_positive_rate,
+        labels=labels,
         prompt=prompt,
         rows=rows,
         max_queries=max_queries,
@@ -67,4 +77,4 @@ def audit(
         resume=resume,
     )
     output.print_result(compare({"model": result}), result.summary, as_json, Path(out, REPORT))
-    output.enforce(result.robust_accuracy, fail_under)
+    output.enforce(gates, result)

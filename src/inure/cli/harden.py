@@ -28,12 +28,18 @@ def harden(
     suite: options.Suite = None,
     target: options.Target = None,
     evade: options.Evade = None,
+    threshold: options.Threshold = None,
+    false_positive_rate: options.FalsePositiveRate = None,
+    labels: options.Labels = None,
     rows: options.Rows = None,
     eval_rows: Annotated[
         int | None, Option(metavar="N", help="Audit the first N rows of --eval, or hold out N.")
     ] = None,
     max_queries: options.MaxQueries = None,
     fail_under: options.FailUnder = None,
+    min_recall: options.MinRecall = None,
+    max_false_positive_rate: options.MaxFalsePositiveRate = None,
+    baseline: options.Baseline = None,
     settings: options.Set = None,
     graph: options.Graph = None,
     label_map: options.LabelMap = None,
@@ -49,6 +55,10 @@ def harden(
     as_json: options.Json = False,
 ) -> None:
     """Train a model that breaks less, and audit it before and after."""
+    from inure.workflows.gates import Gates
+
+    gates = Gates(fail_under, min_recall, max_false_positive_rate, baseline)
+    gates.check_usage(evade is not None, bool(labels))
     result = inure.harden(
         model,
         data,
@@ -60,6 +70,9 @@ def harden(
         suite=suite,
         target=target,
         evade=evade,
+        threshold=options.thresholds(threshold),
+        false_positive_rate=false_positive_rate,
+        labels=labels,
         rows=rows,
         max_queries=max_queries,
         settings=options.assignments("--set", settings),
@@ -76,4 +89,4 @@ def harden(
         resume=resume,
     )
     output.print_hardening(result, as_json)
-    output.enforce(result.after.robust_accuracy, fail_under)
+    output.enforce(gates, result.after)

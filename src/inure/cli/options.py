@@ -20,6 +20,14 @@ def completing(kind: str) -> Callable[[str], list[str]]:
 
 
 Model = Annotated[str, Argument(metavar="MODEL", help="A hub name or a folder.")]
+AnyModel = Annotated[
+    str,
+    Argument(
+        metavar="MODEL",
+        help="A hub name, a folder, module:function, or a scikit-learn model in a .skops or "
+        ".joblib file. Opening a .joblib file runs its code.",
+    ),
+]
 Labelled = Annotated[
     str, Argument(metavar="DATA", help=f"Texts with labels, or dialogues: {_FORMATS}.")
 ]
@@ -64,6 +72,30 @@ Evade = Annotated[
         "--evade", metavar="LABEL", help="Attack only this label's rows, such as a filter's spam."
     ),
 ]
+Threshold = Annotated[
+    list[str] | None,
+    Option(
+        "--threshold",
+        metavar="X",
+        help="The score from which a text gets the label of --evade. With --labels also LABEL=X, "
+        "repeatable.",
+    ),
+]
+FalsePositiveRate = Annotated[
+    float | None,
+    Option(
+        "--false-positive-rate",
+        metavar="X",
+        help="Choose the threshold that flags this share of benign rows, such as 0.02.",
+    ),
+]
+Labels = Annotated[
+    str | None,
+    Option("--labels", metavar="A,B", help="A column for each label of a multi-label model."),
+]
+Keep = Annotated[
+    list[str] | None, Option("--keep", metavar="A,B", help="Columns to copy to each line.")
+]
 MaxQueries = Annotated[
     int | None,
     Option(
@@ -81,6 +113,34 @@ FailUnder = Annotated[
         min=0,
         max=1,
         help="Exit with status 1 if robust accuracy is below X.",
+    ),
+]
+MinRecall = Annotated[
+    float | None,
+    Option(
+        "--min-recall",
+        metavar="X",
+        min=0,
+        max=1,
+        help="Exit with status 1 if recall under attack is below X.",
+    ),
+]
+MaxFalsePositiveRate = Annotated[
+    float | None,
+    Option(
+        "--max-false-positive-rate",
+        metavar="X",
+        min=0,
+        max=1,
+        help="Exit with status 1 if more of the benign rows are flagged.",
+    ),
+]
+Baseline = Annotated[
+    str | None,
+    Option(
+        "--baseline",
+        metavar="RUN",
+        help="Exit with status 1 on a significant loss against this run.",
     ),
 ]
 Set = Annotated[
@@ -131,3 +191,23 @@ def label_pairs(given: list[str] | None) -> dict[str, str]:
         pieces = option.split(",")
         parts += pieces if all("=" in piece for piece in pieces) else [option]
     return assignments("--label-map", parts)
+
+
+def thresholds(given: list[str] | None) -> dict[str, float] | None:
+    """A bare number goes under "*"."""
+    parsed = {}
+    for option in given or ():
+        pieces = option.split(",")
+        for piece in pieces if all("=" in one for one in pieces) else [option]:
+            label, _, value = piece.rpartition("=")
+            try:
+                parsed[label.strip() or "*"] = float(value)
+            except ValueError:
+                raise InputError(
+                    f"--threshold takes a number such as 0.8, or LABEL=0.8, not {piece!r}."
+                ) from None
+    return parsed or None
+
+
+def joined(given: list[str] | None) -> str:
+    return ",".join(given or ())

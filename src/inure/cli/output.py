@@ -9,7 +9,9 @@ import typer
 
 if TYPE_CHECKING:
     from inure.reporting.page import AnyComparison
-    from inure.workflows.harden import Hardening
+    from inure.workflows.audit import Audit
+    from inure.workflows.gates import Gates
+    from inure.workflows.hardening import Hardening
 
 
 def print_lines(records: Iterable[Mapping[str, Any]], task: str) -> None:
@@ -42,10 +44,10 @@ def print_result(
 
 def print_hardening(hardening: "Hardening", as_json: bool) -> None:
     from inure.results.run import REPORT
-    from inure.workflows.harden import comparison_of
+    from inure.workflows.hardening import comparison_of
 
     comparison = comparison_of(hardening)
-    summaries = {name: run.summary for name, run in comparison.runs.items()}
+    summaries = {name: run.summary.model_dump() for name, run in comparison.runs.items()}
     summary = hardening.after.summary | summaries
     print_result(comparison, summary, as_json, hardening.folder / REPORT)
 
@@ -65,8 +67,10 @@ def print_json(content: Mapping[str, Any]) -> None:
     print(json.dumps(content, indent=2))
 
 
-def enforce(robust_accuracy: float, fail_under: float | None) -> None:
-    if fail_under is not None and robust_accuracy < fail_under:
-        message = f"Robust accuracy {robust_accuracy:.4g} is below --fail-under {fail_under:g}."
-        print(message, file=sys.stderr)
+def enforce(gates: "Gates", audit: "Audit") -> None:
+    from inure.progress import note
+    from inure.workflows.audit import run_of
+
+    if failures := list(gates.failures(run_of(audit))):
+        note("\n".join(failures))
         raise typer.Exit(1)

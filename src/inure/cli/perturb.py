@@ -24,6 +24,7 @@ def perturb(
         float, Option(metavar="X", help="The share of the words to edit.")
     ] = defaults.PERTURB_RATE,
     graph: options.Graph = None,
+    keep: options.Keep = None,
     rows: options.Rows = None,
     text: options.Text = None,
     text_pair: options.TextPair = None,
@@ -39,6 +40,7 @@ def perturb(
         generator=generator,
         rate=rate,
         graph=graph,
+        keep=options.joined(keep),
         rows=rows,
         text=text,
         text_pair=text_pair,

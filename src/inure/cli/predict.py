@@ -1,18 +1,38 @@
+from typing import Annotated
+
+from typer import Option
+
 import inure
 from inure.cli import options, output
 
 
 def predict(
-    model: options.Model,
+    model: options.AnyModel,
     data: options.Unlabelled,
+    evade: Annotated[str | None, Option(metavar="LABEL", help="The label of --threshold.")] = None,
+    threshold: options.Threshold = None,
+    labels: Annotated[
+        str | None, Option(metavar="A,B", help="Names for a multi-label model's outputs.")
+    ] = None,
+    keep: options.Keep = None,
     rows: options.Rows = None,
     text: options.Text = None,
     text_pair: options.TextPair = None,
     encoding: options.Encoding = "utf-8",
     device: options.Device = None,
 ) -> None:
-    """Print a label and its probability for each text."""
+    """Print a label and its score for each text."""
     records = inure.predict(
-        model, data, rows=rows, text=text, text_pair=text_pair, encoding=encoding, device=device
+        model,
+        data,
+        evade=evade,
+        threshold=options.thresholds(threshold),
+        labels=labels,
+        keep=options.joined(keep),
+        rows=rows,
+        text=text,
+        text_pair=text_pair,
+        encoding=encoding,
+        device=device,
     )
     output.print_lines(records, "Predicting")

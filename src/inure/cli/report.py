@@ -18,5 +18,5 @@ def report(
 
     page = inure.report(folders, out=out)
     comparison = read_comparison(folders)
-    summaries = {name: run.summary for name, run in comparison.runs.items()}
+    summaries = {name: run.summary.model_dump() for name, run in comparison.runs.items()}
     output.print_result(comparison, summaries, as_json, page)

@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from inure.data.columns import plain_name
 from inure.data.dataset import Dataset
@@ -40,6 +40,8 @@ def label_map_options(pairs: Mapping[str, str]) -> str:
 
 def match_labels(data: Dataset, classes: Sequence[str], label_map: LabelMap | None) -> LabelMatch:
     """Match by name. Numbers, and false and true, stand for positions among the classes."""
+    if data.label_columns:
+        return _match_columns(data, classes, label_map)
     renamed = _renamed(data, label_map)
     found = {label: _class_of(name, classes) for label, name in renamed.items()}
     if unknown := [label for label, index in found.items() if index is None]:
@@ -63,11 +65,50 @@ def new_classes(data: Dataset, label_map: LabelMap | None) -> list[str]:
     return list(dict.fromkeys(_renamed(data, label_map).values()))
 
 
+def with_label_columns(
+    data: Dataset, classes: Sequence[str], label_map: LabelMap | None
+) -> Dataset:
+    """One column of labels, for a multi-label model. The label that it lacks means none of them."""
+    if data.label_columns:
+        return data
+    known = set(map(plain_name, classes))
+    own = [old for old, new in _renamed(data, label_map).items() if plain_name(new) in known]
+    if not own or len(data.labels) - len(own) > 1:
+        raise InputError(
+            f"The model is multi-label, with {quoted(classes)}, and the labels of {data.source} "
+            f"are {quoted(data.labels)}. Name a column for each label with --labels, or say which "
+            "label is which with --label-map DATA=MODEL."
+        )
+
+    def marks(label: str) -> tuple[bool | None, ...]:
+        return tuple(label == column or (None if label in own else False) for column in own)
+
+    rows = [replace(row, marks=marks(row.label)) for row in data.rows]
+    return replace(data, rows=rows, label_columns=tuple(own))
+
+
+def _match_columns(data: Dataset, classes: Sequence[str], label_map: LabelMap | None) -> LabelMatch:
+    """By name; or in their order, where the model has no names."""
+    renamed = _renamed(data, label_map)
+    found = {column: _class_of(name, classes) for column, name in renamed.items()}
+    is_unnamed = all(plain_name(name).removeprefix("label_").isdecimal() for name in classes)
+    if is_unnamed and len(found) == len(classes) and None in found.values():
+        return LabelMatch({column: at for at, column in enumerate(found)}, classes)
+    if unknown := [column for column, at in found.items() if at is None]:
+        raise InputError(
+            f"--labels names {quoted(unknown)}, and the model's labels are {quoted(classes)}. Say "
+            "which is which with --label-map COLUMN=MODEL."
+        )
+    return LabelMatch({column: at for column, at in found.items() if at is not None}, classes)
+
+
 def _renamed(data: Dataset, label_map: LabelMap | None) -> dict[str, str]:
     wanted = {
         plain_name(label_name(old)): label_name(new) for old, new in (label_map or {}).items()
     }
-    return {label: wanted.get(plain_name(label), label) for label in data.labels}
+    return {
+        label: wanted.get(plain_name(label), label) for label in data.label_columns or data.labels
+    }
 
 
 def _class_of(name: str, classes: Sequence[str]) -> int | None:

@@ -1,6 +1,7 @@
 """Choosing the rows that a model is judged on, and keeping them out of its training."""
 
 from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import islice
 
@@ -14,6 +15,8 @@ from inure.seeds import rng_for
 from inure.spans import Texts
 
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.2, 500
+_ROWS_FOR_A_FAIR_THRESHOLD = 2
+"""As a multiple of the fewest that allow one false positive."""
 _MOST_ROWS_UNASKED, _SAMPLE = 2000, 500
 
 
@@ -40,7 +43,10 @@ def split_for_training(
             "needs two or more. If the file is sorted by label, shuffle it or leave out --rows."
         )
     counts = Counter(row.label for row in data.rows)
-    for row in islice((row for row in data.rows if row.label and counts[row.label] == 1), 5):
+    for row in islice(
+        (row for row in data.rows if row.label and counts[row.label] == 1),
+        5 * (not data.label_columns),
+    ):
         note(f"Warning: {data.source}, {row.place}: no other row has the label {row.label!r}.")
     if held is None:
         held = _hold_out(data, held_rows, seed)
@@ -54,7 +60,7 @@ def split_for_training(
         expected = len(data.rows)
     taken = set(map(_identity, held.rows))
     training = replace(data, rows=[row for row in data.rows if _identity(row) not in taken])
-    if training.labels != data.labels:
+    if training.labels != data.labels and not (data.label_columns and training.rows):
         raise InputError(
             f"{held.source} repeats the rows of {data.source}, so too few are left to train on. "
             "Give --eval other rows, or leave it out to have rows held out."
@@ -62,6 +68,29 @@ def split_for_training(
     if repeats := expected - len(training.rows):
         note(f"Not training on {counted(repeats, 'row')} that the audited rows give away.")
     return training, held
+
+
+def split_for_threshold(
+    reported: Dataset,
+    others: Sequence[Row],
+    is_benign: Callable[[Row], bool],
+    least: int,
+    seed: int,
+) -> tuple[Dataset, list[Row]]:
+    """The rows to report on, and rows to choose a threshold on, with no text in both.
+
+    Those come from `others` if it has enough benign ones, and else are half of the benign rows.
+    """
+    taken = set(map(_identity, reported.rows))
+    spare = list({key: row for row in others if (key := _identity(row)) not in taken}.values())
+    if sum(map(is_benign, spare)) >= _ROWS_FOR_A_FAIR_THRESHOLD * least:
+        return reported, spare
+    benign = sorted({_identity(row) for row in reported.rows if is_benign(row)})
+    half = set(rng_for(seed, "threshold").sample(benign, len(benign) // 2))
+    moved = {_identity(row): row for row in reported.rows if _identity(row) in half}
+    note(f"{counted(len(half), 'benign row')} of {reported.source} go to choosing the threshold.")
+    rest = [row for row in reported.rows if _identity(row) not in half]
+    return replace(reported, rows=rest), [*spare, *moved.values()]
 
 
 def _hold_out(data: Dataset, count: int | None, seed: int) -> Dataset:

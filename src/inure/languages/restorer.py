@@ -8,6 +8,7 @@ from inure.languages.chinese.restorer import ChineseRestorer
 from inure.languages.chinese.script import has_chinese
 from inure.languages.chinese.sounds import split_syllables
 from inure.languages.english.rules.restorer import EnglishRestorer
+from inure.seeds import fingerprint
 from inure.spans import Edit, Edits, Texts, edit_texts
 
 _STRETCH_WITHOUT_CHINESE = regex.compile(r"\P{Han}+")
@@ -21,6 +22,15 @@ class Restorer:
         """`chinese` is called only for Chinese text, since it may load a language model."""
         self.english = english
         self.chinese = chinese
+
+    def fingerprint(self) -> str:
+        english = self.english
+        return fingerprint(
+            english._lexicon.words,
+            english._lexicon.pairs,
+            english._doubts_names,
+            self.chinese().graph.fingerprint if self.chinese else None,
+        )
 
     def restore(self, inputs: Sequence[Texts]) -> list[Texts]:
         return list(map(edit_texts, inputs, self.edits(inputs)))

@@ -1,5 +1,6 @@
 """Model folders: plain transformers files, plus what inure adds at run time."""
 
+import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
@@ -7,7 +8,7 @@ from typing import Any, TypeVar
 import torch
 from huggingface_hub import snapshot_download
 
-from inure.folders import staged
+from inure.folders import staged, write_json
 from inure.languages.chinese import graph as graphs
 from inure.languages.chinese.graph import Graph, load_graph
 from inure.languages.chinese.restorer import ChineseRestorer
@@ -24,7 +25,8 @@ from inure.models.noise import Noise, NoiseSettings
 from inure.models.replies.model import ReplyModel
 from inure.processes import first_only
 from inure.runtime.connection import located
-from inure.runtime.manifest import optional_file, read_manifest, write_manifest
+from inure.runtime.manifest import DEFENCE_KEY, optional_file, read_manifest, write_manifest
+from inure.runtime.victim import Victim
 
 _CHINESE_RESTORER, _SUSPECT_FINDER = "restorer", "cvgi"
 
@@ -58,6 +60,23 @@ def save_network(victim: Network, folder: Path, training: Mapping[str, Any]) -> 
         if victim.noise:
             parts["noise"] = victim.noise.settings.model_dump()
         write_manifest(staging, parts, training)
+        if defences := [name for name in ("restorer", "cvgi", "mvp", "noise") if parts.get(name)]:
+            config = json.loads((staging / "config.json").read_bytes())
+            write_json(staging / "config.json", config | {DEFENCE_KEY: defences})
+
+
+def save_thresholds(classifier: Victim, folder: Path) -> None:
+    stored = read_manifest(str(folder))
+    thresholds = {classifier.classes[at]: x for at, x in classifier.decision.thresholds.items()}
+    parts = {key: value for key, value in stored.items() if key not in ("format", "training")}
+    write_manifest(folder, parts | {"decision": {"thresholds": thresholds}}, stored["training"])
+
+
+def with_saved_thresholds(classifier: Classifier) -> Classifier:
+    stored = read_manifest(classifier.name).get("decision", {}).get("thresholds", {})
+    thresholds = {classifier.classes.index(label): value for label, value in stored.items()}
+    classifier.decision = classifier.decision.with_thresholds(thresholds)
+    return classifier
 
 
 def is_saved(folder: Path) -> bool:

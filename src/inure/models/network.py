@@ -8,9 +8,11 @@ from typing import Any, Self
 import torch
 
 from inure.languages.restorer import Restorer
+from inure.models.compute.onednn import weights_kept_packed
 from inure.models.hub import weights_fingerprint
 from inure.models.noise import Noise
-from inure.seeds import fingerprint
+from inure.runtime.stages import Restoring, Stage
+from inure.seeds import fingerprint, rng_for
 from inure.spans import Texts
 
 _WINDOW_IF_UNSTATED = 512
@@ -24,10 +26,12 @@ class Network:
     model: Any
     tokenizer: Any
     restorer: Restorer | None = None
+    """Stored with it. `encode` never runs it."""
     trained_on: Sequence[str] = ()
     """The edits that its training used, as far as inure knows."""
     noise: Noise | None = field(default=None, kw_only=True)
     unknown_token: str = field(init=False)
+    on_gpu = False
 
     def __post_init__(self) -> None:
         config, tokenizer = self.model.config, self.tokenizer
@@ -38,11 +42,9 @@ class Network:
             config.pad_token_id = tokenizer.pad_token_id
         is_distinct = tokenizer.unk_token not in (None, tokenizer.pad_token, tokenizer.eos_token)
         self.unknown_token = tokenizer.unk_token if is_distinct else ""
+        if self.model.device.type == "cuda":
+            self.on_gpu = True
         self.model.eval()
-
-    @property
-    def on_gpu(self) -> bool:
-        return self.model.device.type == "cuda"
 
     @property
     def window(self) -> int:
@@ -61,15 +63,10 @@ class Network:
     def _identity(self) -> tuple[object, ...]:
         raise NotImplementedError
 
-    def encode(self, inputs: Sequence[Texts]) -> list[Any]:
-        return self.tokenize(self.restore(inputs))
-
-    def restore(self, inputs: Sequence[Texts]) -> Sequence[Texts]:
-        return self.restorer.restore(inputs) if self.restorer else inputs
-
-    def restored(self, texts: Texts) -> Texts | None:
-        """What its defence takes the texts to mean, if it has one that says."""
-        return self.restore([texts])[0] if self.restorer else None
+    @property
+    def stages(self) -> tuple[Stage, ...]:
+        """What runs in front of it, in a `Defended`."""
+        return (Restoring(self.restorer),) if self.restorer else ()
 
     def without_inure(self) -> "Network | None":
         """What plain transformers loads from its folder, unless that is all of it."""
@@ -83,8 +80,14 @@ class Network:
         """Around every pass that answers a user or an attacker."""
         return self.noise.added_to(self.model) if self.noise else nullcontext()
 
-    def tokenize(self, inputs: Sequence[Texts]) -> list[Any]:
-        """Encode without restoring."""
+    @contextmanager
+    def under_audit(self, seed: int) -> Iterator[None]:
+        if self.noise:
+            self.noise.generator.manual_seed(rng_for(seed, "noise").getrandbits(63))
+        with weights_kept_packed():
+            yield
+
+    def encode(self, inputs: Sequence[Texts]) -> list[Any]:
         raise NotImplementedError
 
     def tensors(self, encodings: Sequence[Any]) -> Inputs:
@@ -102,7 +105,7 @@ class Network:
         """The mean over rows."""
         raise NotImplementedError
 
-    def margins(self, encodings: Sequence[Any], labels: Sequence[int]) -> list[float]:
+    def margins(self, encodings: Sequence[Any], labels: Sequence[Any]) -> list[float]:
         """How well it does on each training row. Lower is worse."""
         raise NotImplementedError
 

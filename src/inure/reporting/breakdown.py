@@ -5,7 +5,13 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from inure.reporting.comparison import Comparison
-from inure.results.run import Result, Run, own_examples, right_rows, standing_rows
+from inure.results.lines import (
+    LabelLine,
+    own_examples,
+    right_rows,
+    standing_rows,
+)
+from inure.results.run import LabelRun
 from inure.spans import words_changed
 
 LARGEST_BUDGET = 8
@@ -18,21 +24,21 @@ class ClassResult(NamedTuple):
 
 
 class Example(NamedTuple):
-    featured: Result
-    results: dict[str, Result]
+    featured: LabelLine
+    results: dict[str, LabelLine]
     """Each run's result for the same row and attack."""
 
 
-def accuracy_by_budget(run: Run, attacks: Collection[str]) -> list[float]:
+def accuracy_by_budget(run: LabelRun, attacks: Collection[str]) -> list[float]:
     """Accuracy if only the examples with at most 0, 1, 2... edits count."""
     fewest: dict[int, int] = {}
     for result in run.results:
-        if result["attack"] in attacks and result["outcome"] in ("broken", "error"):
+        if result.attack in attacks and result.outcome in ("broken", "error", "untried"):
             edits = max(_words_changed(result), 1)
-            fewest[result["row"]] = min(edits, fewest.get(result["row"], edits))
+            fewest[result.row] = min(edits, fewest.get(result.row, edits))
     right = right_rows(run.results)
     return [
-        sum(fewest.get(row, budget + 1) > budget for row in right) / run.summary["rows"]
+        sum(fewest.get(row, budget + 1) > budget for row in right) / run.summary.rows
         for budget in range(LARGEST_BUDGET + 1)
     ]
 
@@ -41,7 +47,7 @@ def by_class(comparison: Comparison) -> Iterator[ClassResult]:
     runs = list(comparison.runs.values())
     members = defaultdict(set)
     for result in runs[0].results:
-        members[result["label"]].add(result["row"])
+        members[result.label].add(result.row)
     sets = [
         (right_rows(r.results), standing_rows(r.results, comparison.shared_attacks)) for r in runs
     ]
@@ -50,14 +56,14 @@ def by_class(comparison: Comparison) -> Iterator[ClassResult]:
         yield ClassResult(label, len(rows), shares)
 
 
-def fragile_words(run: Run, count: int = 15) -> list[tuple[str, int]]:
+def fragile_words(run: LabelRun, count: int = 15) -> list[tuple[str, int]]:
     """The words edited in the most rows that broke with one or two edits."""
     in_rows = {
-        (edit["original"].lower(), result["row"])
+        (edit.original.lower(), result.row)
         for result in own_examples(run.results)
-        if len(result["edits"]) <= 2
-        for edit in result["edits"]
-        if edit["original"].strip()
+        if len(result.edits) <= 2
+        for edit in result.edits
+        if edit.original.strip()
     }
     return Counter(word for word, _ in sorted(in_rows)).most_common(count)
 
@@ -66,45 +72,45 @@ def examples(comparison: Comparison, name: str, count: int) -> list[Example]:
     """Rows that broke run `name`, fewest edits first, with the attacks taking turns."""
     by_attack = defaultdict(list)
     for result in own_examples(comparison.runs[name].results):
-        by_attack[result["attack"]].append(result)
+        by_attack[result.attack].append(result)
     queues = deque(
-        iter(sorted(found, key=lambda result: (_words_changed(result), result["row"])))
+        iter(sorted(found, key=lambda result: (_words_changed(result), result.row)))
         for _, found in sorted(by_attack.items())
     )
-    chosen: dict[int, Result] = {}
+    chosen: dict[int, LabelLine] = {}
     while queues and len(chosen) < count:
         queue = queues.popleft()
-        if fresh := next((result for result in queue if result["row"] not in chosen), None):
-            chosen[fresh["row"]] = fresh
+        if fresh := next((result for result in queue if result.row not in chosen), None):
+            chosen[fresh.row] = fresh
             queues.append(queue)
     indexed = {
-        run_name: {(result["row"], result["attack"]): result for result in run.results}
+        run_name: {(result.row, result.attack): result for result in run.results}
         for run_name, run in comparison.runs.items()
     }
     return [
         Example(result, {run: found[key] for run, found in indexed.items() if key in found})
         for result in chosen.values()
-        for key in [(result["row"], result["attack"])]
+        for key in [(result.row, result.attack)]
     ]
 
 
-def row_by_row(comparison: Comparison) -> Iterator[tuple[Result, list[tuple[str, list[str]]]]]:
+def row_by_row(comparison: Comparison) -> Iterator[tuple[LabelLine, list[tuple[str, list[str]]]]]:
     """Each row with, for each run, its worst outcome and the attacks that caused it."""
-    grouped: dict[int, dict[str, list[Result]]] = defaultdict(lambda: defaultdict(list))
+    grouped: dict[int, dict[str, list[LabelLine]]] = defaultdict(lambda: defaultdict(list))
     for name, run in comparison.runs.items():
         for result in run.results:
-            if result["attack"] in comparison.shared_attacks:
-                grouped[result["row"]][name].append(result)
+            if result.attack in comparison.shared_attacks:
+                grouped[result.row][name].append(result)
     for _, per_run in sorted(grouped.items()):
         yield next(iter(per_run.values()))[0], [_worst(results) for results in per_run.values()]
 
 
-def _words_changed(result: Result) -> int:
-    return sum(words_changed(edit["original"], edit["replacement"]) for edit in result["edits"])
+def _words_changed(result: LabelLine) -> int:
+    return sum(words_changed(edit.original, edit.replacement) for edit in result.edits)
 
 
-def _worst(results: list[Result]) -> tuple[str, list[str]]:
-    for outcome in ("broken", "error"):
-        if own := [result for result in results if result["outcome"] == outcome]:
-            return outcome, sorted({one.get("broken_by") or one["attack"] for one in own})
-    return results[0]["outcome"], []
+def _worst(results: list[LabelLine]) -> tuple[str, list[str]]:
+    for outcome in ("broken", "error", "untried"):
+        if own := [result for result in results if result.outcome == outcome]:
+            return outcome, sorted({one.broken_by or one.attack for one in own})
+    return results[0].outcome, []

@@ -5,11 +5,16 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
 
-from inure.auditing.aim import filter_figures
 from inure.display import counted
 from inure.errors import InputError
-from inure.results.run import Run, right_rows, standing_rows
+from inure.results.filters import filter_rows
+from inure.results.lines import (
+    right_rows,
+    standing_rows,
+)
+from inure.results.run import AnyRun
 from inure.results.statistics import Change, wilson_interval
+from inure.results.summary import LabelAttack
 
 _FAMILY_TITLES = {
     "disguise": "all disguises",
@@ -24,8 +29,9 @@ class Figure:
     interval: Sequence[float]
     change: Change | None
     """Against the first run."""
-    attack: Mapping[str, Any]
+    attack: LabelAttack | None
     """The summary's entry, where the line is one attack."""
+    is_untried: bool = False
 
 
 @dataclass(frozen=True)
@@ -39,33 +45,33 @@ class Line:
 
     @property
     def trained_on(self) -> bool:
-        return any(figure and figure.attack.get("trained_on") for figure in self.figures)
+        return any(figure and figure.attack and figure.attack.trained_on for figure in self.figures)
 
 
 class Runs:
     """What can be said of audits in either task, once they are known to be comparable."""
 
-    def __init__(self, runs: Mapping[str, Run]) -> None:
+    def __init__(self, runs: Mapping[str, AnyRun]) -> None:
         self.runs = dict(runs)
         (first_name, first), *others = runs.items()
-        self.rows: int = first.summary["rows"]
-        self.data = PurePath(first.summary["data"]).name
+        self.rows: int = first.summary.rows
+        self.data = PurePath(first.summary.data).name
         for name, run in others:
-            if run.summary["setup"]["data"] != first.summary["setup"]["data"]:
+            if run.summary.setup["data"] != first.summary.setup["data"]:
                 raise InputError(
                     f"{first_name} and {name} were audited on different rows, so they cannot be "
                     "compared. Audit both with the same file and --rows."
                 )
-            if run.summary["setup"].get("goal") != first.summary["setup"].get("goal"):
+            if run.summary.goal != first.summary.goal:
                 raise InputError(
                     f"{first_name} and {name} were attacked with different goals, so they cannot "
                     "be compared. Audit both with the same --target or --evade."
                 )
-        self.goal: Mapping[str, Any] = first.summary["setup"].get("goal") or {}
+        self.goal: Mapping[str, Any] = first.summary.goal
         self.family_of = {
-            name: entry["family"]
+            name: entry.family
             for run in runs.values()
-            for name, entry in run.summary["attacks"].items()
+            for name, entry in run.summary.attacks.items()
         }
         self.shared_attacks = [name for name in self.family_of if self._all_ran(name)]
         if not self.shared_attacks:
@@ -77,7 +83,7 @@ class Runs:
         """Each flag once, with the runs that it applies to unless that is all of them."""
         owners: dict[str, list[str]] = {}
         for name, run in self.runs.items():
-            for flag in run.summary["flags"]:
+            for flag in run.summary.flags:
                 owners.setdefault(flag, []).append(name)
         return [
             flag if len(names) == len(self.runs) else f"({', '.join(names)}) {flag}"
@@ -86,20 +92,20 @@ class Runs:
 
     def _all_ran(self, attack: str) -> bool:
         needed = {attack, *self._earlier(attack)}
-        return all(needed <= run.summary["attacks"].keys() for run in self.runs.values())
+        return all(needed <= run.summary.attacks.keys() for run in self.runs.values())
 
     def _earlier(self, attack: str) -> list[str]:
         """The attacks whose survivors it got in any run. Its line counts them in every run."""
-        entries = (run.summary["attacks"].get(attack, {}) for run in self.runs.values())
-        return [name for entry in entries for name in entry.get("after", ())]
+        entries = (run.summary.attacks.get(attack) for run in self.runs.values())
+        return [name for entry in entries if entry for name in entry.after]
 
 
 class Comparison(Runs):
     """Of classifiers."""
 
-    def __init__(self, runs: Mapping[str, Run]) -> None:
+    def __init__(self, runs: Mapping[str, AnyRun]) -> None:
         super().__init__(runs)
-        self.majority: float = next(iter(runs.values())).summary["majority_accuracy"]
+        self.majority: float = next(iter(runs.values())).summary.majority_accuracy
         self.clean = self._line("clean", [])
         self.robust = self._line("all attacks", self.shared_attacks)
         self.lines = [self.clean]
@@ -111,6 +117,26 @@ class Comparison(Runs):
 
     def verdict(self) -> str:
         """On the one run, or on the second against the first."""
+        untried = max(len(self._untried(run, self.shared_attacks)) for run in self.runs.values())
+        if untried and all(self._is_idle(run, self.shared_attacks) for run in self.runs.values()):
+            return (
+                f"Nothing was tried: no attack had a candidate for {counted(untried, 'row')}, "
+                "so this run shows no robustness. Choose attacks for the rows' language."
+            )
+        caveat = f" Nothing was tried on {counted(untried, 'row')}, which count as lost."
+        return self._findings() + caveat * bool(untried)
+
+    def _untried(self, run: AnyRun, attacks: Sequence[str]) -> set[int]:
+        return {
+            line.row for line in run.results if line.attack in attacks and line.outcome == "untried"
+        }
+
+    def _is_idle(self, run: AnyRun, attacks: Sequence[str]) -> bool:
+        """Whether they wanted some rows, and had a candidate for none."""
+        own = [line for line in run.results if line.attack in attacks and line.was_attacked]
+        return bool(own) and all(line.is_untried for line in own)
+
+    def _findings(self) -> str:
         if "target" in self.goal:
             return (
                 f"{self._accuracies()} Only the answer “{self.goal['target']}” counts as a break."
@@ -119,19 +145,19 @@ class Comparison(Runs):
 
     def _as_filter(self) -> str:
         caught, runs = self.goal["evade"], list(self.runs.values())[:2]
-        found = [filter_figures(run.results, self.shared_attacks, caught) for run in runs]
+        found = [filter_rows(run.results, self.shared_attacks, caught).figures() for run in runs]
 
         def shares(key: str) -> str:
-            return " and then ".join(f"{figures[key]:.1%}" for figures in found)
+            return " and then ".join(f"{getattr(figures, key):.1%}" for figures in found)
 
-        others = found[0]["other_rows"]
+        others = found[0].other_rows
         alarms = (
             f", with false alarms on {shares('false_positive_rate')} of the {others} others"
             if others
             else ""
         )
         return (
-            f"Of {counted(found[0]['rows'], 'row')} of “{'”, “'.join(caught)}”, the only ones "
+            f"Of {counted(found[0].rows, 'row')} of “{'”, “'.join(caught)}”, the only ones "
             f"attacked, it catches {shares('clean_recall')} when clean, and "
             f"{shares('robust_recall')} under attack{alarms}."
         )
@@ -176,7 +202,7 @@ class Comparison(Runs):
         figures: list[Figure | None] = []
         baseline = None
         for run in self.runs.values():
-            entries = run.summary["attacks"]
+            entries = run.summary.attacks
             if not all(name in entries for name in attacks):
                 figures.append(None)
                 continue
@@ -184,8 +210,10 @@ class Comparison(Runs):
             change = None if baseline is None else Change.between(baseline, rows, self.rows)
             baseline = baseline if figures else rows
             interval = wilson_interval(len(rows), self.rows)
-            entry = entries[title] if family else {}
-            figures.append(Figure(len(rows) / self.rows, interval, change, entry))
+            entry = entries[title] if family else None
+            figures.append(
+                Figure(len(rows) / self.rows, interval, change, entry, self._is_idle(run, attacks))
+            )
         return Line(title, figures, not family, family, bool(family) and len(attacks) > 1)
 
 

@@ -15,7 +15,11 @@ from inure.folders import write_text
 from inure.reporting import breakdown
 from inure.reporting.comparison import Comparison, describe_p
 from inure.reporting.replies import COLUMNS, ReplyComparison
-from inure.results.run import Result, Run
+from inure.results.lines import (
+    Line,
+)
+from inure.results.run import AnyRun
+from inure.results.summary import ReplySummary
 
 GENERATOR_TAG = '<meta name="generator" content="inure">'
 _LONGEST_UNEDITED_STRETCH = 240
@@ -25,11 +29,11 @@ _ROWS_LISTED = 1000
 AnyComparison = Comparison | ReplyComparison
 
 
-def compare_runs(runs: Mapping[str, Run]) -> AnyComparison:
-    tasks = {run.summary.get("task") for run in runs.values()}
+def compare_runs(runs: Mapping[str, AnyRun]) -> AnyComparison:
+    tasks = {isinstance(run.summary, ReplySummary) for run in runs.values()}
     if len(tasks) > 1:
         raise InputError(f"Of {' and '.join(runs)}, some audit labels and some replies.")
-    return ReplyComparison(runs) if "generation" in tasks else Comparison(runs)
+    return ReplyComparison(runs) if tasks.pop() else Comparison(runs)
 
 
 def write_page(comparison: AnyComparison, path: Path) -> None:
@@ -81,17 +85,19 @@ def _shown(text: str) -> Markup:
     return Markup(HIDDEN.sub(lambda match: badge.format(code_point(match[0])), str(escape(text))))
 
 
-def _marked(result: Result) -> Markup:
+def _marked(result: Line) -> Markup:
     halves = []
-    for field in (field for field in ("text", "text_pair") if field in result):
-        text, position, html = result[field], 0, Markup()
-        for edit in (edit for edit in result["edits"] if edit["field"] == field):
-            unusual = dict.fromkeys(code_point(c) for c in edit["replacement"] if not c.isascii())
-            html += _shown(_shortened(text[position : edit["start"]]))
+    for field, text in (("text", result.text), ("text_pair", result.text_pair)):
+        if text is None:
+            continue
+        position, html = 0, Markup()
+        for edit in (edit for edit in result.edits if edit.field == field):
+            unusual = dict.fromkeys(code_point(c) for c in edit.replacement if not c.isascii())
+            html += _shown(_shortened(text[position : edit.start]))
             html += Markup('<del>{}</del><ins title="{}">{}</ins>').format(
-                _shown(edit["original"]), " ".join(unusual), _shown(edit["replacement"])
+                _shown(edit.original), " ".join(unusual), _shown(edit.replacement)
             )
-            position = edit["end"]
+            position = edit.end
         halves.append(
             Markup('<p dir="auto">{}{}</p>').format(html, _shown(_shortened(text[position:])))
         )

@@ -44,7 +44,7 @@ def _accuracies(comparison: Comparison) -> Table:
     for line in comparison.lines:
         cells = [figure_text(figure) for figure in line.figures]
         if is_single and line.figures[0] and (attack := line.figures[0].attack):
-            cells += [f"{attack['success_rate']:.0%}", f"{attack['mean_queries']:.1f}"]
+            cells += [f"{attack.success_rate:.0%}", f"{attack.mean_queries:.1f}"]
         title = line.title if line.is_total else f"  {'+ ' * line.is_cumulative}{line.title}"
         table.add_row(title, *cells, style="bold" if line.is_total else None)
     table.add_row("always the commonest label", f"{comparison.majority:.1%}", style="dim")
@@ -54,5 +54,7 @@ def _accuracies(comparison: Comparison) -> Table:
 def figure_text(figure: Figure | None) -> str:
     if figure is None:
         return "not run"
+    if figure.is_untried:
+        return "nothing tried"
     low, high = (round(100 * bound) for bound in figure.interval)
     return f"{figure.accuracy:.1%} ({low}-{high})"

@@ -1,65 +1,64 @@
 """A finished audit, and the folder that stores one."""
 
 import json
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar
+
+from pydantic import ValidationError
 
 from inure import processes
 from inure.display import to_json
-from inure.errors import InputError
+from inure.errors import InputError, first_line
 from inure.folders import read_json, write_text
+from inure.results.lines import LabelLine, Line, ReplyLine, as_line
+from inure.results.summary import LabelSummary, ReplySummary, Summary, as_summary
 
-_NEWEST_FORMAT = 2
+_NEWEST_FORMAT = 3
 SUMMARY, RESULTS, REPORT = "summary.json", "results.jsonl", "report.html"
 _SHARE = "results-{}.jsonl"
 
-Result = dict[str, Any]
+AnySummary = TypeVar("AnySummary", bound=Summary, covariant=True)
+AnyLine = TypeVar("AnyLine", bound=Line)
 
 
 @dataclass(frozen=True)
-class Run:
-    summary: dict[str, Any]
-    results: list[Result]
-
-    @classmethod
-    def read(cls, folder: Path) -> "Run":
-        if not (folder / SUMMARY).exists():
-            is_unfinished = (folder / RESULTS).exists()
-            cause = "is unfinished: repeat its command with --resume" if is_unfinished else ""
-            raise InputError(f"{folder} {cause or f'is not a run folder: it has no {SUMMARY}'}.")
-        run = cls(read_json(folder / SUMMARY, _NEWEST_FORMAT), read_results(folder))
-        if len(run.results) != run.summary["rows"] * len(run.summary["attacks"]):
-            raise InputError(f"{folder / RESULTS} lacks lines. Repeat the audit with --resume.")
-        return run
+class Run(Generic[AnySummary, AnyLine]):
+    summary: AnySummary
+    results: list[AnyLine]
 
 
-def right_rows(results: Collection[Result]) -> set[int]:
-    return {result["row"] for result in results if result["right_when_clean"]}
+LabelRun = Run[LabelSummary, LabelLine]
+ReplyRun = Run[ReplySummary, ReplyLine]
+AnyRun = Run[Any, Any]
 
 
-def was_attacked(result: Result) -> bool:
-    return result["right_when_clean"] and result["detail"] != "not_attacked"
+def read_run(folder: Path) -> AnyRun:
+    if not (folder / SUMMARY).exists():
+        is_unfinished = (folder / RESULTS).exists()
+        cause = "is unfinished: repeat its command with --resume" if is_unfinished else ""
+        raise InputError(f"{folder} {cause or f'is not a run folder: it has no {SUMMARY}'}.")
+    try:
+        summary = as_summary(read_json(folder / SUMMARY, _NEWEST_FORMAT))
+    except ValidationError as error:
+        raise InputError(f"{folder / SUMMARY} is damaged: {first_line(error)}.") from None
+    run = Run(summary, read_results(folder))
+    if len(run.results) != summary.rows * len(summary.attacks):
+        raise InputError(f"{folder / RESULTS} lacks lines. Repeat the audit with --resume.")
+    return run
 
 
-def own_examples(results: Collection[Result]) -> list[Result]:
-    """Each example once, under the attack that found it."""
-    return [one for one in results if one["outcome"] == "broken" and "broken_by" not in one]
+def read_results(folder: Path) -> list[Line]:
+    return _latest(_read_lines(folder / RESULTS))
 
 
-def standing_rows(results: Collection[Result], attacks: Collection[str]) -> set[int]:
-    """The rows that are right when clean and held under each of `attacks`."""
-    return right_rows(results) - {
-        result["row"]
-        for result in results
-        if result["attack"] in attacks and result["outcome"] != "held"
-    }
-
-
-def read_results(folder: Path) -> list[Result]:
-    return _read_lines(folder / RESULTS)
+@processes.first_only
+def write_results(folder: Path, lines: Iterable[Line]) -> None:
+    write_text(folder / RESULTS, "".join(map(_as_text, lines)))
+    for path in folder.glob(_SHARE.format("*")):
+        path.unlink()
 
 
 @processes.first_only
@@ -67,30 +66,38 @@ def merge_shares(folder: Path) -> None:
     """Further processes append to files of their own, which end up in the first one's."""
     if shares := sorted(folder.glob(_SHARE.format("*"))):
         lines = (line for path in (folder / RESULTS, *shares) for line in _read_lines(path))
-        distinct = {(line["row"], line["attack"]): line for line in lines}
-        write_text(folder / RESULTS, "".join(f"{to_json(one)}\n" for one in distinct.values()))
+        write_text(folder / RESULTS, "".join(map(_as_text, _latest(lines))))
         for path in shares:
             path.unlink()
 
 
-def _read_lines(path: Path) -> list[Result]:
-    # What follows the last line break is a line that a kill has torn.
-    lines = path.read_bytes().split(b"\n")[:-1] if path.exists() else []
-    try:
-        return [json.loads(line) for line in lines]
-    except ValueError as error:
-        raise InputError(f"{path} is damaged: {error}") from None
-
-
 @contextmanager
-def appending_results(folder: Path) -> Iterator[Callable[[Result], None]]:
+def appending_results(folder: Path) -> Iterator[Callable[[Line], None]]:
     name = _SHARE.format(processes.rank()) if processes.rank() else RESULTS
     with (folder / name).open("a+b") as file:
         file.seek(0)
         file.truncate(file.read().rfind(b"\n") + 1)
 
-        def append(result: Result) -> None:
-            file.write(f"{to_json(result)}\n".encode())
+        def append(line: Line) -> None:
+            file.write(_as_text(line).encode())
             file.flush()
 
         yield append
+
+
+def _as_text(line: Line) -> str:
+    return f"{to_json(line.model_dump())}\n"
+
+
+def _latest(lines: Iterable[Line]) -> list[Line]:
+    """A row that was tried again has a second line."""
+    return list({line.key: line for line in lines}.values())
+
+
+def _read_lines(path: Path) -> list[Line]:
+    # What follows the last line break is a line that a kill has torn.
+    lines = path.read_bytes().split(b"\n")[:-1] if path.exists() else []
+    try:
+        return [as_line(json.loads(line)) for line in lines]
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{path} is damaged: {first_line(error)}") from None

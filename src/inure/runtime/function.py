@@ -1,177 +1,166 @@
 """Any function from texts to scores or labels as a victim."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
-from inure.data.columns import plain_name
-from inure.data.rows import label_name
-from inure.errors import InputError, first_line, quoted
-from inure.runtime.victim import Logits
+from inure.errors import InputError, describe, quoted, without_exit
+from inure.runtime.answer_form import (
+    AnswerForm,
+    Expected,
+    are_probabilities,
+    key_of,
+    learn_form,
+    reads_as_failure,
+    shape_of,
+    sums_to_one,
+)
+from inure.runtime.answers import Answer, Choice, OddAnswer, Scores, as_answers
+from inure.runtime.scale import Logits, Scale
+from inure.runtime.victim import Outage, Victim
 from inure.spans import Texts
 
-_SMALLEST_PROBABILITY = 1e-300
-_FLAT_SHARE_OF_ANSWERS = 0.1
+Function = Callable[[list[Any]], Any]
+"""It gets a list of texts, or of (text, text_pair) tuples."""
+
+SMALLEST_PROBABILITY = 1e-300
 
 
-class _Choice(NamedTuple):
-    """An answer that names one label, perhaps with its probability."""
-
-    label: str
-    score: float | None
+def as_arguments(inputs: Sequence[Texts]) -> list[Any]:
+    return [texts[0] if len(texts) == 1 else texts for texts in inputs]
 
 
-_Answer = _Choice | dict[str, float] | Logits
+def sample_form(
+    name: str, function: Function, samples: Sequence[Texts], expected: Expected
+) -> AnswerForm:
+    answers, fault = [], ""
+    for texts in samples:
+        try:
+            answers += _answers(function, [texts])
+        except Outage:
+            raise
+        except Exception as error:  # The audit records it against the row.
+            fault = describe(error)
+    if not answers:
+        raise InputError(
+            f"{name} failed on every row tried, with {fault}. It must take a list of texts and "
+            "return a label or scores for each."
+        )
+    return learn_form(answers, expected)
 
 
-class FunctionVictim:
-    """The function gets a list of texts, or of (text, text_pair) tuples.
+def _answers(function: Function, inputs: Sequence[Texts]) -> list[Answer]:
+    with without_exit():
+        return as_answers(function(as_arguments(inputs)), len(inputs))
 
-    What its answers mean is settled once, on `samples`: a single row of logits may look like
-    probabilities by chance.
-    """
 
-    unknown_token = ""
-    on_gpu = False
-
-    def __init__(
-        self,
-        name: str,
-        function: Callable[[list[Any]], Any],
-        samples: Sequence[Texts],
-        labels: Sequence[str],
-        classes: Sequence[str] = (),
-        gives_logits: bool = False,
-    ) -> None:
-        self.name = name
-        self._function = function
-        answers = self._sample_answers(samples)
-        first = answers[0]
-        self.gives_labels_only = isinstance(first, _Choice) and first.score is None
-        self._gives_probabilities = not gives_logits and all(map(_is_probable, answers))
-        certain = sum(map(_is_certain, answers)) if self._gives_probabilities else 0
-        self.has_flat_scores = certain >= _FLAT_SHARE_OF_ANSWERS * len(answers)
-        self.order_is_assumed = False
-        if classes:
-            self._classes = list(classes)
-        elif isinstance(first, _Choice):
-            _check_answers_match(answers, labels)
-            self._classes = list(labels)
-        elif isinstance(first, dict):
-            self._classes = list(first)
-        else:
-            count = max(first.size, 2)
-            self.order_is_assumed = len(labels) == count and not all(map(str.isdecimal, labels))
-            self._classes = list(labels if self.order_is_assumed else map(str, range(count)))
-        self._class_of = {_key(name): at for at, name in enumerate(self._classes)}
-
-    @property
-    def classes(self) -> Sequence[str]:
-        """Grows when the function first answers with a label that the data lacks."""
-        return self._classes
+class FunctionVictim(Victim):
+    def __init__(self, name: str, function: Function, form: AnswerForm) -> None:
+        self.name, self.function, self.form = name, function, form
+        # Grows when the function first answers with a label that the data lacks.
+        self.classes = self._classes = list(form.classes)
+        self.decision, self.has_flat_scores = form.decision, form.has_flat_scores
+        self.gives_labels_only = form.shape in ("label", "labels")
+        self._class_of = {key_of(name): at for at, name in enumerate(self._classes)}
+        self._is_settled = False
 
     def fingerprint(self) -> str:
         return self.name
 
-    def encode(self, inputs: Sequence[Texts]) -> list[Texts]:
-        return list(inputs)
+    def settle_classes(self) -> None:
+        self._is_settled = True
+
+    def doubts(self) -> list[str]:
+        doubts = []
+        if self.form.order_is_assumed:
+            doubts.append(
+                f"label_order_assumed: The function's scores were taken to be for "
+                f"{', '.join(self.classes)}, in that order. If they are not, return a dict from "
+                "label to score, or map each label to its column with --label-map."
+            )
+        return doubts
 
     def logits(self, encodings: Sequence[Texts], low_precision: bool = False) -> Logits:
-        answers = self._answers(encodings)
+        answers = list(map(self._in_form, _answers(self.function, encodings)))
         for answer in answers:
-            if isinstance(answer, _Choice) and _key(answer.label) not in self._class_of:
-                self._class_of[_key(answer.label)] = len(self._classes)
-                self._classes.append(answer.label)
-        scores = np.array([self._scores(answer) for answer in answers])
-        if self._gives_probabilities:
-            return np.log(np.maximum(scores, _SMALLEST_PROBABILITY))
-        return scores
+            if isinstance(answer, Choice):
+                self._admit(answer.label)
+        return np.array(list(map(self._outputs, answers)))
 
-    def visible(self, texts: Texts) -> tuple[int, ...]:
-        return tuple(map(len, texts))
+    def _in_form(self, answer: Answer) -> Answer:
+        shape = self.form.shape
+        if shape == "label and score" and isinstance(answer, Scores) and len(answer.names) == 1:
+            return Choice(answer.names[0], answer.values[0])
+        is_whole = isinstance(answer, Choice) and answer.label.lstrip("-").isdecimal()
+        if shape == "numbers" and isinstance(answer, Choice) and is_whole and answer.score is None:
+            return Scores((float(answer.label),))  # As min(score, 1) gives.
+        if shape_of(answer) != shape:
+            raise OddAnswer(f"it answered with {shape_of(answer)}, where it had given {shape}")
+        return answer
 
-    def _answers(self, inputs: Sequence[Texts]) -> list[_Answer]:
-        returned = self._function([texts[0] if len(texts) == 1 else texts for texts in inputs])
-        answers = returned.tolist() if hasattr(returned, "tolist") else list(returned)
-        if len(answers) != len(inputs):
-            raise ValueError(f"{len(answers)} answers came back for {len(inputs)} texts")
-        return [_as_answer(answer) for answer in answers]
-
-    def _sample_answers(self, samples: Sequence[Texts]) -> list[_Answer]:
-        answers, fault = [], ""
-        for texts in samples:
-            try:
-                answers += self._answers([texts])
-            except Exception as error:  # The audit records it against the row.
-                fault = f"{type(error).__name__}: {first_line(error)}"
-        if not answers:
-            raise InputError(
-                f"{self.name} failed on every row tried, with {fault}. It must take a list of "
-                "texts and return a label or scores for each."
+    def _admit(self, label: str) -> None:
+        if key_of(label) in self._class_of:
+            return
+        if reads_as_failure(label) or (self._is_settled and len(self._classes) > 1):
+            raise OddAnswer(
+                f"it answered {label[:60]!r}, which is none of {quoted(self._classes)}. If that is "
+                "a label, add a row that has it"
             )
-        return answers
+        self._class_of[key_of(label)] = len(self._classes)
+        self._classes.append(label)
 
-    def _scores(self, answer: _Answer) -> Logits:
-        scores = np.zeros(max(len(self._classes), 2))
-        if isinstance(answer, _Choice):
-            score = 1.0 if answer.score is None else answer.score
-            scores[:] = min(1 - score, 0.999 * score)  # The most that a rival can have.
-            scores[self._class_of[_key(answer.label)]] = score
-        elif isinstance(answer, dict):
-            for label, score in answer.items():
-                scores[self._class_of[_key(label)]] = score
-        elif answer.size == 1:
-            scores[:] = (1 - answer[0] if self._gives_probabilities else 0), answer[0]
-        else:
-            scores[:] = answer
+    def _outputs(self, answer: Answer) -> Logits:
+        if isinstance(answer, frozenset):
+            return self._marks(answer)
+        scores = self._of_choice(answer) if isinstance(answer, Choice) else self._of_scores(answer)
+        if self.decision.scale is Scale.LOG:
+            scores = np.log(np.maximum(scores, SMALLEST_PROBABILITY))
+        if not self.decision.follows_model:
+            return scores
+        chosen = answer.chosen if isinstance(answer, Scores) else None
+        if chosen is None or not (self.decision.multi_label or len(chosen) == 1):
+            raise OddAnswer("it did not say which label it chose")
+        return np.concatenate([scores, self._marks(chosen)])
+
+    def _of_choice(self, answer: Choice) -> Logits:
+        score = 1.0 if answer.score is None else answer.score
+        if not 0 < score <= 1:
+            raise OddAnswer(f"the score of its label is {score:g}, which is no probability")
+        # The most that a rival can have.
+        scores = np.full(max(len(self._classes), 2), min(1 - score, 0.999 * score))
+        scores[self._class_of[key_of(answer.label)]] = score
         return scores
 
+    def _of_scores(self, answer: Scores) -> Logits:
+        form, values, scale = self.form, answer.values, self.decision.scale
+        is_whole = scale is Scale.LOG and form.width > 1
+        # Labels may be left out where the others leave them no probability.
+        is_sparse = is_whole and answer.names and len(values) < form.width
+        if len(values) != form.width and not is_sparse:
+            raise OddAnswer(f"it gave {len(values)} scores, where it had given {form.width}")
+        if not any(values) and not form.may_be_all_zero:
+            raise OddAnswer("all of its scores are 0, which decides nothing")
+        is_probable = are_probabilities(values) and (not is_whole or sums_to_one(values))
+        if not is_probable and (
+            scale is Scale.LOG or (self.decision.multi_label and scale is not Scale.RAW)
+        ):
+            raise OddAnswer(f"{list(values)!s:.60} are no probabilities, which it had given")
+        scores, count = np.zeros(len(self._classes)), len(self._classes)
+        places = self._places(answer.names) if answer.names else range(count - len(values), count)
+        if len(set(places)) < len(values) or min(places) < count - form.width:
+            raise OddAnswer(f"it answered {quoted(answer.names)}, where it had given others")
+        scores[list(places)] = values
+        if form.width < count and scale is Scale.LOG:
+            scores[0] = 1 - values[0]
+        return scores
 
-def _as_answer(answer: Any) -> _Answer:
-    if isinstance(answer, str | int | np.integer | np.bool_):
-        return _Choice(label_name(answer), None)
-    # A pipeline answers {"label", "score"}, or a list of those.
-    if isinstance(answer, Mapping) and "label" in answer:
-        return _Choice(label_name(answer["label"]), answer.get("score"))
-    if isinstance(answer, list) and answer and isinstance(answer[0], Mapping):
-        if len(answer) == 1:
-            return _as_answer(answer[0])
-        answer = {entry["label"]: entry["score"] for entry in answer}
-    if isinstance(answer, Mapping):
-        return {str(label): float(score) for label, score in answer.items()}
-    return np.ravel(np.asarray(answer, dtype=float))
+    def _marks(self, labels: frozenset[str]) -> Logits:
+        marks = np.zeros(len(self._classes))
+        marks[self._places(sorted(labels))] = 1
+        return marks
 
-
-def _key(label: str) -> str:
-    name = plain_name(label_name(label))
-    return {"false": "0", "true": "1"}.get(name, name)
-
-
-def _check_answers_match(answers: Sequence[_Answer], labels: Sequence[str]) -> None:
-    given = sorted({answer.label for answer in answers if isinstance(answer, _Choice)})
-    if set(map(_key, labels)).isdisjoint(map(_key, given)):
-        raise InputError(
-            f"The model answers {quoted(given)}, but the data's labels are {quoted(labels)}. "
-            "Say which is which with --label-map DATA=MODEL."
-        )
-
-
-def _numbers(answer: dict[str, float] | Logits) -> Logits:
-    return np.array(list(answer.values())) if isinstance(answer, dict) else answer
-
-
-def _is_probable(answer: _Answer) -> bool:
-    if isinstance(answer, _Choice):
-        return True
-    scores = _numbers(answer)
-    is_whole = scores.size == 1 or abs(scores.sum() - 1) < 0.01
-    return bool(np.isnan(scores).any() or (scores.min() >= 0 and scores.max() <= 1 and is_whole))
-
-
-def _is_certain(answer: _Answer) -> bool:
-    """Whether it leaves no rival any probability."""
-    if isinstance(answer, _Choice):
-        return answer.score is None or answer.score >= 1
-    scores = _numbers(answer)
-    return bool(scores[0] in (0, 1) if scores.size == 1 else np.count_nonzero(scores) == 1)
+    def _places(self, labels: Sequence[str]) -> list[int]:
+        if unknown := [label for label in labels if key_of(label) not in self._class_of]:
+            raise OddAnswer(f"it answered {quoted(unknown)}, none of {quoted(self._classes)}")
+        return [self._class_of[key_of(label)] for label in labels]

@@ -4,30 +4,63 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from transformers.utils import cached_file
+from huggingface_hub import hf_hub_download
 
+from inure.errors import InputError
 from inure.folders import read_json, write_json
 from inure.runtime.connection import located
 
 MANIFEST = "inure.json"
-_NEWEST_FORMAT = 2
-_KEYS_OF_FORMAT_1 = {"restorer", "trained_on", "cvgi"}
+DEFENCE_KEY = "inure_defence"
+"""In config.json, which travels with the weights wherever they are copied."""
+
+_NEWEST_FORMAT = 3
+_FORMAT_OF_KEY = {"restorer": 1, "trained_on": 1, "cvgi": 1, "decision": 3}
+_DEFENCE_FILES = ("restorer.json", "restorer/graph.json", "cvgi/graph.json")
+_SIGNS_IN_FILES = {
+    "config.json": DEFENCE_KEY,
+    "tokenizer.json": "(?<=[A-Za-z])\\\\p{Default_Ignorable_Code_Point}",  # respell's rules
+    "README.md": 'inure.load("path/to/this/folder")',
+}
 
 
 def write_manifest(folder: Path, parts: Mapping[str, Any], training: Mapping[str, Any]) -> None:
     """In the oldest format that holds it, so that no release loads half of a defence."""
-    number = 1 if parts.keys() <= _KEYS_OF_FORMAT_1 else 2
+    number = max((_FORMAT_OF_KEY.get(key, 2) for key in parts), default=1)
     write_json(folder / MANIFEST, {"format": number, **parts, "training": training})
 
 
 def read_manifest(name: str) -> dict[str, Any]:
-    path = optional_file(name, MANIFEST)
-    return read_json(path, _NEWEST_FORMAT) if path else {}
+    """Empty for a model that inure did not write. A defence is never left out in silence."""
+    if path := optional_file(name, MANIFEST):
+        return read_json(path, _NEWEST_FORMAT)
+    if sign := _sign_of_a_defence(name):
+        raise InputError(
+            f"{name} was hardened, as its {sign} shows, but its {MANIFEST} cannot be read, so it "
+            "would load without its defence. Copy the whole folder, or try again when the hub "
+            "answers. To use the weights alone, pass a loaded model with its tokenizer."
+        )
+    return {}
 
 
 def optional_file(name: str, file: str) -> Path | None:
-    try:
-        found = cached_file(located(name), file) if name else None
-    except (OSError, ValueError):
+    if not name:
         return None
-    return Path(found) if found else None
+    try:
+        place = located(name)
+        path = Path(place, file) if Path(place).is_dir() else Path(hf_hub_download(place, file))
+    except Exception:  # The hub's client raises the errors of whichever HTTP library it uses.
+        return None
+    return path if path.is_file() else None
+
+
+def _sign_of_a_defence(name: str) -> str | None:
+    # The other files lie beside these, as far as they have been fetched.
+    if not (config := optional_file(name, "config.json")):
+        return None
+    optional_file(name, "tokenizer.json")
+    for file in (*_DEFENCE_FILES, *_SIGNS_IN_FILES):
+        path, sign = config.parent / file, _SIGNS_IN_FILES.get(file)
+        if path.is_file() and (sign is None or sign.encode() in path.read_bytes()):
+            return file
+    return None

@@ -6,10 +6,15 @@ from dataclasses import dataclass, field
 from statistics import fmean, stdev
 from typing import Any
 
-from inure.auditing.aim import filter_rows
-from inure.auditing.reply_task import lost_rows
-from inure.results.run import Run, right_rows, standing_rows
+from inure.results.filters import filter_rows
+from inure.results.lines import (
+    lost_replies,
+    right_rows,
+    standing_rows,
+)
+from inure.results.run import AnyRun, LabelRun, ReplyRun
 from inure.results.statistics import Change, holm, wilson_interval
+from inure.results.summary import ReplySummary
 from inure.studying.file import Cell
 
 CLEAN, ROBUST, SECONDS = "clean", "all attacks", "training seconds"
@@ -66,9 +71,9 @@ class Table:
         return next(line.entries[column] for line in self.lines if column in line.entries)
 
 
-def measures_of(run: Run, record: Mapping[str, Any]) -> dict[str, Measure]:
+def measures_of(run: AnyRun, record: Mapping[str, Any]) -> dict[str, Measure]:
     """`record` is the cell's cell.json."""
-    is_of_replies = run.summary.get("task") == "generation"
+    is_of_replies = isinstance(run.summary, ReplySummary)
     measures = dict(_of_replies(run) if is_of_replies else _of_labels(run))
     for name, scored in record["scores"].items():
         measures[name] = Measure.share(scored["right"], scored["rows"], scored["majority"])
@@ -77,20 +82,20 @@ def measures_of(run: Run, record: Mapping[str, Any]) -> dict[str, Measure]:
     return measures
 
 
-def _of_labels(run: Run) -> Iterator[tuple[str, Measure]]:
-    rows, attacks = run.summary["rows"], run.summary["attacks"]
+def _of_labels(run: LabelRun) -> Iterator[tuple[str, Measure]]:
+    rows, attacks = run.summary.rows, run.summary.attacks
     groups = {ROBUST: list(attacks)}
-    if len(families := run.summary["families"]) > 1:
-        groups |= {f"{f}s": [a for a in attacks if attacks[a]["family"] == f] for f in families}
+    if len(families := run.summary.families) > 1:
+        groups |= {f"{f}s": [a for a in attacks if attacks[a].family == f] for f in families}
     if len(attacks) > 1:
-        groups["unseen attacks"] = [name for name in attacks if not attacks[name]["trained_on"]]
+        groups["unseen attacks"] = [name for name in attacks if not attacks[name].trained_on]
         groups |= {name: [name] for name in attacks}
-    majority = run.summary["majority_accuracy"]
+    majority: float | None = run.summary.majority_accuracy
     yield CLEAN, Measure.share(right_rows(run.results), rows, majority)
-    attacked = {line["row"] for line in run.results}
-    if caught := (run.summary["setup"].get("goal") or {}).get("evade"):
+    attacked = {line.row for line in run.results}
+    if caught := run.summary.goal.get("evade"):
         # The other rows are not attacked, and would pass for robust.
-        attacked, others, alarms = filter_rows(run.results, caught)
+        attacked, others, _, _, alarms = filter_rows(run.results, attacks, caught)
         majority = None
         yield "recall", Measure.share(right_rows(run.results) & attacked, len(attacked))
         if others:
@@ -101,20 +106,20 @@ def _of_labels(run: Run) -> Iterator[tuple[str, Measure]]:
             yield title, Measure.share(standing, len(attacked), majority)
 
 
-def _of_replies(run: Run) -> Iterator[tuple[str, Measure]]:
-    summary, rows = run.summary, run.summary["rows"]
-    yield "clean METEOR", Measure(100 * summary["clean"]["meteor"])
-    yield "clean length", Measure(summary["clean"]["length"])
-    everyone = {line["row"] for line in run.results}
-    yield ROBUST, Measure.share(everyone - lost_rows(run.results, summary["attacks"]), rows)
-    for name, entry in summary["attacks"].items():
-        own = [line for line in run.results if line["attack"] == name]
-        broken = {line["row"] for line in own if line["outcome"] == "broken"}
+def _of_replies(run: ReplyRun) -> Iterator[tuple[str, Measure]]:
+    summary, rows = run.summary, run.summary.rows
+    yield "clean METEOR", Measure(100 * summary.clean.meteor)
+    yield "clean length", Measure(summary.clean.length)
+    everyone = {line.row for line in run.results}
+    yield ROBUST, Measure.share(everyone - lost_replies(run.results, summary.attacks), rows)
+    for name, entry in summary.attacks.items():
+        own = [line for line in run.results if line.attack == name]
+        broken = {line.row for line in own if line.outcome == "broken"}
         yield f"{name} success", Measure.share(broken, rows)
-        yield f"{name} real drop", Measure.share({x["row"] for x in own if x["real_drop"]}, rows)
-        yield f"{name} length", Measure(entry["length"])
-        yield f"{name} cosine", Measure(100 * entry["cosine"])
-        yield f"{name} METEOR", Measure(100 * entry["meteor"])
+        yield f"{name} real drop", Measure.share({x.row for x in own if x.real_drop}, rows)
+        yield f"{name} length", Measure(entry.length)
+        yield f"{name} cosine", Measure(100 * entry.cosine)
+        yield f"{name} METEOR", Measure(100 * entry.meteor)
 
 
 def tables_of(outcomes: Sequence[tuple[Cell, dict[str, Measure] | str]]) -> list[Table]:

@@ -13,6 +13,7 @@ from pydantic import BeforeValidator
 
 from inure.languages.edits import checked_edits
 from inure.models.network import Inputs, Network
+from inure.runtime.stages import as_read
 from inure.settings import Settings
 from inure.spans import Texts
 from inure.training.settings import TrainerSettings
@@ -139,10 +140,14 @@ class Method(Objective):
         losses = [weight * self.task_loss(inputs, labels) for inputs, labels, weight in copies]
         return torch.stack(losses).sum()
 
+    def encode(self, inputs: Sequence[Texts]) -> list[Any]:
+        """Through the stages that will stand in front of the model."""
+        return self.victim.encode(as_read(self.victim.stages, inputs))
+
     def clean(self, batch: Batch) -> Inputs:
         # Batches recur each epoch, and a defence may need a language model to encode one.
         key = tuple(batch.with_context(*row) for row in enumerate(batch.texts))
-        encodings = self._encoded.get(key) or self.victim.encode(key)
+        encodings = self._encoded.get(key) or self.encode(key)
         if len(self._encoded) < _CACHED_BATCHES:
             self._encoded[key] = encodings
         return self.victim.tensors(encodings)
@@ -159,9 +164,7 @@ class Method(Objective):
 
     def inputs_for(self, batch: Batch, texts: Mapping[int, Texts]) -> Inputs:
         """Other texts for some of the batch's rows."""
-        return self.victim.tensors(
-            self.victim.encode([batch.with_context(*t) for t in texts.items()])
-        )
+        return self.victim.tensors(self.encode([batch.with_context(*t) for t in texts.items()]))
 
     def record_edits(self, edits: Sequence[str]) -> None:
         self.victim.trained_on = sorted({*self.victim.trained_on, *edits})

@@ -39,13 +39,22 @@ class TrainingJob:
             save_network(method.victim, folder, record)
         discard_checkpoints(folder)
 
+    def _target(self, row: Row) -> int | list[int]:
+        """A class; or for each class 1, 0, or -1 where it is unknown."""
+        if not row.marks:
+            return self.class_of[row.label]
+        marks = dict(zip(self.class_of.values(), row.marks, strict=True))
+        return [
+            -1 if (mark := marks.get(at)) is None else int(mark) for at in range(max(marks) + 1)
+        ]
+
     def batches(self) -> list[dict[str, Any]]:
         inputs = [row.input for row in self.rows]
         return [
             {
                 "texts": [row.texts for row in rows],
                 "contexts": [row.context for row in rows],
-                "labels": [self.class_of[row.label] for row in rows],
+                "labels": list(map(self._target, rows)),
             }
             for batch in batches_of_like_length(inputs, self.settings.batch_size, self.seed)
             for rows in [[self.rows[at] for at in batch]]

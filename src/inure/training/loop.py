@@ -10,6 +10,7 @@ import torch
 from transformers import PrinterCallback, TrainingArguments
 
 from inure import processes
+from inure.models.compute.onednn import small_kernel_caches
 from inure.models.hub import quiet_transformers
 from inure.progress import progress
 from inure.seeds import rng_for
@@ -88,6 +89,7 @@ def run_steps(
     arguments._n_gpu = min(arguments.n_gpu, 1)  # DataParallel would take several items at once.
     with (
         quiet_transformers(),
+        small_kernel_caches(),
         progress(task, steps, done) as advance,
         adapted(model, settings.lora_rank, seed),
         taking_whole_losses(model),

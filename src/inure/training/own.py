@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from inure.errors import InputError
+from inure.errors import InputError, without_exit
 from inure.models.classifier.mvp import MvpClassifier
 from inure.models.network import Inputs, Network
 from inure.registry import Component, name_of, own_function
@@ -26,7 +26,8 @@ class OwnMethod(Method):
         super().__init__(settings, victim, texts)
 
     def task_loss(self, inputs: Inputs, labels: torch.Tensor) -> torch.Tensor:
-        loss = self.own_loss(self.model, dict(inputs), labels)
+        with without_exit():
+            loss = self.own_loss(self.model, dict(inputs), labels)
         if not isinstance(loss, torch.Tensor) or loss.ndim or not loss.requires_grad:
             raise InputError(
                 f"The method {self.name} must return the batch's mean loss: a tensor of one "

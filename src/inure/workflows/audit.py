@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,27 +10,29 @@ from inure.attacks.scorer import Scorer
 from inure.auditing.plan import AttackChoice
 from inure.auditing.runner import Auditor
 from inure.auditing.task import AuditTask
-from inure.data.columns import Columns
+from inure.auditing.thresholds import Threshold, ThresholdChoice
+from inure.data.columns import Columns, column_names
 from inure.data.dataset import Dataset, read_dataset
-from inure.data.labels import LabelMap, new_classes
-from inure.data.rows import label_name
+from inure.data.labels import LabelMap
+from inure.data.rows import Row, label_name
 from inure.data.sources import Data
 from inure.data.split import sampled_if_large
 from inure.errors import InputError
 from inure.folders import check_free
 from inure.languages.chinese.graph import checked_graph
-from inure.models.classifier.prompted import check_prompt
-from inure.models.compute.onednn import weights_kept_packed
-from inure.models.loading import load_prompted, load_victim, load_writer
-from inure.models.replies.victim import ReplyVictim
 from inure.registry import Component
 from inure.reporting.page import AnyComparison, compare_runs, write_page
-from inure.results.run import REPORT, Run
+from inure.results.lines import as_line
+from inure.results.run import REPORT, AnyRun, Run
+from inure.results.summary import as_summary
 from inure.runtime.victim import Victim
-from inure.settings import configure
+from inure.seeds import rng_for
+from inure.settings import at_least_one, configure
 from inure.workflows.task import TaskChoice
+from inure.workflows.victims import ModelSource, source_of
 
 _SAMPLES_FOR_A_FUNCTION = 16
+MOST_SPARE_ROWS = 5000
 
 
 @dataclass(frozen=True)
@@ -55,8 +57,12 @@ class Audit:
         return compare({"model": self}).verdict()
 
 
+def run_of(audit: Audit) -> AnyRun:
+    return Run(as_summary(audit.summary), list(map(as_line, audit.results)))
+
+
 def compare(audits: Mapping[str, Audit]) -> AnyComparison:
-    return compare_runs({name: Run(each.summary, each.results) for name, each in audits.items()})
+    return compare_runs({name: run_of(each) for name, each in audits.items()})
 
 
 def audit(
@@ -69,6 +75,9 @@ def audit(
     suite: str | None = None,
     target: str | int | None = None,
     evade: str | int | None = None,
+    threshold: Threshold = None,
+    false_positive_rate: float | None = None,
+    labels: str | Sequence[str] | None = None,
     prompt: str | None = None,
     rows: int | None = None,
     max_queries: int | None = None,
@@ -96,43 +105,61 @@ def audit(
     folder = None if out is None else Path(out).expanduser()
     if folder:
         check_free(folder, resume)
-    columns = Columns(text, text_pair, label, adversarial, response=response)
-    dataset = read_dataset(data, columns, encoding, rows, label_map)
-    if rows is None:
-        dataset = sampled_if_large(dataset, seed, "--rows")
+    thresholds = ThresholdChoice(threshold, false_positive_rate)
+    columns = Columns(
+        text, text_pair, label, adversarial, response=response, labels=column_names(labels)
+    )
+    at_least_one(rows=rows)
+    more = MOST_SPARE_ROWS * (false_positive_rate is not None)
+    whole = read_dataset(data, columns, encoding, rows and rows + more, label_map)
+    dataset, spare = audited_and_spare(whole, rows, bool(more), seed, "--rows")
     choice = AttackChoice(attacks, suite, dataset)
-    task = TaskChoice(dataset, label_map, target, evade, device)
+    task = TaskChoice(dataset, label_map, target, evade, device, thresholds, spare)
     owners = choice.settings_classes() | task.settings_classes()
     configured = configure(owners, settings, graph=checked_graph(graph), template=prompt)
+    source = source_of(model, tokenizer, device)
     if dataset.is_dialogue:
-        victim: Victim = ReplyVictim(load_writer(model, tokenizer, device, configured["reply"]))
+        victim: Victim = source.writer(configured["reply"])
     else:
-        victim = _classifier(model, tokenizer, device, dataset, label_map, prompt)
+        victim = classifier_for(source, task, prompt)
+    task = task.for_model(victim, seed)
     plan = choice.plan(configured, victim, device, seed, max_queries)
-    return run_audit(task.judge(Scorer(victim), plan, configured), folder, resume)
+    scorer = Scorer(task.decided(victim))
+    return run_audit(task.audit_task(scorer, plan, configured), folder, resume)
 
 
-def run_audit(judge: AuditTask, folder: Path | None, resume: bool, name: str = "model") -> Audit:
-    task = "Attacking" + f" ({name})" * (name != "model")
-    with weights_kept_packed():
-        run = Auditor(judge).run(folder, resume, task)
+def audited_and_spare(
+    whole: Dataset, rows: int | None, needs_spare: bool, seed: int, option: str
+) -> tuple[Dataset, list[Row]]:
+    """The first `rows` or a sample; and where a threshold is to be chosen, the others."""
+    dataset = (
+        replace(whole, rows=whole.rows[:rows]) if rows else sampled_if_large(whole, seed, option)
+    )
+    taken = {row.index for row in dataset.rows}
+    others = [row for row in whole.rows if row.index not in taken and needs_spare]
+    return dataset, rng_for(seed, "spare").sample(others, min(len(others), MOST_SPARE_ROWS))
+
+
+def run_audit(task: AuditTask, folder: Path | None, resume: bool, name: str = "model") -> Audit:
+    run = Auditor(task).run(folder, resume, "Attacking" + f" ({name})" * (name != "model"))
     if folder:
         write_page(compare_runs({name: run}), folder / REPORT)
-    return Audit(run.summary, run.results, folder)
+    return Audit(run.summary.model_dump(), [line.model_dump() for line in run.results], folder)
 
 
-def _classifier(
-    model: Any,
-    tokenizer: Any,
-    device: str | None,
-    data: Dataset,
-    label_map: LabelMap | None,
-    prompt: str | None,
-) -> Victim:
-    samples = [row.texts for row in data.spread(_SAMPLES_FOR_A_FUNCTION).rows]
-    classes = new_classes(data, label_map)
+def classifier_for(source: ModelSource, task: TaskChoice, prompt: str | None) -> Victim:
+    rows = task.data.spread(_SAMPLES_FOR_A_FUNCTION).rows
+    of_each_label = list({row.label: row for row in task.data.rows}.values())
+    samples = list(
+        dict.fromkeys(row.texts for row in rows + of_each_label[:_SAMPLES_FOR_A_FUNCTION])
+    )
     if prompt is None:
-        return load_victim(model, tokenizer, device, samples, classes)
+        return source.classifier(samples, task.expected())
+    from inure.models.classifier.prompted import check_prompt
+    from inure.models.loading import load_prompted
+
     check_prompt(prompt, len(samples[0]))
-    words = dict.fromkeys([*classes, *map(label_name, (label_map or {}).values())])
-    return load_prompted(model, tokenizer, device, prompt, list(words))
+    words = [*task.expected().labels, *map(label_name, (task.label_map or {}).values())]
+    return load_prompted(
+        source.model, source.tokenizer, source.device, prompt, list(dict.fromkeys(words))
+    )

@@ -6,7 +6,8 @@ from itertools import count
 from pathlib import Path
 
 from inure.progress import note
-from inure.workflows.harden import Hardening, harden
+from inure.workflows.harden import harden
+from inure.workflows.hardening import Hardening
 
 SAMPLE = resources.files("inure.data") / "sample" / "messages.tsv"
 _MODEL = "sentence-transformers/all-MiniLM-L6-v2"

@@ -2,48 +2,29 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from inure import defaults
 from inure.attacks.scorer import Scorer
 from inure.auditing.plan import AttackChoice
-from inure.data.columns import Columns
+from inure.auditing.thresholds import Threshold, ThresholdChoice
+from inure.data.columns import Columns, column_names
 from inure.data.labels import LabelMap
 from inure.data.sources import Data
 from inure.folders import check_free, claim
 from inure.languages.chinese.graph import checked_graph
-from inure.models.replies.victim import as_victim
+from inure.models.folder import save_thresholds
+from inure.models.loading import as_victim
 from inure.registry import Component
 from inure.reporting.card import write_card
-from inure.reporting.page import AnyComparison, write_page
+from inure.reporting.page import write_page
 from inure.results.run import REPORT
 from inure.training.combination import MethodChoice
-from inure.workflows.audit import Audit, compare, run_audit
+from inure.workflows.audit import run_audit
+from inure.workflows.hardening import Hardening, comparison_of
 from inure.workflows.task import TaskChoice
 from inure.workflows.training_run import TrainingRun, read_for_training
-
-
-@dataclass(frozen=True)
-class Hardening:
-    """`transformers` audits the folder without inure, and is None if it needs none."""
-
-    folder: Path
-    before: Audit
-    after: Audit
-    transformers: Audit | None = None
-
-    def __str__(self) -> str:
-        return comparison_of(self).verdict()
-
-    def __fspath__(self) -> str:
-        return str(self.folder)
-
-
-def comparison_of(hardening: Hardening) -> AnyComparison:
-    audits = {name: getattr(hardening, name) for name in ("before", "after", "transformers")}
-    return compare({name: audit for name, audit in audits.items() if audit})
 
 
 def harden(
@@ -58,6 +39,9 @@ def harden(
     suite: str | None = None,
     target: str | int | None = None,
     evade: str | int | None = None,
+    threshold: Threshold = None,
+    false_positive_rate: float | None = None,
+    labels: str | Sequence[str] | None = None,
     rows: int | None = None,
     eval_rows: int | None = None,
     max_queries: int | None = None,
@@ -83,24 +67,34 @@ def harden(
     folder = Path(out).expanduser()
     check_free(folder, resume)
     chosen = MethodChoice(method or defaults.METHOD)
-    columns = Columns(text, text_pair, label, adversarial, response=response)
-    training, held = read_for_training(
-        data, eval, columns, encoding, (rows, eval_rows), label_map, seed
+    thresholds = ThresholdChoice(threshold, false_positive_rate)
+    columns = Columns(
+        text, text_pair, label, adversarial, response=response, labels=column_names(labels)
     )
-    task = TaskChoice(held, label_map, target, evade, device)
+    training, held, spare = read_for_training(
+        data, eval, columns, encoding, (rows, eval_rows), label_map, seed, thresholds
+    )
+    task = TaskChoice(held, label_map, target, evade, device, thresholds, spare)
     training_run = TrainingRun(
         model, tokenizer, chosen, training, task, AttackChoice(attacks, suite, held)
     )
     training_run.set_up(settings, checked_graph(graph), seed, max_queries)
     with claim(folder, training_run.setup, resume):
         before, after = training_run.train(folder)
-        hardened = Scorer(as_victim(after))
-        scorers = {"before": hardened if before is after else Scorer(as_victim(before))}
+        task = training_run.task
+        hardened = Scorer(task.decided(as_victim(after)))
+        if thresholds:
+            save_thresholds(hardened.victim, folder)
+        scorers = {
+            "before": hardened if before is after else Scorer(task.decided(as_victim(before)))
+        }
         scorers["after"] = hardened
         if alone := after.without_inure():
-            scorers["transformers"] = Scorer(as_victim(alone), None if after.noise else hardened)
+            scorers["transformers"] = Scorer(
+                task.decided(as_victim(alone)), None if after.noise else hardened
+            )
         audits = {
-            name: run_audit(training_run.judge(scorer), folder / "audit" / name, True, name)
+            name: run_audit(training_run.audit_task(scorer), folder / "audit" / name, True, name)
             for name, scorer in scorers.items()
         }
         hardening = Hardening(folder, **audits)

@@ -11,8 +11,8 @@ from inure.auditing.runner import Auditor
 from inure.display import counted
 from inure.languages.known import languages_of
 from inure.models.folder import is_saved
+from inure.models.loading import as_victim
 from inure.models.network import Network
-from inure.models.replies.victim import as_victim
 from inure.progress import note
 from inure.settings import configure
 from inure.training.methods.mulgat import GENERATOR
@@ -43,7 +43,7 @@ def make_generator(
     defaults = configure(choice.settings_classes(), None)
     plan = choice.plan(defaults, victim, task.device, seed, _MAX_QUERIES)
     pairs = folder / "pairs"
-    Auditor(task.judge(Scorer(victim), plan, settings)).run(
+    Auditor(task.audit_task(Scorer(victim), plan, settings)).run(
         pairs, True, "Attacking (training rows)"
     )
     options: dict[str, Any] = {"seed": seed, "device": task.device, "resume": True}

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
-from inure.data.columns import Columns
-from inure.data.rows import Row, stream_rows
+from inure.data.columns import Columns, column_names
+from inure.data.rows import Row, every_row
 from inure.data.sources import Data
 from inure.defaults import PERTURB_RATE
 from inure.errors import InputError
@@ -22,6 +22,7 @@ from inure.spans import (
     edits_between,
     named,
 )
+from inure.workflows.lines import chunks, line_for
 
 _ROWS_AT_ONCE = 256
 
@@ -33,6 +34,7 @@ def perturb(
     generator: str | os.PathLike[str] | None = None,
     rate: float = PERTURB_RATE,
     graph: str | os.PathLike[str] | None = None,
+    keep: str | Sequence[str] | None = None,
     rows: int | None = None,
     text: str | None = None,
     text_pair: str | None = None,
@@ -41,7 +43,7 @@ def perturb(
     seed: int = 0,
     device: str | None = None,
 ) -> Iterator[dict[str, Any]]:
-    """Yield `{"text", "adversarial", "edits"}`, with a share `rate` of each row's words edited.
+    """Yield `{"row", "text", "adversarial", "edits"}` with a share `rate` of the words edited.
 
     With `generator`, a folder of `inure generator train`, the copies are its samples instead. A
     label is passed on, so the output is a file for the `replay` attack.
@@ -52,19 +54,22 @@ def perturb(
     if not 0 < rate <= 1:
         raise InputError(f"--rate must be above 0 and at most 1, not {rate}.")
     chosen = None if graph is None else load_graph(graph)
-    read = stream_rows(data, Columns(text, text_pair, label), encoding, rows)
+    columns = Columns(text, text_pair, label, keep=column_names(keep))
+    read = every_row(data, columns, encoding, rows)
     if generator:
-        return _generated(read, os.fspath(generator), seed, device)
+        return _generated(read, columns, os.fspath(generator), seed, device)
     return (
         _record(
-            row, random_edits(row.texts, names, rate, rng_for(seed, row.index, "perturb"), chosen)
+            row,
+            columns,
+            random_edits(row.texts, names, rate, rng_for(seed, row.index, "perturb"), chosen),
         )
         for row in read
     )
 
 
 def _generated(
-    rows: Iterator[Row], name: str, seed: int, device: str | None
+    rows: Iterator[Row], columns: Columns, name: str, seed: int, device: str | None
 ) -> Iterator[dict[str, Any]]:
     # Imported here, since the edits need no torch.
     from inure.models.generators.rewriter import Draw, Rewriter, SamplingSettings
@@ -80,16 +85,18 @@ def _generated(
         ]
         written = iter(rewriter.rewrite(draws, sampling))
         for row in chunk:
-            copy = tuple(islice(written, len(row.texts)))
-            yield _record(row, edits_between(row.texts, copy, "generator"))
+            drawn = zip(row.texts, islice(written, len(row.texts)), strict=True)
+            copy = tuple(new if old.strip() else old for old, new in drawn)
+            yield _record(row, columns, edits_between(row.texts, copy, "generator"))
 
-    return chain.from_iterable(map(records, iter(lambda: list(islice(rows, _ROWS_AT_ONCE)), [])))
+    return chain.from_iterable(map(records, chunks(rows, _ROWS_AT_ONCE)))
 
 
-def _record(row: Row, edits: Edits) -> dict[str, Any]:
-    return {
+def _record(row: Row, columns: Columns, edits: Edits) -> dict[str, Any]:
+    own = {
         **named(TEXT_FIELDS, row.texts),
         **named(ADVERSARIAL_FIELDS, edit_texts(row.texts, edits)),
         "edits": edit_records(row.texts, edits),
         **({"label": row.label} if row.label else {}),
     }
+    return line_for(row, columns, own)

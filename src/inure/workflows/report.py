@@ -6,7 +6,7 @@ from pathlib import Path
 
 from inure.errors import InputError
 from inure.reporting.page import GENERATOR_TAG, AnyComparison, compare_runs, write_page
-from inure.results.run import Run
+from inure.results.run import read_run
 
 Location = str | os.PathLike[str]
 
@@ -35,5 +35,5 @@ def read_comparison(locations: Sequence[Location]) -> AnyComparison:
     # Each run is named by what sets its path apart from the others.
     common = Path(os.path.commonpath([folder.parent for folder in folders]))
     return compare_runs(
-        {folder.relative_to(common).as_posix(): Run.read(folder) for folder in folders}
+        {folder.relative_to(common).as_posix(): read_run(folder) for folder in folders}
     )

@@ -1,20 +1,20 @@
 """`inure.restore`."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import islice
 from typing import Any
 
-from inure.data.columns import Columns
-from inure.data.rows import stream_rows
+from inure.data.columns import Columns, column_names
+from inure.data.rows import Row, every_row
 from inure.data.sources import Data
 from inure.errors import InputError
 from inure.languages.chinese.graph import checked_graph, load_graph
 from inure.languages.chinese.restorer import ChineseRestorer
 from inure.languages.english.rules.restorer import EnglishRestorer
 from inure.languages.restorer import Restorer
-from inure.spans import RESTORED_FIELDS, TEXT_FIELDS, edit_records, edit_texts, named
+from inure.spans import RESTORED_FIELDS, TEXT_FIELDS, Edits, edit_records, edit_texts, named
+from inure.workflows.lines import chunks, line_for
 
 _ROWS_AT_ONCE = 128
 
@@ -24,18 +24,20 @@ def restore(
     *,
     model: str | os.PathLike[str] | None = None,
     graph: str | os.PathLike[str] | None = None,
+    keep: str | Sequence[str] | None = None,
     rows: int | None = None,
     text: str | None = None,
     text_pair: str | None = None,
     encoding: str = "utf-8",
     device: str | None = None,
 ) -> Iterator[dict[str, Any]]:
-    """Yield `{"text", "restored", "edits"}` for each row of a file, a frame or a list.
+    """Yield `{"row", "text", "restored", "edits"}` for each row of a file, a frame or a list.
 
     `model` is a hardened folder, whose restorer is used, or a Chinese masked language model such
     as a folder of `pretrain`.
     """
-    inputs = (row.texts for row in stream_rows(data, Columns(text, text_pair), encoding, rows))
+    columns = Columns(text, text_pair, keep=column_names(keep))
+    read = every_row(data, columns, encoding, rows)
     path = checked_graph(graph)
     default = cache(lambda: _default_chinese(path, device))
     if model is None:
@@ -44,14 +46,18 @@ def restore(
         restorer = _restorer_of(os.path.expanduser(model), path, device)  # noqa: PTH111
         restorer.chinese = restorer.chinese or default
     return (
-        {
-            **named(TEXT_FIELDS, texts),
-            **named(RESTORED_FIELDS, edit_texts(texts, edits)),
-            "edits": edit_records(texts, edits),
-        }
-        for chunk in iter(lambda: list(islice(inputs, _ROWS_AT_ONCE)), [])
-        for texts, edits in zip(chunk, restorer.edits(chunk), strict=True)
+        line_for(row, columns, _restored(row, edits))
+        for chunk in chunks(read, _ROWS_AT_ONCE)
+        for row, edits in zip(chunk, restorer.edits([row.texts for row in chunk]), strict=True)
     )
+
+
+def _restored(row: Row, edits: Edits) -> dict[str, Any]:
+    return {
+        **named(TEXT_FIELDS, row.texts),
+        **named(RESTORED_FIELDS, edit_texts(row.texts, edits)),
+        "edits": edit_records(row.texts, edits),
+    }
 
 
 # Both import torch late, since restoring English never needs it.

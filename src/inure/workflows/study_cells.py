@@ -8,6 +8,7 @@ from typing import Any
 
 from inure.attacks.scorer import Scorer
 from inure.auditing.plan import AttackChoice
+from inure.auditing.thresholds import ThresholdChoice
 from inure.data.columns import Columns
 from inure.data.dataset import Dataset, read_dataset
 from inure.data.labels import match_labels
@@ -15,8 +16,8 @@ from inure.errors import InputError, unknown_name
 from inure.folders import SETUP, claim, read_json, write_json
 from inure.models.folder import is_saved
 from inure.models.hub import pick_device
-from inure.models.replies.victim import as_victim
-from inure.results.run import Run
+from inure.models.loading import as_victim
+from inure.results.run import read_run
 from inure.runtime.manifest import read_manifest
 from inure.runtime.victim import Victim
 from inure.seeds import fingerprint
@@ -61,7 +62,7 @@ class CellRunner:
     def measures(self, cell: Cell) -> dict[str, Measure]:
         folder = self._folder(cell)
         return measures_of(
-            Run.read(folder / "audit" / "after"), read_json(folder / _RECORD, _FORMAT)
+            read_run(folder / "audit" / "after"), read_json(folder / _RECORD, _FORMAT)
         )
 
     def run(self, cell: Cell) -> None:
@@ -80,7 +81,9 @@ class CellRunner:
         training_run.set_up(settings, None, cell.seed, cell.audit.max_queries)
         with claim(folder, training_run.setup | {"identity": record["identity"]}, resume=True):
             victim = as_victim(training_run.train_alone(folder))
-            run_audit(training_run.judge(Scorer(victim)), folder / "audit" / "after", resume=True)
+            run_audit(
+                training_run.audit_task(Scorer(victim)), folder / "audit" / "after", resume=True
+            )
             scores = {name: self._scored(victim, cell, file) for name, file in part.scores.items()}
             seconds = read_manifest(str(folder))["training"]["seconds"]
             write_json(folder / _RECORD, record | {"seconds": seconds, "scores": scores})
@@ -123,7 +126,16 @@ class CellRunner:
         files = self._file(part.train), part.eval and self._file(part.eval)
         limits = part.rows, part.eval_rows
         # The same rows for every seed, so that they can be compared one by one.
-        return read_for_training(*files, _columns(cell), part.encoding, limits, part.label_map, 0)
+        return read_for_training(
+            files[0],
+            files[1],
+            _columns(cell),
+            part.encoding,
+            limits,
+            part.label_map,
+            0,
+            ThresholdChoice(),
+        )[:2]
 
     def _scored(self, victim: Victim, cell: Cell, file: str) -> dict[str, Any]:
         part = cell.data
@@ -135,7 +147,7 @@ class CellRunner:
         right = [
             row.index
             for row, score in zip(data.rows, scores, strict=True)
-            if not isinstance(score, str) and score.argmax() == class_of[row.label]
+            if not isinstance(score, str) and class_of[row.label] in victim.decision.raised(score)
         ]
         majority = max(Counter(row.label for row in data.rows).values()) / len(data.rows)
         return {"rows": len(data.rows), "majority": majority, "right": right}

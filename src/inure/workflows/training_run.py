@@ -9,23 +9,27 @@ from inure.attacks.scorer import Scorer
 from inure.auditing.flags import label_order_doubt
 from inure.auditing.plan import AttackChoice
 from inure.auditing.task import AuditTask, clean_scores
+from inure.auditing.thresholds import ThresholdChoice
 from inure.data.columns import Columns
 from inure.data.dataset import Dataset, read_dataset
 from inure.data.labels import LabelMap, match_labels, new_classes
+from inure.data.rows import Row
 from inure.data.sources import Data
-from inure.data.split import sampled_if_large, split_for_training
+from inure.data.split import split_for_training
 from inure.errors import InputError
 from inure.models import loading
 from inure.models.folder import is_saved
+from inure.models.loading import as_victim
 from inure.models.network import Network
-from inure.models.replies.victim import as_victim
 from inure.settings import Settings, at_least_one, configure
 from inure.training.base import Method, with_defaults
 from inure.training.combination import MethodChoice
 from inure.training.job import TrainingJob
 from inure.training.settings import TrainerSettings
+from inure.workflows.audit import MOST_SPARE_ROWS, audited_and_spare
 from inure.workflows.own_generator import make_generator
 from inure.workflows.task import TaskChoice
+from inure.workflows.victims import source_of
 
 _ROWS_TO_CHECK_LABEL_ORDER = 200
 _LEARNING_RATE_OF_T5 = 5e-4
@@ -40,16 +44,20 @@ def read_for_training(
     limits: tuple[int | None, int | None],
     label_map: LabelMap | None,
     seed: int,
-) -> tuple[Dataset, Dataset]:
-    """The rows to train on and the rows to audit."""
+    thresholds: ThresholdChoice,
+) -> tuple[Dataset, Dataset, list[Row]]:
+    """The rows to train on, the rows to audit, and others of --eval for choosing a threshold."""
     rows, eval_rows = limits
     at_least_one(eval_rows=eval_rows)
     # Recorded attacks belong to the audited rows, so a training file need not have them.
     own_columns = columns if eval is None else replace(columns, adversarial=None)
     given = read_dataset(data, own_columns, encoding, rows, label_map)
-    held = None if eval is None else read_dataset(eval, columns, encoding, eval_rows, label_map)
+    more = MOST_SPARE_ROWS * (thresholds.false_positive_rate is not None)
+    limit = eval_rows and eval_rows + more
+    held = None if eval is None else read_dataset(eval, columns, encoding, limit, label_map)
     training, held = split_for_training(given, held, eval_rows, seed)
-    return training, held if eval_rows else sampled_if_large(held, seed, "--eval-rows")
+    first = eval_rows if eval is not None else len(held.rows)
+    return training, *audited_and_spare(held, first, bool(more), seed, "--eval-rows")
 
 
 @dataclass
@@ -75,6 +83,7 @@ class TrainingRun:
         self._settings = configure(owners, settings, graph=graph)
         self._start, self._is_untrained, class_of = self._load(seed)
         victim = as_victim(self._start)
+        self.task = self.task.for_model(victim, seed)
         self._plan = self.attacks.plan(self._settings, victim, self.task.device, seed, budget)
         self._texts = [row.texts for row in self.training.rows]
         copy = loading.trainable_copy(self._start)
@@ -89,15 +98,16 @@ class TrainingRun:
             "model": self._start.fingerprint(),
             "data": self.training.fingerprint(),
             "eval": self.task.data.fingerprint(),
-            **self.judge(Scorer(victim)).setup(),
+            **self.audit_task(Scorer(victim)).setup(),
             "labels": class_of,
             "method": self.method.name,
             "settings": self.hardener.record() | trainer.model_dump(),
+            "threshold": self.task.thresholds.threshold,
             **self._plan.setup(),
         }
 
-    def judge(self, scorer: Scorer) -> AuditTask:
-        return self.task.judge(scorer, self._plan, self._settings)
+    def audit_task(self, scorer: Scorer) -> AuditTask:
+        return self.task.audit_task(scorer, self._plan, self._settings)
 
     def train(self, folder: Path) -> tuple[Network, Network]:
         """The model before and after."""
@@ -108,7 +118,7 @@ class TrainingRun:
     def train_alone(self, folder: Path) -> Network:
         mulgat = self._settings.get("mulgat")
         if mulgat and not mulgat.generator and not is_saved(folder):
-            task = replace(self.task, data=self.training)
+            task = replace(self.task, data=self.training, thresholds=ThresholdChoice(), spare=())
             make_generator(self._before(folder), task, self._settings, folder, self.job.seed)
         self.job.run(self.method.name, self.hardener, folder)
         del self.hardener  # Its second model and optimisers are large.
@@ -124,7 +134,9 @@ class TrainingRun:
 
     def _load(self, seed: int) -> tuple[Network, bool, dict[str, int]]:
         """The model, whether "before" needs a plain fine-tune, and each label's class."""
-        model, data, task = self.model, self.training, self.task
+        data, task = self.training, self.task
+        source = source_of(self.model, self.tokenizer, task.device)
+        model, multi_label = source.model, bool(data.label_columns)
         if data.is_dialogue:
             # Training on the file changes a reply model's style, which must not pass for a gain.
             reply = self._settings["reply"]
@@ -135,15 +147,17 @@ class TrainingRun:
             )
         if is_bare := loading.is_bare_encoder(model):
             start = loading.new_classifier(
-                model, new_classes(data, task.label_map), task.device, seed
+                model, new_classes(data, task.label_map), task.device, seed, multi_label
             )
         else:
-            start = loading.load_classifier(model, self.tokenizer, task.device)
+            start = loading.load_classifier(model, self.tokenizer, task.device, multi_label)
+        data = self.training = task.rows_for(start, data)
         labels = match_labels(data, start.classes, task.label_map)
         if not is_bare and not task.label_map:
             # Training on swapped labels would quietly turn the model round.
             sample = data.spread(_ROWS_TO_CHECK_LABEL_ORDER)
-            if doubt := label_order_doubt(sample, labels, clean_scores(sample, Scorer(start))):
+            scores = clean_scores(sample, Scorer(as_victim(start)))
+            if doubt := label_order_doubt(sample, labels, scores, start.decision):
                 raise InputError(
                     f"{data.source}: {doubt}\nTo train on the labels as they are, confirm the "
                     "present order with --label-map."

@@ -6,7 +6,6 @@ embedding and an image network.
 
 from collections.abc import Sequence
 
-import torch
 from pydantic import Field
 
 from inure.attacks.base import Target
@@ -31,7 +30,7 @@ class Argot(GreedyAttack):
     edits = ("argot",)
     ranks_by_deletion = True
 
-    def __init__(self, settings: ArgotSettings, device: torch.device) -> None:
+    def __init__(self, settings: ArgotSettings, device: str | None) -> None:
         super().__init__(settings, device)
         self._graph = load_graph(settings.graph)
 

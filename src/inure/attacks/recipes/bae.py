@@ -6,14 +6,13 @@ model, and each candidate one through the sentence encoder.
 
 from collections.abc import Sequence
 
-import torch
 from pydantic import Field
 
 from inure.attacks.base import Target
 from inure.attacks.greedy import GreedyAttack
 from inure.attacks.meaning import MaskedLmSettings, MeaningCheck
 from inure.languages.english.sense import fitting_words
-from inure.models.helpers.language import masked_language_model
+from inure.models.helpers.lazy import masked_language_model
 from inure.spans import Edit, Edits, Word, around
 
 
@@ -28,7 +27,7 @@ class Bae(GreedyAttack):
     family = "rewording"
     ranks_by_deletion = True
 
-    def __init__(self, settings: BaeSettings, device: torch.device) -> None:
+    def __init__(self, settings: BaeSettings, device: str | None) -> None:
         super().__init__(settings, device)
         self._language_model = masked_language_model(settings.masked_lm, device)
         self._meaning = MeaningCheck(settings, device)

@@ -6,14 +6,13 @@ where the paper ranks them by perplexity. Its meaning check is stricter than the
 
 from collections.abc import Sequence
 
-import torch
 from pydantic import Field
 
 from inure.attacks.base import Target
 from inure.attacks.greedy import GreedyAttack
 from inure.attacks.meaning import MaskedLmSettings, MeaningCheck
 from inure.languages.english.sense import fitting_words
-from inure.models.helpers.language import masked_language_model
+from inure.models.helpers.lazy import masked_language_model
 from inure.spans import Edit, Edits, Word
 
 
@@ -27,7 +26,7 @@ class BertAttack(GreedyAttack):
     settings: BertAttackSettings
     family = "rewording"
 
-    def __init__(self, settings: BertAttackSettings, device: torch.device) -> None:
+    def __init__(self, settings: BertAttackSettings, device: str | None) -> None:
         super().__init__(settings, device)
         self._language_model = masked_language_model(settings.masked_lm, device)
         self._meaning = MeaningCheck(settings, device)

@@ -16,7 +16,7 @@ _MOST_SENTENCES = 3
 
 class Distract(PaddingAttack):
     def search(self, target: Target) -> Search:
-        budget, places = self.budget(target), self.places(target)
+        budget, places = self.budget(target.row.texts), self.places(target)
         language = language_of(" ".join(target.row.texts))
         sentences = [*language.empty_sentences, *_handle_and_link(target.rng)]
         kept: list[str] = []

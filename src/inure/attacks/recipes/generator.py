@@ -3,14 +3,13 @@
 It asks the model nothing but whether each one works. Nothing checks that the meaning is kept.
 """
 
-import torch
 from pydantic import Field
 
 from inure.attacks.base import Attack, Request, Search, Target
-from inure.attacks.budget import Budget, BudgetSettings
+from inure.attacks.budget import BudgetSettings
 from inure.errors import InputError
-from inure.languages.known import all_words
 from inure.models.generators.rewriter import Draw, Rewriter, SamplingSettings, kept_share
+from inure.models.hub import pick_device
 from inure.spans import Edits, edit_texts, edits_between
 
 
@@ -27,18 +26,18 @@ class Generated(Attack):
     language = "any"
     edits = ("generator",)
 
-    def __init__(self, settings: GeneratorSettings, device: torch.device) -> None:
+    def __init__(self, settings: GeneratorSettings, device: str | None) -> None:
         super().__init__(settings, device)
         if not settings.generator:
             raise InputError(
                 "The attack generator needs a folder of `inure generator train`: "
                 "--set generator=DIR."
             )
-        self._rewriter = Rewriter.trained(settings.generator, device)
+        self._rewriter = Rewriter.trained(settings.generator, pick_device(device))
 
     def search(self, target: Target) -> Search:
         texts, settings = target.row.texts, self.settings
-        budget = Budget(settings, texts, len(all_words(texts)))
+        budget = self.budget(texts)
         seen = tuple(text[:end] for text, end in zip(texts, target.visible, strict=True))
         # Training takes the lowest numbers, so these are never texts that the model has seen.
         numbers = [2**32 + target.rng.getrandbits(32) for _ in range(settings.draws)]

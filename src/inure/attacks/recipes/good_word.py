@@ -28,7 +28,7 @@ class GoodWord(PaddingAttack):
     task = "labels"
 
     def search(self, target: Target) -> Search:
-        texts, budget, places = target.row.texts, self.budget(target), self.places(target)
+        texts, budget, places = target.row.texts, self.budget(target.row.texts), self.places(target)
         size = min(self.settings.pool, max(target.max_queries // 2, 1))
         pool = _common_words(language_of(" ".join(texts)).name, size)
         # These texts are the same for every row, so the model scores them once.

@@ -5,7 +5,6 @@ The paper does not say how it chooses. This search ranks the characters and is g
 
 from collections.abc import Sequence
 
-import torch
 from pydantic import Field
 
 from inure.attacks.base import Target
@@ -26,7 +25,7 @@ class GraphAttack(GreedyAttack):
     language = "chinese"
     edits = ("graph",)
 
-    def __init__(self, settings: GraphSettings, device: torch.device) -> None:
+    def __init__(self, settings: GraphSettings, device: str | None) -> None:
         super().__init__(settings, device)
         self._graph = load_graph(settings.graph)
 

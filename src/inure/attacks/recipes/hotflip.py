@@ -4,7 +4,6 @@ Needs a transformers classifier. It verifies the ten swaps that the gradient lik
 TextAttack takes one, and draws them from textfooler's words.
 """
 
-import torch
 from pydantic import Field
 
 from inure.attacks.base import Request, Search, Target
@@ -30,7 +29,7 @@ class HotFlip(WordAttack):
     task = "labels"
     needs_gradients = True
 
-    def __init__(self, settings: HotFlipSettings, device: torch.device) -> None:
+    def __init__(self, settings: HotFlipSettings, device: str | None) -> None:
         super().__init__(settings, device)
         self._meaning = SynonymCheck(settings, device)
 

@@ -5,7 +5,6 @@ Swaps no named entities. As published, it has no meaning check.
 
 from collections.abc import Sequence
 
-import torch
 from scipy.special import softmax
 
 from inure.attacks.base import Request, Search, Target
@@ -26,7 +25,7 @@ class Pwws(GreedyAttack):
     family = "rewording"
     edits = ("synonym",)
 
-    def __init__(self, settings: PwwsSettings, device: torch.device) -> None:
+    def __init__(self, settings: PwwsSettings, device: str | None) -> None:
         super().__init__(settings, device)
         self._synonyms = synonyms(settings.synonyms)
 

@@ -6,8 +6,6 @@ meaning check, since the encoder would mistake a typo for a change of meaning.
 
 from collections.abc import Sequence
 
-import torch
-
 from inure.attacks.base import Target
 from inure.attacks.greedy import GreedyAttack
 from inure.attacks.meaning import MeaningCheck, MeaningSettings
@@ -24,7 +22,7 @@ class TextBugger(GreedyAttack):
     edits = ("inner-typo", "homoglyph")
     ranks_by_deletion = True
 
-    def __init__(self, settings: MeaningSettings, device: torch.device) -> None:
+    def __init__(self, settings: MeaningSettings, device: str | None) -> None:
         super().__init__(settings, device)
         self._meaning = MeaningCheck(settings, device)
 

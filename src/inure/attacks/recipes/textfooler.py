@@ -6,8 +6,6 @@ counter-fitted vectors. Of the swaps that fool the model, the closest is kept.
 
 from collections.abc import Sequence
 
-import torch
-
 from inure.attacks.base import Target
 from inure.attacks.greedy import GreedyAttack
 from inure.attacks.meaning import SynonymCheck, SynonymSettings
@@ -20,7 +18,7 @@ class TextFooler(GreedyAttack):
     edits = ("synonym",)
     ranks_by_deletion = True
 
-    def __init__(self, settings: SynonymSettings, device: torch.device) -> None:
+    def __init__(self, settings: SynonymSettings, device: str | None) -> None:
         super().__init__(settings, device)
         self._meaning = SynonymCheck(settings, device)
 

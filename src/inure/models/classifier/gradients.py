@@ -2,26 +2,26 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 import torch
 from rapidfuzz.distance import Postfix, Prefix
 
-from inure.models.classifier.model import Classifier, Encoding
 from inure.models.network import Network
 from inure.spans import Texts
 
+if TYPE_CHECKING:
+    from inure.models.classifier.model import Classifier, Encoding
+
 
 def estimated_changes(
-    classifier: Classifier,
+    classifier: "Classifier",
     start: Texts,
     others: Sequence[Texts],
     true_class: int,
     wanted_class: int | None,
 ) -> list[float]:
-    """How the margin moves from `start` to each of `others`, from one backward pass.
-
-    Tokens are compared after restoring, so a swap that the defence undoes changes nothing.
-    """
+    """How the margin moves from `start` to each of `others`, from one backward pass."""
     old, *news = classifier.encode([start, *others])
     gradients = _margin_gradients(classifier, old, true_class, wanted_class)
     table = classifier.embedding.weight.detach()
@@ -39,13 +39,14 @@ def estimated_changes(
 
 
 def _margin_gradients(
-    classifier: Classifier, encoding: Encoding, true_class: int, wanted_class: int | None
+    classifier: "Classifier", encoding: "Encoding", true_class: int, wanted_class: int | None
 ) -> torch.Tensor:
     """The margin's gradient at each token's embedding."""
     with tracked_embeddings(classifier) as gradient_of, classifier.noisy():
         logits = classifier.forward(classifier.tensors([encoding]))[0]
         own = true_class if wanted_class is None else wanted_class
-        lead = logits[own] - torch.cat([logits[:own], logits[own + 1 :]]).max()
+        rivals = torch.cat([logits[:own], logits[own + 1 :]])
+        lead = logits[own] - (0 if classifier.decision.multi_label else rivals.max())
         return gradient_of(lead if wanted_class is None else -lead)
 
 

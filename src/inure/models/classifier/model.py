@@ -1,22 +1,27 @@
-"""A transformers classifier as a victim, with the restorer that may stand in front of it."""
+"""A transformers classifier as a victim."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from torch.nn.functional import cross_entropy
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from inure.errors import InputError
 from inure.models.classifier.first_token import first_token_only
+from inure.models.classifier.gradients import estimated_changes
 from inure.models.classifier.truncation import without_unread_end
 from inure.models.compute.batching import batches_by_length, padded
 from inure.models.compute.forward import side_inputs
-from inure.models.compute.inference import inference
+from inure.models.compute.inference import allows_low_precision, inference, low_precision_on_cpu
 from inure.models.network import Inputs, Network
-from inure.runtime.victim import Logits, margin
+from inure.runtime.decision import Decision
+from inure.runtime.scale import Logits, Scale
+from inure.runtime.victim import Victim
 from inure.spans import Texts
+
+MULTI_LABEL = "multi_label_classification"
 
 
 class Span(NamedTuple):
@@ -40,23 +45,30 @@ class Encoding(NamedTuple):
 
 
 @dataclass
-class Classifier(Network):
+class Classifier(Network, Victim):
     classes: Sequence[str] = field(init=False)
+    has_gradients = True
 
     def __post_init__(self) -> None:
         config = self.model.config
-        if config.num_labels < 2 or config.problem_type not in (
-            None,
-            "single_label_classification",
-        ):
-            head = "multi-label" if "multi" in (config.problem_type or "") else "regression"
-            raise InputError(f"{self.name} has a {head} head. inure needs one label for each text.")
+        multi_label = config.problem_type == MULTI_LABEL
+        if config.problem_type == "regression" or (config.num_labels < 2 and not multi_label):
+            raise InputError(
+                f"{self.name} has a regression head, and inure needs labels. If its one output is "
+                "a label's logit, name that label's column with --labels."
+            )
         self.classes = [str(config.id2label[index]) for index in range(config.num_labels)]
+        scale = Scale.SIGMOID if multi_label else Scale.SOFTMAX
+        self.decision = Decision(scale=scale, multi_label=multi_label)
         super().__post_init__()
 
-    @property
-    def has_flat_scores(self) -> bool:
-        return False
+    def searches_in_low_precision(self) -> bool:
+        return allows_low_precision() if self.on_gpu else low_precision_on_cpu(self.model)
+
+    def estimated_changes(
+        self, start: Texts, others: Sequence[Texts], true_class: int, wanted_class: int | None
+    ) -> list[float]:
+        return estimated_changes(self, start, others, true_class, wanted_class)
 
     @property
     def text_window(self) -> int:
@@ -65,7 +77,7 @@ class Classifier(Network):
     def _identity(self) -> tuple[object, ...]:
         return self.classes, self.restorer is not None
 
-    def tokenize(self, inputs: Sequence[Texts]) -> list[Encoding]:
+    def encode(self, inputs: Sequence[Texts]) -> list[Encoding]:
         if not inputs:
             return []
         window = self.text_window
@@ -97,10 +109,26 @@ class Classifier(Network):
         return self.model(**inputs).logits.float()
 
     def loss(self, inputs: Inputs, labels: torch.Tensor) -> torch.Tensor:
-        return cross_entropy(self.forward(inputs), labels)
+        return self.loss_of(self.forward(inputs), labels)
 
-    def margins(self, encodings: Sequence[Encoding], labels: Sequence[int]) -> list[float]:
-        return list(map(margin, self._without_noise(encodings), labels))
+    def loss_of(self, logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
+        """For a multi-label head, `labels` holds 1, 0, or -1 where the answer is unknown."""
+        if not self.decision.multi_label:
+            return cross_entropy(logits, labels)
+        is_known = labels >= 0
+        losses = binary_cross_entropy_with_logits(
+            logits[:, : labels.shape[1]], labels.clamp_min(0).float(), reduction="none"
+        )
+        return (losses * is_known).mean()
+
+    def margins(self, encodings: Sequence[Encoding], labels: Sequence[Any]) -> list[float]:
+        rows = zip(self._without_noise(encodings), labels, strict=True)
+        if not self.decision.multi_label:
+            return [self.decision.lead(logits, label) for logits, label in rows]
+        return [
+            min(logits[at] * (2 * mark - 1) for at, mark in enumerate(marks) if mark >= 0)
+            for logits, marks in rows
+        ]
 
     def logits(self, encodings: Sequence[Encoding], low_precision: bool = False) -> Logits:
         with self.noisy():

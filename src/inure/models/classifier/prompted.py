@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,12 @@ from inure.errors import InputError, quoted
 from inure.languages.chinese.script import is_han
 from inure.models.compute.batching import batches_by_length
 from inure.models.compute.forward import logits_at
-from inure.models.compute.inference import inference
+from inure.models.compute.inference import allows_low_precision, inference
+from inure.models.compute.onednn import weights_kept_packed
 from inure.models.hub import weights_fingerprint
-from inure.runtime.victim import Logits
+from inure.runtime.decision import Decision
+from inure.runtime.scale import Logits
+from inure.runtime.victim import Victim
 from inure.seeds import fingerprint
 from inure.spans import TEXT_FIELDS, Texts
 
@@ -35,9 +39,8 @@ def check_prompt(prompt: str, segment_texts: int) -> None:
         )
 
 
-class PromptedVictim:
-    unknown_token = ""
-    has_flat_scores = False
+class PromptedVictim(Victim):
+    decision = Decision()
 
     def __init__(
         self, name: str, model: Any, tokenizer: Any, prompt: str, classes: Sequence[str]
@@ -66,6 +69,12 @@ class PromptedVictim:
 
     def fingerprint(self) -> str:
         return fingerprint(weights_fingerprint(self._model), self._prompt, self.classes)
+
+    def searches_in_low_precision(self) -> bool:
+        return self.on_gpu and allows_low_precision()
+
+    def under_audit(self, seed: int) -> AbstractContextManager[None]:
+        return weights_kept_packed()
 
     def visible(self, texts: Texts) -> tuple[int, ...]:
         """A long text loses its end. The prompt is never cut."""

@@ -7,12 +7,12 @@ from typing import Any
 
 import torch
 
-from inure.models.compute.onednn import OneDnnLinear, gains_in
+from inure.models.compute.onednn import OneDnnLinear, gains_in, small_kernel_caches
 
 
 @contextmanager
 def inference(model: Any, low_precision: bool = False) -> Iterator[None]:
-    with torch.inference_mode(), _back_end(model, low_precision):
+    with small_kernel_caches(), torch.inference_mode(), _back_end(model, low_precision):
         yield
 
 

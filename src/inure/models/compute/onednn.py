@@ -1,8 +1,7 @@
 """Linear layers through oneDNN, on the processors where that beats torch's default."""
 
-import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from functools import cache
 from typing import Any
@@ -11,14 +10,15 @@ import torch
 from torch.nn.functional import linear
 from torch.overrides import TorchFunctionMode
 
+from inure.environment import default_variables
+
 _LEAST_WIDTH = 128  # A narrower model spends its time outside the matrix products.
 _USUAL_ROWS = 256
 _MOST_BYTES_KEPT = 2**31
 
 # oneDNN, and torch above it, each keep a kernel for the last 1,024 tensor shapes. Batches of text
 # have ever new shapes, and those long-lived kernels pin freed memory. Both read this on first use.
-for _cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-    os.environ.setdefault(_cache, "16")
+_SMALL_KERNEL_CACHES = {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "16", "LRU_CACHE_CAPACITY": "16"}
 
 
 @cache
@@ -59,12 +59,17 @@ class _PackedWeights:
 _packed: ContextVar[_PackedWeights | None] = ContextVar("packed weights", default=None)
 
 
+def small_kernel_caches() -> AbstractContextManager[None]:
+    return default_variables(_SMALL_KERNEL_CACHES)
+
+
 @contextmanager
 def weights_kept_packed() -> Iterator[None]:
     """No weight may change in here."""
     token = _packed.set(_packed.get() or _PackedWeights(_MOST_BYTES_KEPT))
     try:
-        yield
+        with small_kernel_caches():
+            yield
     finally:
         _packed.reset(token)
 

@@ -31,8 +31,11 @@ class CvgiClassifier(Classifier):
         finder = self.finder
         return fingerprint(super().fingerprint(), finder.graph.fingerprint, dict(finder.settings))
 
-    def tokenize(self, inputs: Sequence[Texts]) -> list[Encoding]:
-        encodings = super().tokenize(inputs)
+    def defences(self) -> dict[str, str]:
+        return {"cvgi": self.finder.graph.fingerprint}
+
+    def encode(self, inputs: Sequence[Texts]) -> list[Encoding]:
+        encodings = super().encode(inputs)
         segment_texts = [self._segment_texts(*pair) for pair in zip(inputs, encodings, strict=True)]
         paths = self.finder.paths([text for row in segment_texts for text, _, _ in row])
         return [
@@ -54,7 +57,6 @@ class CvgiClassifier(Classifier):
 
     def restored(self, texts: Texts) -> Texts:
         """With each suspect's best candidate, where the language model prefers it."""
-        texts = super().restored(texts) or texts
         paths = self.finder.paths(texts)
 
         def reading(text: str) -> str:

@@ -11,7 +11,7 @@ from inure.errors import InputError
 from inure.languages.english.dictionary import dictionary
 from inure.models.compute.forward import logits_at
 from inure.models.compute.inference import inference, low_precision_on_cpu
-from inure.models.hub import pretrained, pretrained_tokenizer, pretrained_with_head
+from inure.models.hub import pick_device, pretrained, pretrained_tokenizer, pretrained_with_head
 from inure.models.network import window_of
 
 _WINDOW, _CONTEXT_CHARACTERS = 128, 150
@@ -128,5 +128,11 @@ class SentenceEncoder(_Helper):
         return torch.nn.functional.normalize(vectors, dim=-1)
 
 
-masked_language_model = lru_cache(maxsize=2)(MaskedLanguageModel)
-sentence_encoder = lru_cache(maxsize=2)(SentenceEncoder)
+@lru_cache(maxsize=2)
+def masked_language_model(name: str, device: str | None) -> MaskedLanguageModel:
+    return MaskedLanguageModel(name, pick_device(device))
+
+
+@lru_cache(maxsize=2)
+def sentence_encoder(name: str, device: str | None) -> SentenceEncoder:
+    return SentenceEncoder(name, pick_device(device))

@@ -19,6 +19,7 @@ from inure.models.compute.inference import inference
 from inure.models.network import Inputs, Network
 from inure.models.replies.decoding import decode
 from inure.models.replies.prompts import Prompt, Prompter, ReplySettings
+from inure.runtime.stages import Restoring, Stage
 from inure.spans import Texts
 
 IGNORED = -100
@@ -63,14 +64,14 @@ class ReplyModel(Network):
     def _identity(self) -> tuple[object, ...]:
         return dict(self.settings), self.restorer is not None
 
-    def restore(self, inputs: Sequence[Texts]) -> list[Texts]:
-        turns = super().restore([texts[:1] for texts in inputs])
-        return [turn + texts[1:] for turn, texts in zip(turns, inputs, strict=True)]
+    @property
+    def stages(self) -> tuple[Stage, ...]:
+        return (Restoring(self.restorer, segments=1),) if self.restorer else ()
 
     def visible(self, texts: Texts) -> tuple[int, ...]:
         return (self.prompter.prompt(Exchange.of(texts)).visible,)
 
-    def tokenize(self, inputs: Sequence[Texts]) -> list[Encoding]:
+    def encode(self, inputs: Sequence[Texts]) -> list[Encoding]:
         exchanges = list(map(Exchange.of, inputs))
         return [self.encoding(self.prompter.prompt(one), one.response) for one in exchanges]
 

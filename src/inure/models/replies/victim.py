@@ -2,19 +2,24 @@
 
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from contextlib import AbstractContextManager, nullcontext
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from inure.data.dialogues import Exchange
-from inure.models.classifier.model import Classifier
-from inure.models.network import Network
-from inure.models.replies.model import ReplyModel
+from inure.errors import without_exit
 from inure.models.replies.prompts import ReplySettings, filled
 from inure.models.replies.scores import quality_of, words_of
-from inure.runtime.victim import Logits, Victim
+from inure.runtime.decision import Decision
+from inure.runtime.scale import Logits, Scale
+from inure.runtime.stages import as_read
+from inure.runtime.victim import Victim
 from inure.seeds import fingerprint
-from inure.spans import Texts
+from inure.spans import Edit, Edits, Texts, edit_texts
+
+if TYPE_CHECKING:
+    from inure.models.replies.model import ReplyModel
 
 _REPLIES_KEPT = 100_000
 
@@ -41,6 +46,7 @@ class ReplyFunction:
 
     unknown_token = ""
     on_gpu = False
+    stages = trained_on = ()
 
     def __init__(self, name: str, function: Callable[..., Any], settings: ReplySettings) -> None:
         self.name, self._function, self._settings = name, function, settings
@@ -56,25 +62,31 @@ class ReplyFunction:
         exchanges = map(Exchange.of, inputs)
         return [_Asked(filled(one, template, separator), one.response) for one in exchanges]
 
-    def replies(self, encodings: Sequence[_Asked]) -> list[str]:
-        returned = self._function([one.text for one in encodings])
-        replies = [] if isinstance(returned, str) else list(returned)
+    def under_audit(self, seed: int) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def judged_replies(self, encodings: Sequence[_Asked]) -> list[tuple[str, float]]:
+        with without_exit():
+            returned = self._function([one.text for one in encodings])
+            replies = [] if isinstance(returned, str) else list(returned)
         if len(replies) != len(encodings) or not all(isinstance(one, str) for one in replies):
             raise TypeError("it must take a list of texts, and return a list with a text for each")
-        return replies
+        return [(reply, 0.0) for reply in replies]
 
 
-class ReplyVictim:
+class ReplyVictim(Victim):
     classes: Sequence[str] = ()
+    decision = Decision(scale=Scale.RAW)
 
-    def __init__(self, writer: ReplyModel | ReplyFunction) -> None:
+    def __init__(self, writer: "ReplyModel | ReplyFunction") -> None:
         self.writer = writer
         self.name, self.unknown_token, self.on_gpu = (
             writer.name,
             writer.unknown_token,
             writer.on_gpu,
         )
-        self.has_flat_scores = not isinstance(writer, ReplyModel)
+        self.has_flat_scores = isinstance(writer, ReplyFunction)
+        self.has_gradients, self.trained_on = not self.has_flat_scores, writer.trained_on
         self._replies: OrderedDict[int, str] = OrderedDict()
 
     def fingerprint(self) -> str:
@@ -84,14 +96,27 @@ class ReplyVictim:
         return self.writer.visible(texts)
 
     def encode(self, inputs: Sequence[Texts]) -> list[Any]:
-        return self.writer.encode(inputs)
+        return self.writer.encode(as_read(self.writer.stages, inputs))
+
+    def restored(self, texts: Texts) -> Texts | None:
+        return as_read(self.writer.stages, [texts])[0] if self.writer.stages else None
+
+    def defences(self) -> dict[str, str]:
+        return {stage.name: stage.fingerprint() for stage in self.writer.stages}
+
+    def under_audit(self, seed: int) -> AbstractContextManager[None]:
+        return self.writer.under_audit(seed)
+
+    def saliency(self, row: Texts, kept: Edits, words: Sequence[Edit]) -> list[float]:
+        from inure.models.replies.saliency import word_saliency  # A function needs no torch.
+
+        assert not isinstance(self.writer, ReplyFunction)
+        reply = self.latest_reply(edit_texts(row[:1], kept) + row[1:])
+        return word_saliency(self.writer, row, kept, reply, words)
 
     def logits(self, encodings: Sequence[Any], low_precision: bool = False) -> Logits:
-        """Never rough: in half precision a model writes other replies."""
-        if isinstance(self.writer, ReplyModel):
-            judged = self.writer.judged_replies(encodings)
-        else:
-            judged = [(reply, 0.0) for reply in self.writer.replies(encodings)]
+        """Never in low precision: in half precision a model writes other replies."""
+        judged = self.writer.judged_replies(encodings)
         for encoding, (reply, _) in zip(encodings, judged, strict=True):
             self._replies[hash(encoding)] = reply
             self._replies.move_to_end(hash(encoding))
@@ -109,16 +134,3 @@ class ReplyVictim:
         if hash(encodings[0]) not in self._replies:  # Its score came from a cache.
             self.logits(encodings)
         return self._replies[hash(encodings[0])]
-
-
-def as_victim(network: Network) -> Victim:
-    if isinstance(network, ReplyModel):
-        return ReplyVictim(network)
-    assert isinstance(network, Classifier)
-    return network
-
-
-def network_of(victim: Victim) -> Network | None:
-    """None for a victim whose insides inure cannot reach."""
-    inner = victim.writer if isinstance(victim, ReplyVictim) else victim
-    return inner if isinstance(inner, Network) else None

@@ -54,7 +54,7 @@ class MatchTuning(Method):
         hook = self._head.register_forward_pre_hook(lambda _, inputs: states.append(inputs[0]))
         with hook, torch.no_grad():
             for batch in run.batches[:: max(len(run.batches) // _BATCHES_TO_CHOOSE_ON, 1)]:
-                inputs = self.victim.tensors(self.victim.encode(batch["texts"]))
+                inputs = self.victim.tensors(self.encode(batch["texts"]))
                 self.victim.loss(inputs, torch.tensor(batch["labels"], device=self.model.device))
 
         def distance_from_half(temperature: float) -> float:

@@ -43,6 +43,8 @@ class Mvp(Method):
     def __init__(self, settings: MvpSettings, victim: Classifier, texts: Sequence[Texts]) -> None:
         if isinstance(victim, CvgiClassifier):
             raise InputError(f"mvp cannot train {victim.name}, which reads CVGI's postfix.")
+        if victim.decision.multi_label:
+            raise InputError("mvp names one label a text, so it cannot train a multi-label head.")
         if "english" not in languages_of(texts):
             settings = with_defaults(settings, {"templates": _CHINESE_TEMPLATES})
         model = victim.model if isinstance(victim, MvpClassifier) else as_masked_lm(victim, "mvp")

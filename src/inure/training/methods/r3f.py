@@ -4,7 +4,7 @@ from typing import Literal
 
 import torch
 from pydantic import Field
-from torch.nn.functional import cross_entropy
+from torch.nn.functional import pad
 
 from inure.models.classifier.model import Classifier
 from inure.models.network import Inputs
@@ -35,7 +35,10 @@ class R3f(Method):
         logits = self.victim.forward(inputs)
         with self.victim.embedded_as(self._noisy):
             noisy = self.victim.forward(inputs)
-        return cross_entropy(logits, labels) + self.settings.penalty * symmetric_kl(logits, noisy)
+        loss = self.victim.loss_of(logits, labels)
+        if self.victim.decision.multi_label:  # Each label is a choice between two.
+            logits, noisy = (pad(one.reshape(-1, 1), (1, 0)) for one in (logits, noisy))
+        return loss + self.settings.penalty * symmetric_kl(logits, noisy)
 
     def _noisy(self, vectors: torch.Tensor) -> torch.Tensor:
         is_normal = self.settings.noise_kind == "normal"

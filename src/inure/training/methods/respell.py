@@ -20,6 +20,7 @@ from inure.models.classifier.normaliser import with_normaliser
 from inure.models.folder import graph_for
 from inure.models.helpers.characters import CharacterModel
 from inure.models.network import Network
+from inure.runtime.stages import as_read
 from inure.settings import Settings
 from inure.spans import Texts, edit_texts
 from inure.training.base import Batch, Copy, EditNames, Method, with_defaults
@@ -81,11 +82,12 @@ class Respell(Method):
             # Some rows skip the restorer, since plain transformers will not run it.
             skips += [batch.rng.random() < settings.unrestored] * settings.tries
         wanted = [copy for copy, skip in zip(copies, skips, strict=True) if not skip]
-        restored = iter(victim.restore(wanted))
+        restored = iter(as_read(victim.stages, wanted))
         read = [copy if skip else next(restored) for copy, skip in zip(copies, skips, strict=True)]
-        encodings = victim.tokenize(read)
+        encodings = victim.encode(read)
         tries = [encodings[at : at + settings.tries] for at in range(0, len(read), settings.tries)]
-        rows = list(zip(tries, batch.labels.tolist(), strict=True))
+        labels = (tuple(one) if isinstance(one, list) else one for one in batch.labels.tolist())
+        rows = list(zip(tries, labels, strict=True))
         rivals = {(copy, label): None for row, label in rows if len(set(row)) > 1 for copy in row}
         was_training = victim.model.training
         victim.model.eval()

@@ -1,0 +1,29 @@
+"""Changes to the process that last no longer than they must."""
+
+import os
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+
+@contextmanager
+def default_variables(values: Mapping[str, str]) -> Iterator[None]:
+    added = {name: value for name, value in values.items() if name not in os.environ}
+    os.environ.update(added)
+    try:
+        yield
+    finally:
+        for name in added:
+            os.environ.pop(name, None)
+
+
+@contextmanager
+def working_directory_on_path() -> Iterator[None]:
+    """A console script does not look there for modules."""
+    is_missing = "" not in sys.path
+    sys.path.extend([""] * is_missing)
+    try:
+        yield
+    finally:
+        if is_missing and "" in sys.path:
+            sys.path.remove("")

@@ -1,0 +1,110 @@
+"""`summary.json`."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from inure.results.record import Interval, Omitted, Record
+
+
+class Accuracy(Record):
+    accuracy: float
+    interval: Interval
+
+
+class AttackFacts(Record):
+    """What a summary says of an attack in either task."""
+
+    family: str
+    after: list[str] = []  # noqa: RUF012 (pydantic copies it)
+    trained_on: bool = False
+    errors: int
+    out_of_queries: int
+    no_candidates: int
+    tried: Omitted[int] = None
+    """The rows on which the model scored a candidate of it."""
+    success_rate: float
+    mean_queries: float
+
+
+class LabelAttack(Accuracy, AttackFacts):
+    pass
+
+
+class ReplyScores(Record):
+    bleu: float
+    bleu_interval: Interval
+    rouge: float
+    rouge_interval: Interval
+    meteor: float
+    meteor_interval: Interval
+    length: float
+    length_interval: Interval
+
+
+class ReplyAttack(ReplyScores, AttackFacts):
+    success_interval: Interval
+    real_drop_rate: float
+    real_drop_interval: Interval
+    cosine: float
+    cosine_interval: Interval
+
+
+class FilterFigures(Record):
+    """A share is None where it has no rows."""
+
+    rows: int
+    other_rows: int
+    threshold: float | None = None
+    """None where the highest score wins, or the model decides for itself."""
+    clean_recall: float | None
+    clean_recall_interval: Interval | None
+    robust_recall: float | None
+    robust_recall_interval: Interval | None
+    false_positive_rate: float | None
+    false_positive_rate_interval: Interval | None
+
+
+class Summary(Record):
+    format: int
+    model: str
+    data: str
+    rows: int
+    robust_accuracy: float
+    robust_interval: Interval
+    attacks: Mapping[str, AttackFacts]
+    untried_rows: Omitted[int] = None
+    skipped_rows: dict[str, int]
+    sampled_from: int | None = None
+    flags: list[str]
+    restorer: bool
+    cvgi: bool = False
+    guard: Omitted[bool] = None
+    setup: dict[str, Any]
+    """What is needed to run it again, as in `setup.json`."""
+    versions: dict[str, str]
+
+    @property
+    def goal(self) -> Mapping[str, Any]:
+        return self.setup.get("goal") or {}
+
+
+class LabelSummary(Summary):
+    clean_accuracy: float
+    clean_interval: Interval
+    majority_accuracy: float
+    attacks: Mapping[str, LabelAttack]
+    families: dict[str, Accuracy] = {}  # noqa: RUF012 (pydantic copies it)
+    filter: Omitted[FilterFigures] = None
+    labels: Omitted[dict[str, FilterFigures]] = None
+
+
+class ReplySummary(Summary):
+    task: Literal["generation"] = "generation"
+    clean: ReplyScores
+    commonest_reply: float
+    scoreless: float
+    attacks: Mapping[str, ReplyAttack]
+
+
+def as_summary(stored: Mapping[str, Any]) -> Summary:
+    return (ReplySummary if "task" in stored else LabelSummary).model_validate(stored)

@@ -1,0 +1,142 @@
+"""`inure.load`, and the model that it returns."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from inure.auditing.aim import class_for
+from inure.auditing.thresholds import Threshold, ThresholdChoice
+from inure.data.columns import column_names
+from inure.data.dialogues import Exchange, from_history
+from inure.data.labels import LabelMatch
+from inure.errors import InputError, describe
+from inure.runtime.answer_form import Expected
+from inure.runtime.defended import with_decision
+from inure.runtime.stages import as_read
+from inure.runtime.verdicts import Verdict, verdicts
+from inure.runtime.victim import Victim
+from inure.spans import Texts
+from inure.workflows.victims import LoadedSource, ModelSource, source_of
+
+Inputs = str | Iterable[str | Sequence[str]]
+
+_SAMPLES = 16
+_PLAIN_TEXTS = (
+    *("See you at the station at six.", "WIN a FREE prize, call now!", "you stupid idiot"),
+    *("A wonderful film.", "A terrible, boring film.", "明天见"),
+)
+"""Asked of a function, along with the first texts, to see what its answers look like."""
+
+
+class Model:
+    """A classifier or a reply model with all of its defence. Make one with `inure.load`."""
+
+    def __init__(
+        self, source: ModelSource, expected: Expected, evade: object, threshold: Threshold
+    ) -> None:
+        self._source, self._expected = source, expected
+        self._evade, self._thresholds = evade, ThresholdChoice(threshold)
+        self._victim: Victim | None = None
+        self._writer: Any = None
+        if source.is_network:
+            from inure.models import loading
+
+            parts = source.model, source.tokenizer, source.device
+            if loading.writes_text(source.model):
+                self._writer = loading.load_reply_model(*parts)
+            network = self._writer or loading.load_classifier(*parts, expected.multi_label)
+            self._source = replace(source, model=network)
+        if not self._writer and (source.is_network or not callable(source.model)):
+            self._classifier()
+
+    @property
+    def labels(self) -> list[str]:
+        return [] if self._writer else list(self._classifier().classes)
+
+    def __call__(self, texts: Inputs) -> NDArray[np.float64]:
+        """Scores: a row for each text or pair, and a column for each of `labels`."""
+        found = self._verdicts(_as_inputs(texts))
+        rows = [[one.scores.get(label, 0.0) for label in self.labels] for one in found]
+        return np.array(rows).reshape(len(found), len(self.labels))
+
+    def predict(self, texts: Inputs) -> list[dict[str, Any]]:
+        """`{"text", "label", "score"}` for each text or pair.
+
+        A multi-label model adds `scores` and `labels`, and a guard `why`. From a model that writes
+        text, `{"text", "reply"}` for each text or list of turns.
+        """
+        inputs = _as_inputs(texts)
+        if self._writer:
+            return self._replies([from_history(turns, "", None) for turns in inputs])
+        return list(map(self._line, self._verdicts(inputs)))
+
+    def _as_source(self) -> ModelSource:
+        """For an audit or a guard of it. Without a threshold, they learn about it afresh."""
+        source = self._source
+        if not self._thresholds:
+            return source
+        parts = source.name, source.model, source.tokenizer, source.device
+        return LoadedSource(*parts, self._classifier())
+
+    def _line(self, verdict: Verdict, has_all_scores: bool = False) -> dict[str, Any]:
+        victim = self._classifier()
+        line = verdict.line(has_all_scores, victim.decision.multi_label)
+        return line | ({"why": verdict.why()} if victim.is_guarded else {})
+
+    def _verdicts(self, inputs: Sequence[Texts]) -> list[Verdict]:
+        if self._writer:
+            raise InputError(f"{self._writer.name} writes text and has no labels. Use predict().")
+        victim = self._classifier(inputs)
+        try:
+            return verdicts(victim, inputs)
+        except InputError:
+            raise
+        except Exception as error:  # A user's function may raise anything.
+            raise InputError(f"{victim.name} failed with {describe(error)}.") from error
+
+    def _replies(self, exchanges: Sequence[Exchange]) -> list[dict[str, Any]]:
+        inputs = as_read(self._writer.stages, [(one.turn, *one.context) for one in exchanges])
+        replies = self._writer.replies(self._writer.encode(inputs))
+        pairs = zip(exchanges, replies, strict=True)
+        return [{"text": one.turn, "reply": reply} for one, reply in pairs]
+
+    def _classifier(self, first: Sequence[Texts] = ()) -> Victim:
+        if self._victim is None:
+            width, source = len(first[0]) if first else 1, self._source
+            samples = [*first[:_SAMPLES], *((text,) * width for text in _PLAIN_TEXTS)]
+            self._victim = self._decided(source.classifier(samples, self._expected))
+        return self._victim
+
+    def _decided(self, victim: Victim) -> Victim:
+        if not self._thresholds:
+            return victim
+        labels = LabelMatch({name: at for at, name in enumerate(victim.classes)}, victim.classes)
+        given = self._thresholds.given(victim, labels, class_for("--evade", self._evade, labels))
+        return with_decision(victim, victim.decision.with_thresholds(given))
+
+
+def load(
+    model: Any,
+    *,
+    tokenizer: Any = None,
+    device: str | None = None,
+    evade: str | int | None = None,
+    threshold: Threshold = None,
+    labels: str | Sequence[str] | None = None,
+) -> Model:
+    """Load a hardened folder with its defence, or any other model that `audit` takes.
+
+    With `threshold`, a text gets the label `evade` at that score or above. `labels` names the
+    outputs of a multi-label model that has no names for them.
+    """
+    names = column_names(labels)
+    expected = Expected(names, bool(names), evade is not None)
+    return Model(source_of(model, tokenizer, device), expected, evade, threshold)
+
+
+def _as_inputs(texts: Inputs) -> list[Texts]:
+    items = [texts] if isinstance(texts, str) else texts
+    return [(item,) if isinstance(item, str) else tuple(item) for item in items]
