@@ -1,4 +1,4 @@
-"""Harden MiniLM on SST-2 with each method, and print the tables of docs/results.md.
+"""Harden MiniLM on SST-2 with each method, and print its accuracy under each attack.
 
 Finished runs in --out are reused, and interrupted ones resume.
 """
