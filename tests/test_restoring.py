@@ -9,12 +9,13 @@ from transformers import AutoTokenizer
 
 import inure
 from inure.languages.chinese.script import has_chinese
+from inure.languages.earlier_restorer import EarlierRestorer
 from inure.languages.english.rules.lexicon import Lexicon
 from inure.languages.english.rules.restorer import EnglishRestorer
 from inure.languages.restorer import Restorer
 from inure.models.classifier.normaliser import with_normaliser
 
-RESTORER = Restorer(EnglishRestorer())
+RESTORER = EarlierRestorer(EnglishRestorer())
 OTHER_SCRIPTS = [
     "Привет, как дела? Это сор, а не роса",
     "Καλημέρα κόσμε, τι κάνεις",
@@ -85,8 +86,10 @@ def test_context_chooses_between_readings():
 
 
 def test_a_task_teaches_its_words_and_they_survive_saving(tmp_path):
-    EnglishRestorer(Lexicon.learn(["we sell moive and zorblax"] * 50)).save(tmp_path)
-    restored = Restorer(EnglishRestorer.load(tmp_path)).restore([("moive zorlbax",)])[0]
+    EarlierRestorer(EnglishRestorer(Lexicon.learn(["we sell moive and zorblax"] * 50))).save(
+        tmp_path
+    )
+    restored = Restorer.load(tmp_path).restore([("moive zorlbax",)])[0]
     assert restored == ("moive zorblax",)
 
 
@@ -100,9 +103,11 @@ def test_a_task_teaches_its_words_and_they_survive_saving(tmp_path):
 def test_a_capital_shields_a_task_word_only_if_names_are_trusted(
     tmp_path, doubts_names, number, meant
 ):
-    EnglishRestorer(Lexicon.learn(["a wonderful good film"] * 50), doubts_names).save(tmp_path)
+    EarlierRestorer(
+        EnglishRestorer(Lexicon.learn(["a wonderful good film"] * 50), doubts_names)
+    ).save(tmp_path)
     text = "so Pnderful, a Wondrefull film by Zendaya and Kovel"
-    assert Restorer(EnglishRestorer.load(tmp_path)).restore([(text,)]) == [(meant,)]
+    assert Restorer.load(tmp_path).restore([(text,)]) == [(meant,)]
     assert json.loads((tmp_path / "restorer.json").read_text())["format"] == number
 
 

@@ -11,9 +11,10 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from inure.languages.english.lookalikes import INVISIBLE, letter_behind
+from inure.languages.english.lookalikes import ACCENTED, INVISIBLE
 from inure.languages.english.words import ADDRESS
 from inure.languages.frequencies import attested, read_frequencies
+from inure.languages.likeness import letters_for
 
 OWN = ("en", "es", "fr", "de", "it", "pt", "nl", "pl", "ru")
 _OTHERS = "ca cs da fi fil hu id is lt lv nb ro sh sk sl sv tr vi bg mk uk el".split()
@@ -34,6 +35,7 @@ _INVISIBLE = regex.compile(INVISIBLE)
 _OTHER_SCRIPT = regex.compile(
     r"[[\p{L}\p{M}]--[\p{Latin}\p{Cyrillic}\p{Greek}\p{Common}\p{Inherited}\p{Han}]]{2,}", regex.V1
 )
+_LOOKS_ODD = regex.compile(rf"[^a-zA-Z{ACCENTED}]")
 _ONE_SCRIPT = regex.compile(r"\p{Latin}+|\p{Cyrillic}+|\p{Greek}+")
 
 
@@ -42,6 +44,8 @@ class Guess(NamedTuple):
     """Of the likeliest language, whether or not inure has it."""
     scores: dict[str, float]
     """For each of `OWN`, the evidence of the words alone, in powers of ten."""
+    may_hold_english: bool = False
+    """Whether a part of a text in another language, or all of it, may be English after all."""
 
 
 _ENGLISH = Guess("en", dict.fromkeys(OWN, 0.0) | {"en": 9.0})
@@ -55,11 +59,15 @@ def guess(text: str) -> Guess:
     words = [word for word in map(_word, tokens) if word]
     evidence = sum((word.evidence for word in words), np.zeros(len(_CODES)))
     best = int((evidence + _PRIORS).argmax())
+    # A few common words may suit another language better, yet all be English.
+    if not any(word.evidence[best] > 1 > word.evidence[0] for word in words) and len(words) < 9:
+        best = 0
     scores = dict(zip(OWN, evidence.tolist(), strict=False))
     listed = sum(word.weight for word in words if word.evidence[best] > 0)
     unlisted = sum(word.weight for word in words if word.is_strange(best))
     is_unlisted = unlisted > 1.5 * listed + 1.5 or (not listed and any(w.is_alien for w in words))
-    return Guess(UNLISTED if is_unlisted else _CODES[best], scores)
+    english = sum(word.evidence[0] > word.evidence[best] + 1 for word in words)
+    return Guess(UNLISTED if is_unlisted else _CODES[best], scores, is_unlisted or english > 1)
 
 
 def zipf_in(code: str, word: str) -> float:
@@ -114,8 +122,12 @@ def _undisguised(token: str) -> str:
     word = unicodedata.normalize("NFKC", _INVISIBLE.sub("", token[:60])).replace("’", "'")
     if zipf_elsewhere(word.casefold(), "en"):
         return word
-    plain = "".join(letter_behind().get(letter, letter) for letter in word)
-    return plain if len(plain) > 2 and zipf_in("en", plain.lower()) else word
+    likest = [next(iter(letters_for(one).items()), (one, 9 * (not one.isascii()))) for one in word]
+    plain = "".join(letters for letters, _ in likest).lower()
+    if len(plain) > 2 and attested().get(plain, 0) > _RAREST and _LOOKS_ODD.search(word):
+        return plain
+    is_fancy = 2 * sum(cost <= 0.3 for _, cost in likest) >= len(word)
+    return "" if is_fancy and _OTHER_SCRIPT.search(word) else word
 
 
 @cache

@@ -12,7 +12,7 @@ from inure.folders import staged, write_json
 from inure.languages.chinese import graph as graphs
 from inure.languages.chinese.graph import Graph, load_graph
 from inure.languages.chinese.restorer import ChineseRestorer
-from inure.languages.english.rules import restorer as english
+from inure.languages.restorer import FILE as RESTORER_FILE
 from inure.languages.restorer import Restorer
 from inure.models.classifier.model import Classifier
 from inure.models.classifier.mvp import MvpClassifier
@@ -42,7 +42,7 @@ def save_network(victim: Network, folder: Path, training: Mapping[str, Any]) -> 
         save_parts(staging, victim.model, victim.tokenizer)
         if restorer:
             parts["restorer"] = "english+chinese" if restorer.chinese else "english"
-            restorer.english.save(staging)
+            restorer.save(staging)
         if restorer and restorer.chinese:
             chinese = restorer.chinese()
             assert isinstance(chinese.model, CharacterModel)
@@ -104,12 +104,11 @@ def saved_restorer(name: str, device: torch.device) -> Restorer | None:
     languages = read_manifest(name).get("restorer")
     if not languages:
         return None
-    words = optional_file(name, english.FILE) or Path(name, english.FILE)
-    in_english = english.EnglishRestorer.load(words.parent)
+    words = optional_file(name, RESTORER_FILE) or Path(name, RESTORER_FILE)
     if "chinese" not in languages:
-        return Restorer(in_english)
+        return Restorer.load(words.parent)
     in_chinese = ChineseRestorer(*_load_reader(name, _CHINESE_RESTORER, device))
-    return Restorer(in_english, lambda: in_chinese)
+    return Restorer.load(words.parent, lambda: in_chinese)
 
 
 def saved_suspect_reader(name: str, device: torch.device) -> tuple[Graph, CharacterModel] | None:

@@ -11,7 +11,6 @@ from inure.data.sources import Data
 from inure.errors import InputError
 from inure.languages.chinese.graph import checked_graph, load_graph
 from inure.languages.chinese.restorer import ChineseRestorer
-from inure.languages.english.rules.restorer import EnglishRestorer
 from inure.languages.restorer import Restorer
 from inure.spans import RESTORED_FIELDS, TEXT_FIELDS, Edits, edit_records, edit_texts, named
 from inure.workflows.lines import chunks, line_for
@@ -41,7 +40,7 @@ def restore(
     path = checked_graph(graph)
     default = cache(lambda: _default_chinese(path, device))
     if model is None:
-        restorer = Restorer(EnglishRestorer(), default)
+        restorer = Restorer(chinese=default)
     else:
         restorer = _restorer_of(os.path.expanduser(model), path, device)  # noqa: PTH111
         restorer.chinese = restorer.chinese or default
@@ -90,4 +89,4 @@ def _restorer_of(model: str, graph: str | None, device: str | None) -> Restorer:
             f"{model} is not a model with a restorer. Name a folder that `inure harden` wrote with "
             "respell, cvgi or change, or a Chinese masked language model, or leave out --model."
         )
-    return Restorer(EnglishRestorer(), lambda: chinese)
+    return Restorer(chinese=lambda: chinese)

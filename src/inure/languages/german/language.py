@@ -7,12 +7,16 @@ class German(Alphabetic):
     name, code = "german", "de"
     letters = Alphabetic.letters + "äöüß"
     one_letter_words = ""
+    endings = tuple("e en n s er es em st t te ten ung ungen in innen lich isch ern".split())
+    beginnings = tuple("un ge be ver ent er zer ab an auf aus ein weg vor nach mit".split())
+    sounds = "ae>ä oe>ö ue>ü ph>f v>u kk>ck"
+    capitalises_nouns, compounding = True, 2.5
     stop_words = frozenset(
         """der die das den dem des ein eine einen einem einer eines und oder aber denn dass wenn als
         wie weil ob ich du er sie es wir ihr mich dich sich uns euch mir dir ihm ihn ihnen mein
         meine dein deine sein seine ihre unser dieser diese dieses in im an am auf aus bei mit nach
         von vom zu zum zur für über unter um vor durch ist sind bin bist war waren hat haben habe
-        wird werden kann so auch nur noch schon sehr da hier was wer alle nicht kein
+        wird werden kann so auch nur noch schon sehr da hier was wer alle allen viel nicht kein
         keine""".split()
     )
     negations = frozenset(

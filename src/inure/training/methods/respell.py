@@ -1,6 +1,6 @@
 """Undo disguises before the model reads the text, and train on what still gets through.
 
-The default, in English and Chinese. It learns the task's words for the restorer, puts the simplest
+The default, in every language. It learns the task's words for the restorer, puts the simplest
 rules into the tokenizer, and trains on each text and on the worst of several disguised copies.
 """
 
@@ -11,8 +11,6 @@ from pydantic import Field
 
 from inure.languages.chinese.restorer import ChineseRestorer
 from inure.languages.edits import random_edits
-from inure.languages.english.rules.lexicon import Lexicon
-from inure.languages.english.rules.restorer import EnglishRestorer
 from inure.languages.known import languages_of
 from inure.languages.restorer import Restorer
 from inure.models.classifier.model import Classifier
@@ -55,8 +53,10 @@ class Respell(Method):
                 chinese = lambda: restorer  # noqa: E731
             self._graph = chinese().graph
         super().__init__(settings, victim, texts)
-        lexicon = Lexicon.learn(segment for row in texts for segment in row)
-        victim.restorer = Restorer(EnglishRestorer(lexicon, settings.doubt_names), chinese)
+        segments = (segment for row in texts for segment in row)
+        victim.restorer = Restorer.learn(
+            segments, doubts_names=settings.doubt_names, chinese=chinese
+        )
         # A reply model's tokenizer also reads the target, which must stay as it is.
         if victim.tokenizer.is_fast and isinstance(victim, Classifier):
             victim.tokenizer = with_normaliser(victim.tokenizer)

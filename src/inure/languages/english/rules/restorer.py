@@ -8,7 +8,7 @@ from typing import Any
 
 import regex
 
-from inure.folders import read_json, write_json
+from inure.folders import read_json
 from inure.languages.english.dictionary import attested
 from inure.languages.english.lookalikes import INVISIBLE, letter_behind
 from inure.languages.english.rules import spacing
@@ -47,10 +47,13 @@ class EnglishRestorer:
         stored = read_json(folder / FILE, _NEWEST_FORMAT)
         return cls(Lexicon(stored["words"], stored["pairs"]), stored.get("doubts_names", False))
 
-    def save(self, folder: Path) -> None:
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._lexicon, self._doubts_names)
+
+    def content(self) -> dict[str, Any]:
         learnt = {"words": self._lexicon.words, "pairs": self._lexicon.pairs}
         head = {"format": 2, "doubts_names": True} if self._doubts_names else {"format": 1}
-        write_json(folder / FILE, {**head, "language": "english", **learnt})
+        return {**head, "language": "english", **learnt}
 
     def edits(self, text: str) -> list[Edit]:
         # Each step blanks what it has dealt with, so that spans keep their places.

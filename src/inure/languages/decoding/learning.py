@@ -1,0 +1,100 @@
+"""Learning from pairs of a clean text and its disguised copy."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+
+import regex
+from rapidfuzz.distance import Levenshtein
+
+from inure.languages.chinese.script import has_chinese
+from inure.languages.decoding.costs import Rewrites
+from inure.languages.withheld import WITHHELD
+
+Pair = tuple[str, str]
+"""Clean, then disguised."""
+
+_EDGES = ".,;:?\"'()“”‘’„«»¿¡…"
+_PLAIN, _GAP = regex.compile(r"[a-z'._-]"), regex.compile(r"['._-]")
+_LONGEST_PIECE, _LONGEST_WORD = 3, 40
+_CHEAPEST, _CHEAPEST_LETTERS, _DEAREST = 0.2, 0.9, 2.0
+
+
+def learn_from_pairs(pairs: Iterable[Pair]) -> tuple[Rewrites, dict[str, str]]:
+    """The steps that the disguises take, and the word that each disguise most often hid."""
+    counts = Counter(word_pairs(pairs))
+    respellings = {written: meant for (meant, written), _ in reversed(counts.most_common())}
+    return rewrites_in(counts, least_words=2), dict(sorted(respellings.items()))
+
+
+def word_pairs(pairs: Iterable[Pair]) -> Iterator[Pair]:
+    """Words and their disguises, in lower case. Another word in a word's place is no disguise."""
+    for clean, disguised in pairs:
+        if has_chinese(clean):
+            continue
+        old, new = (
+            [one.strip(_EDGES) for one in text.casefold().split()] for text in (clean, disguised)
+        )
+        for step in Levenshtein.editops(old, new):
+            if step.tag == "replace":
+                meant, written = old[step.src_pos].rstrip("!"), new[step.dest_pos].rstrip("!")
+                if _is_a_disguise(meant, written):
+                    yield meant, written
+
+
+def _is_a_disguise(meant: str, written: str) -> bool:
+    if not (meant.isalpha() and len(meant) > 2 and 1 < len(written) <= _LONGEST_WORD):
+        return False
+    if (
+        meant == written
+        or len(meant) > _LONGEST_WORD
+        or not WITHHELD.isdisjoint(written + written.upper())
+    ):
+        return False
+    odd = sum(not (one.isascii() and one.isalpha()) for one in written if one not in meant)
+    return Levenshtein.distance(meant, written) <= odd + (len(meant) + 1) // 2
+
+
+def steps(meant: str, written: str) -> Iterator[Pair]:
+    """The pieces that differ. Those that only add or drop letters are typos, and left out."""
+    start = first = 0
+    for block in Levenshtein.opcodes(meant, written).as_matching_blocks():
+        old, new = meant[start : block.a], written[first : block.b]
+        if (len(old) == len(new) and not new.isalpha()) or (
+            len(old) == len(new) and not new.isascii()
+        ):
+            yield from zip(old, new, strict=True)
+        elif 0 < len(old) <= _LONGEST_PIECE and 0 < len(new) <= _LONGEST_PIECE and old != new[::-1]:
+            yield old, new
+        start, first = block.a + block.size, block.b + block.size
+
+
+def rewrites_in(pairs: Iterable[Pair], least_words: int) -> Rewrites:
+    """A step costs more, the more of the disguised words that could have taken it did not.
+
+    It counts once `least_words` disguises took it, or at once if it is a sign for one letter.
+    """
+    distinct = sorted(set(pairs))
+    words: dict[Pair, list[str]] = defaultdict(list)
+    for meant, written in distinct:
+        for step in set(steps(meant, written)):
+            words[step].append(meant)
+    chances = _chances({old for old, _ in words}, Counter(meant for meant, _ in distinct))
+    rewrites: Rewrites = {}
+    for (old, new), took in sorted(words.items()):
+        is_a_sign = len(old) == 1 and not _PLAIN.search(new)
+        cost = max(-math.log10(len(took) / (chances[old] + 1)), _CHEAPEST)
+        if is_a_sign or (len(took) >= least_words and cost <= _DEAREST and not _GAP.search(new)):
+            rewrites.setdefault(new, {})[old] = round(
+                min(max(cost, _CHEAPEST_LETTERS * (not is_a_sign)), _DEAREST), 1
+            )
+    return rewrites
+
+
+def _chances(pieces: set[str], words: Mapping[str, int]) -> Counter[str]:
+    chances: Counter[str] = Counter()
+    for word, count in words.items():
+        lengths = range(1, _LONGEST_PIECE + 1)
+        within = {word[at : at + length] for at in range(len(word)) for length in lengths}
+        chances.update(dict.fromkeys(within & pieces, count))
+    return chances

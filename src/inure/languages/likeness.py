@@ -1,0 +1,42 @@
+"""Which plain letters a character may stand for. Costs are in powers of ten."""
+
+import json
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+
+from inure.languages.withheld import WITHHELD
+
+TABLE_FILE = Path(__file__).parent / "data" / "likeness.json"
+"""Written by tools/build_likeness.py: for each plain string and cost, the characters."""
+
+_OF_ASCII = {
+    **{"0": {"o": 0.4}, "1": {"i": 0.4, "l": 0.7}, "2": {"z": 1.2}, "3": {"e": 0.4}},
+    **{"4": {"a": 0.4}, "5": {"s": 0.5}, "6": {"g": 0.9, "b": 1.0}, "7": {"t": 0.5, "l": 1.5}},
+    **{"8": {"b": 0.8}, "9": {"g": 0.7, "q": 1.4}, "@": {"a": 0.3, "o": 1.2}, "$": {"s": 0.3}},
+    **{"!": {"i": 0.4, "l": 0.9}, "|": {"l": 0.6, "i": 0.6}, "+": {"t": 0.6}, "(": {"c": 0.9}},
+    **{"<": {"c": 1.0}, "[": {"c": 1.2}, "{": {"c": 1.4}, "#": {"h": 1.0}, "&": {"e": 1.4}},
+    **{"^": {"a": 1.3}, "%": {"x": 1.5}, "/": {"l": 1.6, "i": 1.6}, "]": {"i": 1.6, "l": 1.6}},
+}
+
+
+def letters_for(character: str) -> Mapping[str, float]:
+    """Lower-case letters, or a short string or a digit, the cheapest first.
+
+    Empty for a plain letter, and for a character that no table knows.
+    """
+    return _OF_ASCII.get(character, {}) if character.isascii() else _table().get(character, {})
+
+
+@cache
+def _table() -> dict[str, dict[str, float]]:
+    listed = json.loads(TABLE_FILE.read_bytes())
+    groups = (
+        (float(cost), plain, each) for plain in listed for cost, each in listed[plain].items()
+    )
+    table: dict[str, dict[str, float]] = {}
+    for cost, plain, characters in sorted(groups):
+        for character in characters:
+            if character not in WITHHELD:
+                table.setdefault(character, {})[plain] = cost
+    return table
