@@ -63,7 +63,8 @@ def test_every_attack_repeats_keeps_its_budget_and_takes_odd_text(
 
 
 def test_the_standard_suite_holds_every_search():
-    assert sorted(SUITES["standard"].attacks) == SEARCHES
+    standard, too_slow = SUITES["standard"], ("charmer", "exhaustive")
+    assert sorted(standard.attacks + standard.for_filters + too_slow) == SEARCHES
 
 
 @pytest.mark.parametrize("name", [name for name in ON_WORDS if name != "hotflip"])
@@ -203,5 +204,5 @@ def test_swaps_keep_sentiment_part_of_speech_and_negation():
 )
 def test_a_suite_runs_the_attacks_for_the_languages_of_the_rows(encoder, rows, english, chinese):
     settings = {"encoder": encoder} if english else {}
-    ran = inure.audit(named_scores, rows, settings=settings).summary["attacks"]
+    ran = inure.audit(named_scores, rows, suite="quick@1", settings=settings).summary["attacks"]
     assert ("deepwordbug" in ran, "graph" in ran, "argot" in ran) == (english, chinese, chinese)

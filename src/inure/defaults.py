@@ -6,6 +6,6 @@ PERTURB_RATE = 0.3
 METHOD = "respell"
 OBJECTIVE = "change"
 GENERATOR = "facebook/bart-base"
-SUITE = "quick"
+SUITE, FILTER_SUITE = "quick", "filter"
 UNIHAN = "/usr/share/unicode"
 FONT = "/usr/share/fonts/truetype/wqy/wqy-microhei.ttc"

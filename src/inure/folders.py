@@ -90,6 +90,11 @@ def check_free(folder: Path, resume: bool) -> None:
         )
 
 
+def begun_with(folder: Path) -> dict[str, Any] | None:
+    """The setup of the run that `folder` holds."""
+    return read_json(folder / SETUP, _SETUP_FORMAT) if (folder / SETUP).is_file() else None
+
+
 @contextmanager
 def claim(folder: Path, setup: Mapping[str, Any], resume: bool) -> Iterator[None]:
     """Hold `folder` for one run. Resuming needs the very `setup` that the run began with."""

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Literal, NamedTuple
 
 from inure.attacks.budget import Budget, BudgetSettings
 from inure.data.rows import Row
+from inure.languages.base import Language
 from inure.languages.known import all_words
 from inure.settings import Settings
 from inure.spans import Edits, Texts, Word
@@ -34,6 +35,9 @@ class Target:
     unknown_token: str
     max_queries: int
     rng: Random
+    budget: Budget
+    language: Language | None
+    """The row's, or None for one that inure lacks."""
     has_flat_scores: bool = False
 
     def is_progress(self, margin: float, lowest: float) -> bool:
@@ -57,9 +61,23 @@ class Attack(ABC):
     task: ClassVar[Literal["labels", "replies", "any"]] = "any"
     seeks_length: ClassVar[bool] = False
     """Whether it wants long replies, and so searches on after a reply has got worse."""
+    keeps_own_rules: ClassVar[bool] = False
+    """Named by itself, it follows its paper or its author, and not the rule of validity."""
+    needs_validity: ClassVar[bool] = False
+    """It is under that rule even beside a suite of version 1."""
+    edits_blindly: ClassVar[bool] = False
+    """With no limit on words, it would leave a text unreadable."""
+    is_exact: ClassVar[bool] = False
+    """Whether it tries everything that its threat allows."""
+    own_max_queries: ClassVar[int | None] = None
+    """In place of the default, for one that cannot do its work within it."""
 
     def __init__(self, settings: Any, device: str | None) -> None:
         self.settings = settings
+
+    def learn_from(self, rows: Sequence[Row]) -> None:
+        """Before any search, it is shown the audited rows."""
+        return None
 
     def budget(self, texts: Texts) -> Budget:
         """What it may change of these texts. The job refuses every candidate beyond it."""

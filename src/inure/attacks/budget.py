@@ -4,11 +4,12 @@ import math
 from collections.abc import Iterable
 
 import regex
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 from rapidfuzz.distance import Levenshtein
 
+from inure.languages.validity import Validity
 from inure.settings import Settings
-from inure.spans import Edits, Texts, words_changed
+from inure.spans import Edit, Edits, Texts, words_changed
 
 
 class BudgetSettings(Settings):
@@ -26,15 +27,39 @@ class BudgetSettings(Settings):
             raise ValueError(f"it is not a regular expression ({error})") from None
         return pattern
 
+    def most_words(self, words: int) -> float:
+        """Of a text that has so many."""
+        return min(self.max_words or math.inf, share_of(words, self.max_word_share))
+
+
+class ScaledSettings(BudgetSettings):
+    """A share of the text's words, but never fewer than `min_words`."""
+
+    min_words: int = Field(3, ge=1)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _a_given_share_is_meant(cls, given: dict[str, object]) -> dict[str, object]:
+        return {"min_words": 1, **given} if "max_word_share" in given else given
+
+    def most_words(self, words: int) -> float:
+        by_share = max(share_of(words, self.max_word_share), self.min_words)
+        return min(self.max_words or math.inf, by_share)
+
+
+def share_of(words: int, share: float | None) -> float:
+    # Rounded first, or 0.28 of 25 words would be 8.
+    return max(math.ceil(round(share * words, 9)), 1) if share else math.inf
+
 
 class Budget:
     def __init__(self, settings: BudgetSettings, texts: Texts, words: int) -> None:
         self._texts = texts
         self._max_distance = settings.max_distance
-        share = settings.max_word_share
-        # Rounded first, or 0.28 of 25 words would be 8.
-        by_share = max(math.ceil(round(share * words, 9)), 1) if share else math.inf
-        self.most_words = min(settings.max_words or math.inf, by_share)
+        self.words, self.most_words = words, settings.most_words(words)
+        self._validity: Validity | None = None
+        self._wants_disguises = False
+        self._admitted: set[Edit] = set()
         self._protected = [
             [match.span() for match in regex.finditer(settings.protect, text) if match[0]]
             if settings.protect
@@ -42,18 +67,38 @@ class Budget:
             for text in texts
         ]
 
+    def put_under(self, validity: Validity, wants_disguises: bool) -> None:
+        self._validity, self._wants_disguises = validity, wants_disguises
+
     def is_open(self, start: int, end: int, segment: int) -> bool:
+        if self._validity and not self._validity.spares_payload(start, end, segment):
+            return False
         return not any(first < end and start < last for first, last in self._protected[segment])
 
+    def admits(self, edit: Edit) -> bool:
+        return self.is_open(edit.start, edit.end, edit.segment) and not (
+            self._validity and self._wants_disguises and not self._validity.is_disguise(edit)
+        )
+
     def allows(self, edits: Edits) -> bool:
-        if not all(self.is_open(edit.start, edit.end, edit.segment) for edit in edits):
+        # A search asks about its kept edits again and again.
+        if not all(map(self.admits, set(edits) - self._admitted)):
             return False
-        changes = [(self._texts[e.segment][e.start : e.end], e.replacement) for e in edits]
-        if sum(words_changed(*change) for change in changes) > self.most_words:
+        self._admitted = set(edits)
+        if sum(map(self.cost, edits)) > self.most_words:
             return False
         return self._max_distance is None or self._max_distance >= sum(
-            Levenshtein.distance(*change) for change in changes
+            Levenshtein.distance(self._original(edit), edit.replacement) for edit in edits
         )
+
+    def cost(self, edit: Edit) -> int:
+        """In words. One that is run together with its neighbours changes them too."""
+        original = self._original(edit)
+        joined = original.count(" ") if edit.kind == "run-together" else 0
+        return words_changed(original, edit.replacement) + joined
+
+    def _original(self, edit: Edit) -> str:
+        return self._texts[edit.segment][edit.start : edit.end]
 
     def allowed(self, candidates: Iterable[Edits]) -> list[Edits]:
         return list(filter(self.allows, candidates))

@@ -1,6 +1,7 @@
 """One attack on one row: its queries, and the judging of what its search finds."""
 
 import math
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from statistics import mode
@@ -16,6 +17,8 @@ from inure.spans import Edits, Texts, edit_texts
 
 REFUSED = 1e6
 """The margin of a candidate that is over the budget, or has strayed too far to count."""
+_CHARACTERS_A_STEP = 1_000_000
+"""A request for more is served in several steps."""
 
 
 @dataclass(kw_only=True)
@@ -31,14 +34,17 @@ class Job:
     detail: str | None = None
     edits: Edits = ()
     _tried: set[int] = field(default_factory=set)
-    _seen: set[Texts] = field(default_factory=set)
+    _seen: set[int] = field(default_factory=set)
+    """Hashes, so that long texts cost no memory."""
     _request: Request | None = None
     _asked: list[Edits] = field(default_factory=list)
+    _unasked: deque[Edits] = field(default_factory=deque)
+    _answered: dict[Edits, float] = field(default_factory=dict)
     _is_spent: bool = False
     _margins: list[float] | None = None
 
     def __post_init__(self) -> None:
-        self._seen.add(self.row.texts)
+        self._seen.add(hash(self.row.texts))
 
     @property
     def queries(self) -> int:
@@ -54,27 +60,32 @@ class Job:
         """Advance the search, which may end the job. `take` gets the scores of these texts."""
         if self.outcome or self.search is None:
             return []
+        if not self._unasked:
+            self._advance(self.search)
+        self._asked, inputs, room = [], [], _CHARACTERS_A_STEP
+        while self._unasked and room > 0:
+            edits = self._unasked.popleft()
+            texts = edit_texts(self.row.texts, edits)
+            if hash(texts) not in self._seen and self.queries >= self.max_queries:
+                self._is_spent = True
+                break
+            self._seen.add(hash(texts))
+            self._asked.append(edits)
+            inputs.append(texts + self.row.context)
+            room -= sum(map(len, texts))
+        return inputs
+
+    def _advance(self, search: Search) -> None:
         try:
-            request = self._request = (
-                next(self.search) if self._margins is None else self.search.send(self._margins)
-            )
+            request = next(search) if self._margins is None else search.send(self._margins)
         except StopIteration:
             self._end(None if self.candidates else "no_candidates")
-            return []
-        self._asked, inputs = [], []
+            return
+        self._request, self._answered, wanted = request, {}, request.candidates
         if request.estimated_from is None:
-            wanted = request.candidates
             if not request.is_probe:
                 wanted = self._worth_asking(self.budget.allowed(wanted) if self.budget else wanted)
-            for edits in wanted:
-                texts = edit_texts(self.row.texts, edits)
-                if texts not in self._seen and self.queries >= self.max_queries:
-                    self._is_spent = True
-                    break
-                self._seen.add(texts)
-                self._asked.append(edits)
-                inputs.append(texts + self.row.context)
-        return inputs
+            self._unasked.extend(wanted)
 
     def take(self, scores: Sequence[Score], scorer: Scorer) -> None:
         """End the job if it has succeeded, failed or run out of queries."""
@@ -84,8 +95,9 @@ class Job:
             self._estimate(request.estimated_from, request.candidates, scorer)
             return
         self._tried.update(() if request.is_probe else map(hash, self._asked))
-        margins = self._judge(scores, scorer)
-        self._margins = [margins.get(edits, REFUSED) for edits in request.candidates]
+        self._answered |= self._judge(scores, scorer)
+        if not self._unasked:
+            self._margins = [self._answered.get(edits, REFUSED) for edits in request.candidates]
         if self._is_spent and not self.outcome:
             self._end("out_of_queries")
 

@@ -13,6 +13,7 @@ from inure.spans import Edit, Edits, Word
 
 class OwnAttack(GreedyAttack):
     language = "any"
+    keeps_own_rules = True
     spared_words = frozenset()
     name: str
     disguises: Callable[[str, Random], Iterable[str]]

@@ -1,5 +1,6 @@
 """Advances many searches together, so that the model gets full batches."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
@@ -7,8 +8,13 @@ from typing import Any
 
 from inure.attacks.job import Job
 from inure.attacks.scorer import Score, Scorer
+from inure.spans import Texts
 
 _SEARCHES_AT_ONCE, _SEARCHES_AT_ONCE_ON_GPU = 96, 512
+_CHARACTERS_IN_FLIGHT = 8_000_000
+"""Of the candidates in one round."""
+_CHARACTERS_UNDER_ATTACK = 1_000_000
+"""Of the rows whose searches have begun, each of which holds a list of its words."""
 
 
 class _Group:
@@ -16,21 +22,33 @@ class _Group:
 
     def __init__(self, waiting: Iterator[Job], size: int, scorer: Scorer) -> None:
         self._waiting, self._size, self._scorer = waiting, size, scorer
+        self._resting: deque[Job] = deque()
+        """Begun, but the last round had no room for them."""
         self.asking: list[tuple[Job, int]] = []
         self.encodings: list[Any] = []
 
     def prepare(self) -> Iterator[Job]:
         """Gather the next candidates, and yield the jobs that have ended."""
-        running, self.asking = (job for job, _ in self.asking), []
-        inputs = []
-        for source in (running, self._waiting):
-            while len(self.asking) < self._size and (job := next(source, None)):
-                own = job.next_inputs()
-                if job.outcome:
-                    yield job
-                else:
-                    self.asking.append((job, len(own)))
-                    inputs += own
+        self._resting.extend(job for job, _ in self.asking)
+        self.asking, self.encodings = [], []
+        inputs: list[Texts] = []
+        in_flight = under_attack = 0
+        while in_flight < _CHARACTERS_IN_FLIGHT:
+            has_room = len(self.asking) < self._size and under_attack < _CHARACTERS_UNDER_ATTACK
+            if self._resting:
+                job = self._resting.popleft()
+            elif has_room and (new := next(self._waiting, None)):
+                job = new
+            else:
+                break
+            own = job.next_inputs()
+            if job.outcome:
+                yield job
+            else:
+                self.asking.append((job, len(own)))
+                inputs += own
+                in_flight += sum(len(text) for texts in own for text in texts)
+                under_attack += sum(map(len, job.row.texts))
         self.encodings = self._scorer.victim.encode(inputs)
 
     def judge(self, scores: Iterable[Score]) -> None:

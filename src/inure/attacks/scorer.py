@@ -32,6 +32,9 @@ class Scorer:
             same_weights._cache if same_weights else OrderedDict()
         )
 
+    def keep_full_precision(self) -> None:
+        self._low_precision = False
+
     def look_for_noise(self, inputs: Sequence[Texts]) -> None:
         """If the model answers one batch in two ways, every later score is a mean over draws."""
         encodings = self.victim.encode(list(islice(cycle(inputs), TEXTS_ASKED_AGAIN)))

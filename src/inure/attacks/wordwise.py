@@ -28,7 +28,7 @@ class WordAttack(Attack):
     def open_words(self, target: Target) -> tuple[list[Word], Budget]:
         """The words that may be edited. One beyond the model's window would waste the budget."""
         words = self.words(target.row.texts)
-        budget = self.budget(target.row.texts)
+        budget = target.budget
         return [
             word
             for word in words

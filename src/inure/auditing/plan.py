@@ -1,23 +1,32 @@
 """Which attacks to run and how, settled before any long work."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from inure import defaults
 from inure.attacks import ATTACKS
 from inure.attacks.base import Attack, Search, Target
+from inure.attacks.budget import Budget
+from inure.attacks.disguising import DisguiseSettings
 from inure.attacks.own import attack_class
-from inure.attacks.suites import REPLY_SUITES, SUITES, Suite
+from inure.attacks.suites import REPLY_SUITES, SUITES, Suite, suite_named
+from inure.auditing.rules import RULES, ValiditySettings, began_without_rules
 from inure.data.dataset import Dataset
-from inure.errors import InputError, unknown_name
-from inure.languages.known import languages_of
+from inure.errors import InputError
+from inure.languages.base import Language
+from inure.languages.known import LANGUAGES, identify_all, language_of, languages_of
+from inure.languages.validity import Validity
 from inure.progress import note
 from inure.registry import Component, name_of
 from inure.runtime.victim import Victim
 from inure.settings import Settings, at_least_one
+from inure.spans import Texts
 
 _NO_SUITE = Suite(0, ())
+_STATED_BUDGET = DisguiseSettings.model_validate({})
 
 
 @dataclass(frozen=True)
@@ -29,39 +38,81 @@ class Plan:
     suite_rules: Suite
     seed: int
     max_queries: int
+    own_max_queries: dict[str, int]
+    named: Collection[str]
+    validity: ValiditySettings | None
+    """None under the rules of version 1."""
+
+    def queries_for(self, name: str) -> int:
+        return self.own_max_queries.get(name, self.max_queries)
 
     def search(self, name: str, target: Target) -> Search:
         attack = self.attacks[name]
-        for _ in range(self.suite_rules.starts if attack.edits else 1):
+        if self.validity and _rewords_english(attack) and target.language != LANGUAGES["english"]:
+            return
+        for _ in range(self.suite_rules.starts if attack.edits and not attack.is_exact else 1):
             yield from attack.search(target)
+
+    def terms(self, name: str, texts: Texts) -> tuple[Budget, Language | None]:
+        """What an attack may change of a row, and the row's language."""
+        attack = self.attacks[name]
+        budget, is_disguise = attack.budget(texts), attack.family == "disguise"
+        if not self.validity and not attack.needs_validity:
+            return budget, language_of(" ".join(texts))
+        validity = Validity(texts, not (self.validity and self.validity.edit_payload))
+        is_named = name in self.named
+        if not (is_named and attack.keeps_own_rules):
+            budget.put_under(validity, is_disguise)
+        if is_disguise and budget.most_words == math.inf and (attack.edits_blindly or not is_named):
+            budget.most_words = _STATED_BUDGET.most_words(budget.words)
+        return budget, validity.language
 
     def setup(self) -> dict[str, Any]:
         return {
             "suite": self.suite,
             "suite_version": self.suite_rules.version if self.suite else None,
+            "rules": {"version": RULES, **self.validity.model_dump()} if self.validity else None,
             "attacks": {
                 name: attack.settings.model_dump() for name, attack in self.attacks.items()
             },
             "after": {name: earlier for name, earlier in self.after.items() if earlier} or None,
             "seed": self.seed,
             "max_queries": self.max_queries,
+            "own_max_queries": self.own_max_queries or None,
         }
+
+
+def _rewords_english(attack: Attack | type[Attack]) -> bool:
+    return attack.language == "english" and attack.family == "rewording"
 
 
 class AttackChoice:
     def __init__(
-        self, attacks: Component | Sequence[Component] | None, suite: str | None, data: Dataset
+        self,
+        attacks: Component | Sequence[Component] | None,
+        suite: str | None,
+        data: Dataset,
+        evades: bool = False,
+        resumes: Path | None = None,
     ) -> None:
+        """`evades` says that the model is a filter, and `resumes` is the run's folder."""
         given = [attacks] if isinstance(attacks, str) or callable(attacks) else list(attacks or ())
         named = {name_of(one): attack_class(one) for one in given}
         if len(named) < len(set(given)):
             raise InputError("Two of the attacks have one name. Rename a function.")
         names = list(named)
         has_recorded = any(row.adversarial for row in data.rows)
+        is_old = began_without_rules(resumes)
         if not names and not suite:
-            suite, names = defaults.SUITE, ["replay"] * has_recorded
-        if suite and suite not in SUITES:
-            raise unknown_name("suite", suite, SUITES)
+            suite = defaults.FILTER_SUITE if evades and not is_old else defaults.SUITE
+            names = ["replay"] * has_recorded
+        suites = REPLY_SUITES if data.is_dialogue else SUITES
+        suite = f"{suite}@1" if is_old and f"{suite}@1" in suites else suite
+        self._suite = suite_named(suite, suites) if suite else _NO_SUITE
+        self._suite_name = suite and suite.partition("@")[0]
+        self._has_rules = not (is_old or data.is_dialogue or self._suite.version == 1)
+        self.arguments: dict[str, Any] = {"attacks": given or list(names), "suite": suite}
+        """Those of `audit` that make this same choice."""
         if "replay" in names and not has_recorded:
             raise InputError(
                 f"replay needs recorded attacks, and {data.source} has none in a column named "
@@ -77,21 +128,29 @@ class AttackChoice:
                 )
         # Almost any change of a reply lowers some score, so a rate means little without it.
         names += ["random"] * data.is_dialogue
-        self._named, self._suite_name = names, suite
-        self._suite = (REPLY_SUITES if data.is_dialogue else SUITES)[suite] if suite else _NO_SUITE
+        self._named = names
         self._max_queries = defaults.MAX_REPLY_QUERIES if data.is_dialogue else defaults.MAX_QUERIES
-        languages = {"any", *languages_of(row.texts for row in data.rows)}
-        in_suite = [
-            name
-            for name in self._suite.attacks + self._suite.for_flat_scores
-            if ATTACKS.load(name).language in languages
-        ]
+        listed = self._suite.attacks + self._suite.for_flat_scores
+        in_suite = self._in_languages_of(data, listed + self._suite.for_filters * evades)
         self._classes = {
             name: named.get(name) or ATTACKS.load(name) for name in (*in_suite, *names)
         }
+        was_quick = self._has_rules and self._suite_name in (defaults.SUITE, defaults.FILTER_SUITE)
+        first = SUITES["quick@1"]
+        self._retired = [
+            name
+            for name in (first.attacks + first.for_flat_scores) * was_quick
+            if name not in self._classes
+        ]
+
+    def __len__(self) -> int:
+        return len(self._classes)
 
     def settings_classes(self) -> dict[str, type[Settings]]:
-        return {name: attack.settings_class for name, attack in self._classes.items()}
+        """Also of what the default suite once held, so that an older command still runs."""
+        attacks = self._classes | {name: ATTACKS.load(name) for name in self._retired}
+        owners = {name: attack.settings_class for name, attack in attacks.items()}
+        return owners | ({"validity": ValiditySettings} if self._has_rules else {})
 
     def plan(
         self,
@@ -110,8 +169,38 @@ class AttackChoice:
             else []
             for at, name in enumerate(fitting)
         }
-        budget = max_queries or self._max_queries
-        return Plan(attacks, after, self._suite_name, self._suite, seed, budget)
+        self._note_idle_settings(settings)
+        own = {name: attack.own_max_queries for name, attack in attacks.items() if not max_queries}
+        validity = settings.get("validity")
+        return Plan(
+            attacks,
+            after,
+            self._suite_name,
+            self._suite,
+            seed,
+            max_queries or self._max_queries,
+            {name: most for name, most in own.items() if most},
+            self._named,
+            validity if isinstance(validity, ValiditySettings) else None,
+        )
+
+    def _in_languages_of(self, data: Dataset, names: Sequence[str]) -> list[str]:
+        scripts = {"any", *languages_of(row.texts for row in data.rows)}
+        names = [name for name in names if ATTACKS.load(name).language in scripts]
+        english = [name for name in names if _rewords_english(ATTACKS.load(name))]
+        if self._has_rules and english:
+            spoken = identify_all(row.texts for row in data.rows)
+            return [name for name in names if name not in english or LANGUAGES["english"] in spoken]
+        return names
+
+    def _note_idle_settings(self, settings: Mapping[str, Settings]) -> None:
+        used = [one.model_fields_set for name, one in settings.items() if name not in self._retired]
+        given = {key for name in self._retired for key in settings[name].model_fields_set}
+        if idle := sorted(given.difference(*used)):
+            note(
+                f"No attack of the suite {self._suite_name} takes {', '.join(idle)} any more. "
+                "--suite quick@1 runs those that do."
+            )
 
     def _fits(self, name: str, victim: Victim) -> bool:
         if self._classes[name].needs_gradients and not victim.has_gradients:

@@ -53,7 +53,9 @@ def facts_of(
     name: str, lines: Sequence[Line], plan: Plan, trained_on: Collection[str]
 ) -> dict[str, Any]:
     """The fields of `AttackFacts` that both tasks count alike."""
+    is_cut = any(line.outcome == "error" or line.detail == "out_of_queries" for line in lines)
     return {
+        "exact": not is_cut if plan.attacks[name].is_exact else None,
         "family": plan.attacks[name].family,
         "after": plan.after[name],
         "trained_on": any(edit in trained_on for edit in plan.attacks[name].edits),

@@ -39,6 +39,10 @@ class AuditTask(ABC):
     def __init__(self, data: Dataset, plan: Plan, scorer: Scorer) -> None:
         self.data, self.plan, self.scorer = data, plan, scorer
         self.clean: dict[int, Score] = {}
+        for attack in plan.attacks.values():
+            attack.learn_from(data.rows)
+            if attack.is_exact:  # Half precision could miss a typo that only just works.
+                scorer.keep_full_precision()
 
     def score_clean_rows(self) -> None:
         scores = clean_scores(self.data, self.scorer)
@@ -47,17 +51,20 @@ class AuditTask(ABC):
 
     def start_search(self, job: Job, margin: float) -> None:
         victim, plan, row = self.scorer.victim, self.plan, job.row
+        job.max_queries = plan.queries_for(job.attack)
+        job.budget, language = plan.terms(job.attack, row.texts)
         target = Target(
             row,
             margin,
             victim.visible(row.input),
             victim.unknown_token,
-            plan.max_queries,
+            job.max_queries,
             rng_for(plan.seed, row.index, job.attack),
+            job.budget,
+            language,
             victim.has_flat_scores,
         )
         job.search = plan.search(job.attack, target)
-        job.budget = plan.attacks[job.attack].budget(row.texts)
 
     @abstractmethod
     def comparable_scores(self) -> list[float | None]:

@@ -59,7 +59,7 @@ Suite = Annotated[
     Option(
         "--suite",
         metavar="NAME",
-        help=f"A set of attacks. Default: {defaults.SUITE}.",
+        help=f"A set of attacks. Default: {defaults.SUITE}; {defaults.FILTER_SUITE} with --evade.",
         autocompletion=completing("suites"),
     ),
 ]

@@ -17,7 +17,7 @@ from inure.languages.disguises.layout import END_OF_OVERRIDE, MARKUP, OVERRIDE
 from inure.languages.disguises.letters import VOWELS, letters_of
 from inure.languages.disguises.spelling import is_common, sound_spellings
 from inure.languages.disguises.symbols import MASKS
-from inure.languages.known import identify
+from inure.languages.known import LANGUAGES, identify
 from inure.languages.prose import language_for, payload_spans
 from inure.spans import Edit, Texts
 
@@ -61,12 +61,13 @@ class Validity:
             before = _LETTERS_BEFORE.search(text, 0, edit.start)[0]
             after = _LETTERS_AFTER.match(text, edit.end)[0]
             old, new = before + old + after, before + new + after
-        return bool(old) and reads_as(new, old, language_for(old, self.language))
+        return bool(old) and _reads_as(new, old, language_for(old, self.language).name)
 
 
 @lru_cache(maxsize=20_000)
-def reads_as(written: str, word: str, language: Language) -> bool:
+def _reads_as(written: str, word: str, language_name: str) -> bool:
     """Signs and other alphabets are taken on trust, so long as they hide at most half a word."""
+    language = LANGUAGES[language_name]
     seen, word = _as_drawn(written), _as_drawn(word)
     if seen == word:
         return True

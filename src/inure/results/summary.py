@@ -22,6 +22,8 @@ class AttackFacts(Record):
     no_candidates: int
     tried: Omitted[int] = None
     """The rows on which the model scored a candidate of it."""
+    exact: Omitted[bool] = None
+    """For an attack that tries all that its threat allows: whether it got to the end each time."""
     success_rate: float
     mean_queries: float
 

@@ -113,7 +113,7 @@ def audit(
     more = MOST_SPARE_ROWS * (false_positive_rate is not None)
     whole = read_dataset(data, columns, encoding, rows and rows + more, label_map)
     dataset, spare = audited_and_spare(whole, rows, bool(more), seed, "--rows")
-    choice = AttackChoice(attacks, suite, dataset)
+    choice = AttackChoice(attacks, suite, dataset, evade is not None, folder)
     task = TaskChoice(dataset, label_map, target, evade, device, thresholds, spare)
     owners = choice.settings_classes() | task.settings_classes()
     configured = configure(owners, settings, graph=checked_graph(graph), template=prompt)

@@ -75,9 +75,8 @@ def harden(
         data, eval, columns, encoding, (rows, eval_rows), label_map, seed, thresholds
     )
     task = TaskChoice(held, label_map, target, evade, device, thresholds, spare)
-    training_run = TrainingRun(
-        model, tokenizer, chosen, training, task, AttackChoice(attacks, suite, held)
-    )
+    choice = AttackChoice(attacks, suite, held, evade is not None, folder)
+    training_run = TrainingRun(model, tokenizer, chosen, training, task, choice)
     training_run.set_up(settings, checked_graph(graph), seed, max_queries)
     with claim(folder, training_run.setup, resume):
         before, after = training_run.train(folder)

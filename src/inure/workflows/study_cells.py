@@ -76,7 +76,7 @@ class CellRunner:
             write_json(folder / _RECORD, record | {"seconds": None, "scores": {}})
             return
         task = TaskChoice(held, part.label_map, None, part.evade, self._device)
-        attacks = AttackChoice(cell.audit.attacks, cell.audit.suite, held)
+        attacks = self._attacks(cell, held)
         training_run = TrainingRun(model, None, MethodChoice(cell.method), training, task, attacks)
         training_run.set_up(settings, None, cell.seed, cell.audit.max_queries)
         with claim(folder, training_run.setup | {"identity": record["identity"]}, resume=True):
@@ -92,7 +92,7 @@ class CellRunner:
         step = self._design.steps.get(cell.model.strip("{}"))
         model, device = (step and step.model) or cell.model, str(pick_device(self._device))
         training, held = self._rows(cell)
-        attacks = len(AttackChoice(cell.audit.attacks, cell.audit.suite, held).settings_classes())
+        attacks = len(self._attacks(cell, held))
         seconds = cost.audit_seconds(model, held, attacks, device)
         if cell.method in _UNTRAINED:
             return seconds
@@ -101,6 +101,10 @@ class CellRunner:
         return seconds + cost.training_seconds(
             model, cell.method, training, trainer.epochs or 1, device
         )
+
+    def _attacks(self, cell: Cell, held: Dataset) -> AttackChoice:
+        evades = cell.data.evade is not None
+        return AttackChoice(cell.audit.attacks, cell.audit.suite, held, evades, self._out)
 
     def _audit_as_it_is(self, cell: Cell, model: str, held: Dataset, settings: Any) -> None:
         part, is_prompted = cell.data, cell.method == "prompt"
@@ -111,7 +115,7 @@ class CellRunner:
             model,
             self._file(part.eval),
             out=self._folder(cell) / "audit" / "after",
-            **options | cell.audit.model_dump(),
+            **options | cell.audit.model_dump() | self._attacks(cell, held).arguments,
             rows=part.eval_rows,
             prompt=part.prompt if is_prompted else None,
             label_map=part.label_map,

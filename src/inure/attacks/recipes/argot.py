@@ -24,6 +24,7 @@ class ArgotSettings(BudgetSettings):
 
 
 class Argot(GreedyAttack):
+    keeps_own_rules = True
     settings_class = ArgotSettings
     family = "rewording"
     language = "chinese"

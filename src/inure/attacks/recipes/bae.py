@@ -22,6 +22,7 @@ class BaeSettings(MaskedLmSettings):
 
 
 class Bae(GreedyAttack):
+    keeps_own_rules = True
     settings_class = BaeSettings
     settings: BaeSettings
     family = "rewording"

@@ -22,6 +22,7 @@ class BertAttackSettings(MaskedLmSettings):
 
 
 class BertAttack(GreedyAttack):
+    keeps_own_rules = True
     settings_class = BertAttackSettings
     settings: BertAttackSettings
     family = "rewording"

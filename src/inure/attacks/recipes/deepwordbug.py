@@ -14,6 +14,7 @@ class DeepWordBugSettings(BudgetSettings):
 
 
 class DeepWordBug(GreedyAttack):
+    keeps_own_rules = True
     settings_class = DeepWordBugSettings
     edits = ("typo",)
 

@@ -15,9 +15,11 @@ _MOST_SENTENCES = 3
 
 
 class Distract(PaddingAttack):
+    keeps_own_rules = True
+
     def search(self, target: Target) -> Search:
-        budget, places = self.budget(target.row.texts), self.places(target)
-        language = language_of(" ".join(target.row.texts))
+        budget, places = target.budget, self.places(target)
+        language = target.language or language_of(" ".join(target.row.texts))
         sentences = [*language.empty_sentences, *_handle_and_link(target.rng)]
         kept: list[str] = []
         for _ in range(_MOST_SENTENCES):

@@ -22,6 +22,7 @@ class GeneratorSettings(BudgetSettings, SamplingSettings):
 class Generated(Attack):
     settings_class = GeneratorSettings
     settings: GeneratorSettings
+    keeps_own_rules = True
     family = "rewording"
     language = "any"
     edits = ("generator",)
@@ -37,7 +38,7 @@ class Generated(Attack):
 
     def search(self, target: Target) -> Search:
         texts, settings = target.row.texts, self.settings
-        budget = self.budget(texts)
+        budget = target.budget
         seen = tuple(text[:end] for text, end in zip(texts, target.visible, strict=True))
         # Training takes the lowest numbers, so these are never texts that the model has seen.
         numbers = [2**32 + target.rng.getrandbits(32) for _ in range(settings.draws)]

@@ -23,14 +23,15 @@ class GoodWordSettings(BudgetSettings):
 
 
 class GoodWord(PaddingAttack):
+    keeps_own_rules = True
     settings_class = GoodWordSettings
     settings: GoodWordSettings
     task = "labels"
 
     def search(self, target: Target) -> Search:
-        texts, budget, places = target.row.texts, self.budget(target.row.texts), self.places(target)
+        texts, budget, places = target.row.texts, target.budget, self.places(target)
         size = min(self.settings.pool, max(target.max_queries // 2, 1))
-        pool = _common_words(language_of(" ".join(texts)).name, size)
+        pool = _common_words((target.language or language_of(" ".join(texts))).name, size)
         # These texts are the same for every row, so the model scores them once.
         alone = [
             tuple(Edit(0, len(text), word, "probe", segment) for segment, text in enumerate(texts))

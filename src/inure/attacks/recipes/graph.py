@@ -21,6 +21,7 @@ class GraphSettings(BudgetSettings):
 
 
 class GraphAttack(GreedyAttack):
+    keeps_own_rules = True
     settings_class = GraphSettings
     language = "chinese"
     edits = ("graph",)

@@ -4,14 +4,15 @@ Disguises the whole text at random until the label changes, then takes back each
 needed. The paper swaps synonyms, and ends with a genetic search for the closest text.
 """
 
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 
 from pydantic import Field
 
 from inure.attacks.base import Request, Search, Target
 from inure.attacks.budget import Budget, BudgetSettings
+from inure.attacks.halving import needed
 from inure.attacks.wordwise import WordAttack
-from inure.spans import Edit, Edits, Word
+from inure.spans import Edits, Word
 
 _DRAWS_AT_ONCE = 8
 
@@ -25,6 +26,7 @@ class HardLabel(WordAttack):
     settings: HardLabelSettings
     task = "labels"
     language = "any"
+    edits_blindly = True
     edits = ("typo", "double-typo", "homoglyph", "leetspeak", "spacing", "graph")
 
     def search(self, target: Target) -> Search:
@@ -39,8 +41,8 @@ class HardLabel(WordAttack):
             left -= len(drawn)
             fooling = [edits for edits, margin in zip(drawn, margins, strict=True) if margin < 0]
             if fooling:
-                needed, left = yield from self._needed(min(fooling, key=len), left)
-                drawn.insert(0, needed)
+                fewest, left = yield from needed(min(fooling, key=len), left)
+                drawn.insert(0, fewest)
             # The model has seen these, so they cost no query. Only now can one count.
             if allowed := budget.allowed(drawn):
                 yield Request(allowed)
@@ -50,25 +52,8 @@ class HardLabel(WordAttack):
         rng = target.rng
         least = int(min(budget.most_words, (len(words) + 1) // 2))
         chosen = rng.sample(words, rng.randint(least, len(words)))
-        options = (self.options(word, (), target) for word in chosen)
+        options = (list(filter(budget.admits, self.options(word, (), target))) for word in chosen)
         return tuple(rng.choice(edits) for edits in options if edits)
-
-    def _needed(
-        self, edits: Edits, left: int
-    ) -> Generator[Request, list[float], tuple[Edits, int]]:
-        """Take back large groups of edits first, so that a long text costs few queries."""
-        size = len(edits)
-        while size > 1:
-            size = (size + 1) // 2
-            groups: list[Sequence[Edit]] = [
-                edits[at : at + size] for at in range(0, len(edits), size)
-            ]
-            for group in groups:
-                fewer = tuple(edit for edit in edits if edit not in group)
-                if fewer and left > 0:
-                    (margin,) = yield Request([fewer], is_probe=True)
-                    edits, left = fewer if margin < 0 else edits, left - 1
-        return edits, left
 
 
 ATTACK = HardLabel

@@ -7,6 +7,7 @@ from inure.attacks.greedy import GreedyAttack
 
 
 class Homoglyph(GreedyAttack):
+    keeps_own_rules = True
     edits = ("homoglyph",)
     spared_words = frozenset()
 

@@ -22,6 +22,7 @@ class HotFlipSettings(SynonymSettings):
 
 
 class HotFlip(WordAttack):
+    keeps_own_rules = True
     settings_class = HotFlipSettings
     settings: HotFlipSettings
     family = "rewording"

@@ -7,6 +7,7 @@ from inure.attacks.greedy import GreedyAttack
 
 
 class Invisible(GreedyAttack):
+    keeps_own_rules = True
     edits = ("invisible",)
     spared_words = frozenset()
 

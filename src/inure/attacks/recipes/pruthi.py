@@ -14,6 +14,7 @@ class PruthiSettings(BeamSettings):
 
 
 class Pruthi(BeamAttack):
+    keeps_own_rules = True
     settings_class = PruthiSettings
     edits = ("keyboard",)
 

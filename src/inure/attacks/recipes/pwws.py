@@ -21,6 +21,7 @@ class PwwsSettings(BudgetSettings):
 
 
 class Pwws(GreedyAttack):
+    keeps_own_rules = True
     settings_class = PwwsSettings
     family = "rewording"
     edits = ("synonym",)

@@ -10,6 +10,7 @@ from inure.spans import edits_between
 class Replay(Attack):
     family = "recorded"
     language = "any"
+    keeps_own_rules = True
 
     def search(self, target: Target) -> Search:
         if target.row.adversarial:

@@ -17,6 +17,7 @@ _NEIGHBOURS, _NEAREST_CONSIDERED = 5, 15
 
 
 class TextBugger(GreedyAttack):
+    keeps_own_rules = True
     settings_class = MeaningSettings
     family = "rewording"
     edits = ("inner-typo", "homoglyph")

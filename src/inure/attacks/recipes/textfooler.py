@@ -13,6 +13,7 @@ from inure.spans import Edit, Edits, Word
 
 
 class TextFooler(GreedyAttack):
+    keeps_own_rules = True
     settings_class = SynonymSettings
     family = "rewording"
     edits = ("synonym",)
