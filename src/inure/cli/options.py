@@ -24,8 +24,8 @@ AnyModel = Annotated[
     str,
     Argument(
         metavar="MODEL",
-        help="A hub name, a folder, module:function, or a scikit-learn model in a .skops or "
-        ".joblib file. Opening a .joblib file runs its code.",
+        help="A hub name, a folder, a URL, module:function, or a scikit-learn model in a .skops "
+        "or .joblib file. Opening a .joblib file runs its code.",
     ),
 ]
 Labelled = Annotated[
@@ -146,6 +146,27 @@ Baseline = Annotated[
 Set = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="A method, attack or trainer setting. Repeatable."),
+]
+Api = Annotated[
+    str | None,
+    Option(
+        "--api",
+        metavar="NAME",
+        help="What a URL takes and gives: inure, openai-moderation, huggingface, mlflow, or a file "
+        "that describes it.",
+    ),
+]
+Headers = Annotated[
+    list[str] | None,
+    Option(
+        "--header",
+        metavar="LINE",
+        help="For a URL: 'Authorization: Bearer $KEY'. inure reads the variable. Repeatable.",
+    ),
+]
+HttpSet = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="For a URL, such as http.timeout=10. Repeatable."),
 ]
 
 Text = Annotated[str | None, Option("--text", metavar="COLUMN", help="The column of texts.")]

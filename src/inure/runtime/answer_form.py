@@ -35,6 +35,7 @@ class Expected(NamedTuple):
     labels: Sequence[str] = ()
     multi_label: bool = False
     is_filter: bool = False
+    evade: str = ""
 
 
 class AnswerForm(Settings):

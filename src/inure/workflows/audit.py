@@ -25,6 +25,7 @@ from inure.reporting.page import AnyComparison, compare_runs, write_page
 from inure.results.lines import as_line
 from inure.results.run import REPORT, AnyRun, Run
 from inure.results.summary import as_summary
+from inure.runtime.http.options import Headers, http_options
 from inure.runtime.victim import Victim
 from inure.seeds import rng_for
 from inure.settings import at_least_one, configure
@@ -71,6 +72,8 @@ def audit(
     *,
     out: str | os.PathLike[str] | None = None,
     tokenizer: Any = None,
+    api: str | os.PathLike[str] | None = None,
+    headers: Headers = None,
     attacks: Component | Sequence[Component] | None = None,
     suite: str | None = None,
     target: str | int | None = None,
@@ -96,7 +99,7 @@ def audit(
 ) -> Audit:
     """Attack `model` on `data`. With `out`, also write a run folder there.
 
-    `model` is a hub name, a folder, a model with its tokenizer, a pipeline, a scikit-learn
+    `model` is a hub name, a folder, a URL, a model with its tokenizer, a pipeline, a scikit-learn
     pipeline, or a function from a list of texts to scores or labels. With `prompt`, it is a causal
     language model. If `data` holds dialogues, or sources and targets, it is a model or a function
     that writes text. `data` is a file, a data frame, a `datasets.Dataset` or a list of dicts. The
@@ -105,6 +108,7 @@ def audit(
     folder = None if out is None else Path(out).expanduser()
     if folder:
         check_free(folder, resume)
+    http, settings = http_options(api, headers, settings, is_run=True)
     thresholds = ThresholdChoice(threshold, false_positive_rate)
     columns = Columns(
         text, text_pair, label, adversarial, response=response, labels=column_names(labels)
@@ -117,7 +121,7 @@ def audit(
     task = TaskChoice(dataset, label_map, target, evade, device, thresholds, spare)
     owners = choice.settings_classes() | task.settings_classes()
     configured = configure(owners, settings, graph=checked_graph(graph), template=prompt)
-    source = source_of(model, tokenizer, device)
+    source = source_of(model, tokenizer, device, http)
     if dataset.is_dialogue:
         victim: Victim = source.writer(configured["reply"])
     else:

@@ -1,6 +1,7 @@
 """`inure.load`, and the model that it returns."""
 
-from collections.abc import Iterable, Sequence
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -15,6 +16,7 @@ from inure.data.labels import LabelMatch
 from inure.errors import InputError, describe
 from inure.runtime.answer_form import Expected
 from inure.runtime.defended import with_decision
+from inure.runtime.http.options import Headers, only_http_options
 from inure.runtime.stages import as_read
 from inure.runtime.verdicts import Verdict, verdicts
 from inure.runtime.victim import Victim
@@ -126,15 +128,20 @@ def load(
     evade: str | int | None = None,
     threshold: Threshold = None,
     labels: str | Sequence[str] | None = None,
+    api: str | os.PathLike[str] | None = None,
+    headers: Headers = None,
+    settings: Mapping[str, object] | None = None,
 ) -> Model:
     """Load a hardened folder with its defence, or any other model that `audit` takes.
 
     With `threshold`, a text gets the label `evade` at that score or above. `labels` names the
-    outputs of a multi-label model that has no names for them.
+    outputs of a multi-label model that has no names for them. `api`, `headers` and `settings` say
+    how to call a URL.
     """
     names = column_names(labels)
     expected = Expected(names, bool(names), evade is not None)
-    return Model(source_of(model, tokenizer, device), expected, evade, threshold)
+    http = only_http_options(api, headers, settings)
+    return Model(source_of(model, tokenizer, device, http), expected, evade, threshold)
 
 
 def _as_inputs(texts: Inputs) -> list[Texts]:

@@ -1,6 +1,7 @@
 """`inure.predict`."""
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from inure.auditing.thresholds import Threshold
@@ -9,6 +10,7 @@ from inure.data.dialogues import Exchange, from_history
 from inure.data.rows import Row, every_row
 from inure.data.sources import Data, source_name
 from inure.errors import InputError
+from inure.runtime.http.options import Headers
 from inure.runtime.victim import Outage
 from inure.spans import TEXT_FIELDS, named
 from inure.workflows.lines import chunks, line_for
@@ -22,6 +24,9 @@ def predict(
     data: Data,
     *,
     tokenizer: Any = None,
+    api: str | os.PathLike[str] | None = None,
+    headers: Headers = None,
+    settings: Mapping[str, object] | None = None,
     evade: str | int | None = None,
     threshold: Threshold = None,
     labels: str | Sequence[str] | None = None,
@@ -36,7 +41,15 @@ def predict(
     columns = Columns(text, text_pair, keep=column_names(keep))
     read = every_row(data, columns, encoding, rows)
     loaded = load(
-        model, tokenizer=tokenizer, device=device, evade=evade, threshold=threshold, labels=labels
+        model,
+        tokenizer=tokenizer,
+        device=device,
+        evade=evade,
+        threshold=threshold,
+        labels=labels,
+        api=api,
+        headers=headers,
+        settings=settings,
     )
     return (
         line_for(row, columns, prediction)

@@ -52,7 +52,8 @@ class TaskChoice:
     def expected(self) -> Expected:
         data = replace(self.data, rows=[*self.data.rows, *self.spare])
         labels = new_classes(data, self.label_map)
-        return Expected(labels, bool(data.label_columns), self.evade is not None)
+        evade = "" if self.evade is None else str(self.evade)
+        return Expected(labels, bool(data.label_columns), self.evade is not None, evade)
 
     def for_model(self, victim: Victim, seed: int) -> "TaskChoice":
         """With its rows as that kind of model needs them, and benign ones set aside if need be."""

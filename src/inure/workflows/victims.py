@@ -13,6 +13,7 @@ from inure.registry import FUNCTION_PATH, import_function
 from inure.runtime.answer_form import Expected
 from inure.runtime.estimator import FILE_SUFFIXES, EstimatorVictim, is_estimator, read_estimator
 from inure.runtime.function import FunctionVictim, sample_form
+from inure.runtime.http.options import HttpOptions, is_url
 from inure.runtime.kinds import is_name, is_network
 from inure.runtime.victim import Victim
 from inure.spans import Texts
@@ -66,8 +67,26 @@ class ModelSource:
         )
 
 
-def source_of(model: Any, tokenizer: Any = None, device: str | None = None) -> ModelSource:
+class ServiceSource(ModelSource):
+    """`model` is the `Service` at a URL."""
+
+    def classifier(self, samples: Sequence[Texts], expected: Expected) -> Victim:
+        from inure.runtime.http.victim import http_victim
+
+        return http_victim(self.model, samples, expected)
+
+
+def source_of(
+    model: Any, tokenizer: Any = None, device: str | None = None, http: HttpOptions | None = None
+) -> ModelSource:
     """With module:function imported, and a scikit-learn file opened."""
+    if is_url(model):
+        from inure.runtime.http.service import Service
+
+        service = Service(model, http or HttpOptions())
+        return ServiceSource(service.name, service)
+    if http and http.is_given:
+        raise InputError("--api, --header and http.* settings are for a model at a URL.")
     if isinstance(getattr(model, "_source", None), ModelSource):  # An `inure.Model`
         return model._as_source()
     if not is_name(model):

@@ -1,0 +1,96 @@
+"""A service as a victim."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from inure.errors import InputError
+from inure.runtime.answer_form import AnswerForm, Expected, key_of, learn_form
+from inure.runtime.answers import OddAnswer, as_answers
+from inure.runtime.function import FunctionVictim, as_arguments
+from inure.runtime.http.service import Service
+from inure.runtime.http.shapes import Moderation
+from inure.spans import Texts
+
+_VERDICTS = ("benign", "flagged")
+
+
+class HttpVictim(FunctionVictim):
+    is_remote = True
+
+    def __init__(self, service: Service, form: AnswerForm) -> None:
+        service.announce()
+        verdicts = None if form.decision.multi_label else form.classes
+        super().__init__(service.name, lambda texts: _read(service(texts), verdicts), form)
+
+
+def http_victim(service: Service, samples: Sequence[Texts], expected: Expected) -> HttpVictim:
+    service.announce()
+    given = _sampled(service, as_arguments(samples))
+    moderations = [one for one in given if isinstance(one, Moderation)]
+    verdicts = _verdict_names(moderations, expected) if moderations else None
+    if moderations and (verdicts or not expected.multi_label):
+        names = verdicts or _categories(moderations) or expected.labels
+        expected = Expected(names, verdicts is None, expected.is_filter)
+    try:
+        answers = as_answers(_read(given, verdicts), len(given))
+    except OddAnswer as error:
+        raise _unreadable(service, error) from None
+    return HttpVictim(service, learn_form(answers, expected))
+
+
+def _sampled(service: Service, texts: Sequence[Any]) -> list[Any]:
+    try:
+        return service(texts)
+    except OddAnswer as error:
+        fault, answers = error, []
+    for text in texts:
+        try:
+            answers += service([text])
+        except OddAnswer as error:  # The audit records it against the row.
+            fault = error
+    if not answers:
+        raise _unreadable(service, fault)
+    return answers
+
+
+def _unreadable(service: Service, error: OddAnswer) -> InputError:
+    return InputError(
+        f"{service.name} was asked in the shape {service.shape.name!r}, and {error}. Name its "
+        "shape with --api."
+    )
+
+
+def _categories(answers: Sequence[Moderation]) -> list[str]:
+    return list(dict.fromkeys(name for one in answers for name in one.scores or one.categories))
+
+
+def _verdict_names(answers: Sequence[Moderation], expected: Expected) -> Sequence[str] | None:
+    """For data that says only whether a text should be flagged. None where categories count."""
+    categories, keys = set(map(key_of, _categories(answers))), list(map(key_of, expected.labels))
+    named = [key for key in keys if key in categories]
+    if expected.multi_label or (len(categories) > 1 and (named or not keys)):
+        return None
+    flagged = named[0] if named else key_of(expected.evade)
+    if len(keys) != 2 or flagged not in keys or set(keys) <= {*_VERDICTS, "0", "1"}:
+        return None if named and len(keys) == 1 and named != ["flagged"] else _VERDICTS
+    return sorted(expected.labels, key=lambda label: key_of(label) == flagged)
+
+
+def _read(answers: Sequence[Any], verdicts: Sequence[str] | None) -> list[Any]:
+    return [_of(one, verdicts) if isinstance(one, Moderation) else one for one in answers]
+
+
+def _of(answer: Moderation, verdicts: Sequence[str] | None) -> Any:
+    if verdicts is None:
+        raised = [name for name, mark in answer.categories.items() if mark]
+        if not answer.scores:
+            return frozenset(raised)
+        return {"scores": answer.scores, "labels": raised} if answer.categories else answer.scores
+    if not answer.scores:
+        return verdicts[answer.flagged]
+    try:
+        highest = max(map(float, answer.scores.values()))
+    except (TypeError, ValueError):
+        raise OddAnswer("a score is no number") from None
+    scores = dict(zip(verdicts, (1 - highest, highest), strict=True))
+    return {"scores": scores, "label": verdicts[answer.flagged]}
