@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from inure.attacks.scorer import Score, Scorer
 from inure.data.dataset import Dataset
 from inure.data.labels import LabelMatch, label_map_options
 from inure.display import counted
+from inure.numerics import greedy_matching
 from inure.results.statistics import Change
 from inure.results.summary import LabelSummary, Summary
 from inure.runtime.decision import Decision
@@ -34,7 +34,7 @@ def label_order_doubt(
     confusion = np.zeros((len(names), len(labels.classes)))
     for row, index in predicted.items():
         confusion[names.index(row.label), index] += 1
-    pairs = zip(*linear_sum_assignment(confusion, maximize=True), strict=True)
+    pairs = greedy_matching(confusion)
     best = {names[label]: int(index) for label, index in pairs}
     now, then = (
         {row.index for row, index in predicted.items() if class_of.get(row.label) == index}

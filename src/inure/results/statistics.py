@@ -4,16 +4,18 @@ from collections.abc import Sequence, Set
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import binomtest, bootstrap
+
+from inure.numerics import sign_test, wilson_bounds
 
 
 def wilson_interval(hits: int, rows: int) -> list[float]:
-    interval = binomtest(hits, rows).proportion_ci(0.95, method="wilson")
-    return [float(interval.low), float(interval.high)]
+    return wilson_bounds(hits, rows)
 
 
 def mean_interval(values: Sequence[float]) -> list[float]:
     """The 95% percentile bootstrap."""
+    from scipy.stats import bootstrap  # Only replies need it, and inure-runtime lacks it.
+
     if len(set(values)) == 1:
         return [values[0], values[0]]
     found = bootstrap([values], np.mean, batch=100, method="percentile", random_state=0)
@@ -47,5 +49,4 @@ class Change:
     @property
     def p_value(self) -> float:
         """McNemar's exact test."""
-        differing = self.won + self.lost
-        return float(binomtest(self.won, differing).pvalue) if differing else 1.0
+        return sign_test(self.won, self.lost)

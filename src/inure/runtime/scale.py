@@ -4,7 +4,8 @@ from enum import StrEnum
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit, logit, softmax
+
+from inure.numerics import expit, logit, softmax
 
 Logits = NDArray[np.float64]
 """A victim's outputs: a column for each class, on its `Scale`."""

@@ -5,14 +5,13 @@ Swaps no named entities. As published, it has no meaning check.
 
 from collections.abc import Sequence
 
-from scipy.special import softmax
-
 from inure.attacks.base import Request, Search, Target
 from inure.attacks.budget import BudgetSettings
 from inure.attacks.greedy import GreedyAttack
 from inure.attacks.meaning import swap_for
 from inure.languages.english.thesaurus import synonyms
 from inure.languages.english.words import is_negation
+from inure.numerics import softmax
 from inure.spans import Edit, Edits, Word
 
 

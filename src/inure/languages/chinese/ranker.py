@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax
 
 from inure.languages.chinese.evidence import Table
+from inure.numerics import softmax
 
 WEIGHTS_FILE = Path(__file__).parent / "data" / "ranker.json"
 
