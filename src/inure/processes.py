@@ -14,7 +14,11 @@ Arguments = ParamSpec("Arguments")
 
 
 def count() -> int:
-    return int(os.environ.get("WORLD_SIZE", "1")) if "RANK" in os.environ else 1
+    """A launcher sets all of its variables. Some alone are another program's, or left over."""
+    own, size = os.environ.get("RANK", ""), os.environ.get("WORLD_SIZE", "")
+    has_group = "MASTER_ADDR" in os.environ and "MASTER_PORT" in os.environ
+    is_member = own.isdecimal() and size.isdecimal() and int(own) < int(size)
+    return int(size) if has_group and is_member else 1
 
 
 def rank() -> int:

@@ -21,6 +21,8 @@ from inure.cli import (
     restore,
     study,
 )
+from inure.cli.pipes import outlasting_its_reader
+from inure.cli.sheets import add_sheet_option
 from inure.environment import working_directory_on_path
 from inure.errors import InputError
 from inure.processes import rank
@@ -44,6 +46,7 @@ app.command()(study.study)
 app.add_typer(generator.app, name="generator")
 app.add_typer(graph.app, name="graph")
 app.command("list")(catalogue.catalogue)
+add_sheet_option(app)
 
 
 def _print_version(wanted: bool) -> None:
@@ -62,6 +65,7 @@ def _options(
 
 
 def main() -> None:
+    sys.stdout, sys.stderr = map(outlasting_its_reader, (sys.stdout, sys.stderr))
     if rank():
         sys.stdout = io.TextIOWrapper(io.BytesIO())  # The first process prints the results.
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -11,5 +11,6 @@ def catalogue(as_json: options.Json = False) -> None:
         return
     for kind, described in descriptions().items():
         print(f"{kind}:")
+        width = max(map(len, described), default=0)
         for name, description in described.items():
-            print(f"  {name:<13}{description}")
+            print(f"  {name:<{width}}  {description}")

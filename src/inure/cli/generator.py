@@ -1,4 +1,3 @@
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option, Typer
@@ -37,7 +36,9 @@ def train(
     as_json: options.Json = False,
 ) -> None:
     """Teach a model to turn clean text into attacked text."""
-    first = Path(arguments[0]).expanduser()
+    from inure.data.sources import file_and_sheet
+
+    first = file_and_sheet(arguments[0])[0]
     is_run = (first / "results.jsonl").exists() or (first / "audit").is_dir()
     is_model = not (is_run or first.is_file() or first.suffix.lower() in _TABLES)
     if is_model and len(arguments) == 1:

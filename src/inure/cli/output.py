@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
+from inure.cli.pipes import is_read
+
 if TYPE_CHECKING:
     from inure.reporting.page import AnyComparison
     from inure.workflows.audit import Audit
@@ -24,6 +26,8 @@ def print_lines(records: Iterable[Mapping[str, Any]], task: str) -> None:
         for record in records:
             sys.stdout.buffer.write(f"{to_json(record)}\n".encode())
             advance(1)
+            if not is_read(sys.stdout):
+                break
     sys.stdout.buffer.flush()
 
 

@@ -98,6 +98,21 @@ class Columns:
         alone = [] if self.text else ["history", "messages"]
         return int(not names.isdisjoint([*texts, *alone, *self.also_header]))
 
+    def names_the_text(self, cells: Sequence[object]) -> bool:
+        return plain_name(self.text or "text") in map(plain_name, cells)
+
+    def is_plain_header(self, cells: Sequence[object]) -> bool:
+        """By the user's own names, or by `text` with `label`, which no row of data would hold."""
+        names = {plain_name(cell) for cell in cells if cell is not None} - {""}
+        if self.text or self.label or self.labels or self.response:
+            return self.are_all_in(cells) and self.header_likeness(cells) > 0
+        return names == {"text"} or names >= {"text", "label"}
+
+    def are_all_in(self, cells: Sequence[object]) -> bool:
+        """The columns that the user named."""
+        given = self.text, self.text_pair, self.label, self.response, *self.labels, *self.keep
+        return set(map(plain_name, filter(None, given))) <= set(map(plain_name, cells))
+
     def locate(self, header: Sequence[str], source: str) -> Layout:
         """A table that has a text and a label is for a classifier, unless --response is given."""
         finder = _Finder(header, source)
@@ -170,6 +185,9 @@ class Columns:
             label = finder.unaided(_LABELS, "label")
         elif finder.has("label"):
             label = finder.named("label", "--label")
+        elif not self.labels:  # It is only passed on, so a doubt is no error.
+            usual = [at for at, name in enumerate(finder.names) if name in _LABELS]
+            label = usual[0] if len(usual) == 1 and usual[0] not in texts else None
         if label in texts or len(set(texts)) < len(texts):
             raise InputError(
                 f"{source}: --text, --text-pair and --label must be different columns."

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 
 from inure.data.columns import Columns, plain_name
-from inure.data.rows import WHOLE_NUMBER, Row, label_name, report_skipped, usable_rows
-from inure.data.sources import Data, source_name
+from inure.data.rows import WHOLE_NUMBER, Row, label_name, report_skipped, rows_of_table
+from inure.data.sources import Data, open_table, source_name
 from inure.display import counted
 from inure.errors import InputError
 from inure.progress import note
@@ -29,6 +29,8 @@ class Dataset:
     sampled_from: int | None = None
     label_columns: tuple[str, ...] = ()
     """Those of --labels, in the order of each row's marks."""
+    numbered: tuple[str, ...] = ()
+    """The labels that the source's numbers stand for, as in a `datasets.ClassLabel`."""
 
     @property
     def is_dialogue(self) -> bool:
@@ -37,9 +39,11 @@ class Dataset:
     @property
     def labels(self) -> list[str]:
         """Numbers in their order, then names in the alphabet's."""
+        number_of = {label: at for at, label in enumerate(self.numbered)}
         return sorted(
             {row.label for row in self.rows},
             key=lambda label: (
+                number_of.get(label, math.inf),
                 int(label) if WHOLE_NUMBER.fullmatch(label) else math.inf,
                 plain_name(label),
             ),
@@ -65,7 +69,9 @@ def read_dataset(
     at_least_one(rows=limit)
     source = source_name(data)
     skipped: Counter[str] = Counter()
-    usable = usable_rows(data, replace(columns, needs_label=True), encoding, skipped)
+    columns = replace(columns, needs_label=True)
+    table = open_table(data, columns, encoding)
+    usable = rows_of_table(table, source, columns, skipped)
     rows = list(islice(usable, limit))
     if blanks := _stand_ins_for_no_label({row.label for row in rows}, label_map):
         for blank in sorted(blanks):
@@ -78,7 +84,18 @@ def read_dataset(
     if not rows:
         causes = "".join(f" {counted(count, 'row')} with {why}." for why, count in skipped.items())
         raise InputError(f"{source} has no row with both a text and a label or response.{causes}")
-    return Dataset(source, _with_one_spelling_a_label(rows), dict(skipped), None, columns.labels)
+    at = columns.locate(table.header, source).label
+    names = (
+        () if at is None else tuple(map(label_name, table.class_names.get(table.header[at], ())))
+    )
+    if len(set(map(plain_name, names))) < len(names) or not all(names):
+        names = ()  # They would merge classes that the numbers keep apart.
+    name_of = {str(number): name for number, name in enumerate(names)}
+    rows = (
+        [replace(row, label=name_of.get(row.label, row.label)) for row in rows] if names else rows
+    )
+    rows = _with_one_spelling_a_label(rows)
+    return Dataset(source, rows, dict(skipped), None, columns.labels, names)
 
 
 def _stand_ins_for_no_label(labels: set[str], label_map: Mapping[str, object] | None) -> set[str]:

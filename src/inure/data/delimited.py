@@ -1,47 +1,45 @@
 """CSV and TSV, whatever the separator and whether or not quotes have a meaning."""
 
 import csv
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
+from typing import NamedTuple
 
 from inure.data import limits
 from inure.data.columns import Columns
-from inure.data.table import (
-    ROWS_SEARCHED_FOR_HEADER,
-    Record,
-    Table,
-    find_header,
-    from_grid,
-    is_blank,
-)
+from inure.data.header import ROWS_SEARCHED, find_header, is_table, width_of
+from inure.data.table import Record, Table, is_blank
+from inure.data.tabs import has_plain_quotes
 from inure.errors import InputError
 
 Lines = Callable[[], Iterator[str]]
 
 
+class _Header(NamedTuple):
+    separator: str
+    at: int
+    cells: list[str]
+    likeness: int
+    has_rows: bool
+    """Whether the lines below hold its separator too."""
+
+
 def read_delimited(lines: Lines, source: str, columns: Columns, usual: str) -> Table:
-    csv.field_size_limit(max(csv.field_size_limit(), limits.LONGEST_ROW))
-    top = list(islice(lines(), ROWS_SEARCHED_FOR_HEADER))
-
-    def header_under(separator: str) -> tuple[tuple[int, int], int]:
-        rows = [
-            next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in top
-        ]
-        return find_header(rows, columns)
-
-    separator = max(dict.fromkeys(usual + ",;\t|"), key=lambda option: header_under(option)[0])
-    skipped = header_under(separator)[1]
-    header_line = top[skipped] if top else ""
+    header = _header_of(lines, columns, usual)
+    if not header.likeness:  # The column error says more than a ragged row would.
+        return Table(header.cells, iter(()))
+    separator, skipped = header.separator, header.at
 
     def body() -> Iterator[str]:
         return islice(lines(), skipped, None)
 
+    is_plain = separator == "\t" and has_plain_quotes(body, source, skipped + 1)
     reader = csv.reader(
         body(),
         delimiter=separator,
         strict=True,
-        skipinitialspace=f"{separator} " in header_line,
-        quoting=csv.QUOTE_NONE if separator == "\t" and _is_unquoted(body) else csv.QUOTE_MINIMAL,
+        skipinitialspace=f"{separator} " in next(body()),
+        quoting=csv.QUOTE_NONE if is_plain else csv.QUOTE_MINIMAL,
     )
 
     def records() -> Iterator[Record]:
@@ -62,22 +60,34 @@ def read_delimited(lines: Lines, source: str, columns: Columns, usual: str) -> T
                 "inside a cell twice."
             ) from None
 
-    if header_under(separator)[0][0] == 0:
-        # No header was recognised: the column error says more than a ragged row would.
-        cells = next(csv.reader([header_line], delimiter=separator), [])
-        return Table(cells, iter(()))
-    return from_grid(records(), columns)
+    rows = records()
+    return Table(list(map(str, next(rows)[1])), rows)
 
 
-def _is_unquoted(lines: Lines) -> bool:
-    """GLUE's TSV files use quotes as plain characters. Spreadsheets use them to wrap cells."""
-    if len({line.count("\t") for line in lines() if line.strip()}) > 1:
-        return False
-    try:
-        return _count(csv.reader(lines(), delimiter="\t", strict=True)) != _count(lines())
-    except csv.Error:
-        return True
+def holds_a_table(lines: Lines, columns: Columns) -> bool:
+    """Of a text file, which may also hold one text a line."""
+    header = _header_of(lines, columns, "\t")
+    least = 1 if header.separator == "\t" else 2
+    is_placed = header.at == 0 or header.has_rows
+    return header.likeness >= least and width_of(header.cells) > 1 and is_placed
 
 
-def _count(items: Iterable[object]) -> int:
-    return sum(1 for _ in items)
+def _header_of(lines: Lines, columns: Columns, usual: str) -> _Header:
+    csv.field_size_limit(max(csv.field_size_limit(), limits.LONGEST_ROW))
+    top = list(islice(lines(), ROWS_SEARCHED)) or [""]
+
+    def under(separator: str) -> _Header:
+        rows = [next(csv.reader([one], delimiter=separator, skipinitialspace=True)) for one in top]
+        at = find_header(rows, columns)
+        likeness = columns.header_likeness(rows[at])
+        return _Header(separator, at, rows[at], likeness, is_table(rows[at + 1 :]))
+
+    options = list(map(under, dict.fromkeys(usual + ",;\t|")))
+    # Under a wrong separator the real header is one cell, which would pass for a title.
+    first = min((one.at for one in options if one.likeness or width_of(one.cells) > 1), default=0)
+    possible = (
+        one
+        for one in options
+        if one.at <= first or one.has_rows or columns.is_plain_header(one.cells)
+    )
+    return max(possible, key=lambda one: (one.likeness, min(width_of(one.cells), 2)))

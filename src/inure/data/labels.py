@@ -18,10 +18,14 @@ class LabelMatch:
     """From each of the data's labels to the model's class."""
     classes: Sequence[str]
     """The model's own names."""
+    numbered: Sequence[str] = ()
+    """The labels that the data's numbers stand for."""
 
     def find(self, label: object) -> int | None:
         """The class for one of the data's labels, or else for one of the model's."""
         name = label_name(label)
+        if name.isdecimal() and name not in self.numbered and int(name) < len(self.numbered):
+            name = self.numbered[int(name)] if self.numbered[int(name)] in self.class_of else name
         own = (at for known, at in self.class_of.items() if plain_name(known) == plain_name(name))
         return next(own, _class_of(name, self.classes))
 
@@ -43,6 +47,7 @@ def match_labels(data: Dataset, classes: Sequence[str], label_map: LabelMap | No
     if data.label_columns:
         return _match_columns(data, classes, label_map)
     renamed = _renamed(data, label_map)
+    renamed |= _numbers_for_names(data, renamed, classes)
     found = {label: _class_of(name, classes) for label, name in renamed.items()}
     if unknown := [label for label, index in found.items() if index is None]:
         row = next(row for row in data.rows if row.label in unknown)
@@ -57,12 +62,12 @@ def match_labels(data: Dataset, classes: Sequence[str], label_map: LabelMap | No
             f"{label_map_options(example)}"
         )
     class_of = {label: index for label, index in found.items() if index is not None}
-    return LabelMatch(class_of, classes)
+    return LabelMatch(class_of, classes, data.numbered)
 
 
 def new_classes(data: Dataset, label_map: LabelMap | None) -> list[str]:
     """Class names for a model that has none yet."""
-    return list(dict.fromkeys(_renamed(data, label_map).values()))
+    return list(dict.fromkeys(_renamed(data, label_map, data.numbered).values()))
 
 
 def with_label_columns(
@@ -102,13 +107,28 @@ def _match_columns(data: Dataset, classes: Sequence[str], label_map: LabelMap | 
     return LabelMatch({column: at for column, at in found.items() if at is not None}, classes)
 
 
-def _renamed(data: Dataset, label_map: LabelMap | None) -> dict[str, str]:
+def _renamed(data: Dataset, label_map: LabelMap | None, more: Sequence[str] = ()) -> dict[str, str]:
     wanted = {
         plain_name(label_name(old)): label_name(new) for old, new in (label_map or {}).items()
     }
-    return {
-        label: wanted.get(plain_name(label), label) for label in data.label_columns or data.labels
-    }
+    if not any(map(str.isdecimal, data.numbered)):  # A named label goes by its number too.
+        numbers = ((plain_name(name), str(at)) for at, name in enumerate(data.numbered))
+        wanted = {name: wanted[number] for name, number in numbers if number in wanted} | wanted
+    labels = (*more, *(data.label_columns or data.labels))
+    return {label: wanted.get(plain_name(label), label) for label in labels}
+
+
+def _numbers_for_names(
+    data: Dataset, renamed: Mapping[str, str], classes: Sequence[str]
+) -> dict[str, str]:
+    """For a model that lacks the data's names, such as one with LABEL_0 and LABEL_1."""
+    own = [plain_name(label_name(name)) for name in classes]
+    numbers = {name: at for at, name in enumerate(data.numbered)}
+    found = {name: own.index(plain_name(name)) for name in numbers if plain_name(name) in own}
+    is_reordered = any(numbers[name] != at for name, at in found.items() if not name.isdecimal())
+    if len(found) == len(numbers) or is_reordered:
+        return {}
+    return {name: str(at) for name, at in numbers.items() if renamed.get(name) == name}
 
 
 def _class_of(name: str, classes: Sequence[str]) -> int | None:

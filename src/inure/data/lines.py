@@ -2,8 +2,10 @@
 
 import gzip
 import io
+import re
 import sys
 import zlib
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -18,17 +20,21 @@ _CHUNK = 2**20
 
 def file_lines(path: Path, source: str, encoding: str) -> Iterator[str]:
     with _opened(path, source, encoding) as stream:
-        yield from _lines(stream, source)
+        yield from _lines(stream, source, encoding)
 
 
 def file_text(path: Path, source: str, encoding: str) -> str:
     with _opened(path, source, encoding) as stream:
-        return _opening("".join(_at_most(limits.LONGEST_JSON, stream, source)))
+        try:
+            return _opening("".join(_at_most(limits.LONGEST_JSON, stream, source)))
+        except UnicodeDecodeError:
+            deque(file_lines(path, source, encoding), maxlen=0)  # It names the line.
+            raise
 
 
 def standard_input_lines(source: str, encoding: str) -> Iterator[str]:
     with _explained(source, encoding):
-        yield from _lines(io.TextIOWrapper(sys.stdin.buffer, encoding=encoding), source)
+        yield from _lines(io.TextIOWrapper(sys.stdin.buffer, encoding=encoding), source, encoding)
 
 
 def check_packing(path: Path, source: str) -> None:
@@ -54,17 +60,29 @@ def _explained(source: str, encoding: str) -> Iterator[None]:
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"Cannot read {source}: {error}.") from None
     except UnicodeError:
-        raise InputError(
-            f"{source} is not {encoding} text. Name its encoding with --encoding, such as "
-            "cp1252, gb18030 or utf-16."
-        ) from None
+        raise _other_encoding(source, encoding) from None
 
 
-def _lines(stream: IO[str], source: str) -> Iterator[str]:
-    for number, line in enumerate(iter(partial(stream.readline, limits.LONGEST_ROW + 1), ""), 1):
-        if len(line) > limits.LONGEST_ROW:
-            raise limits.too_long(f"{source}, line {number}: the row", limits.LONGEST_ROW)
-        yield _opening(line) if number == 1 else line
+def _other_encoding(place: str, encoding: str, detail: str = "") -> InputError:
+    return InputError(
+        f"{place} is not {encoding} text{detail}. Name its encoding with --encoding, such as "
+        "cp1252, gb18030 or utf-16."
+    )
+
+
+def _lines(stream: IO[str], source: str, encoding: str) -> Iterator[str]:
+    number = 0
+    try:
+        for number, line in enumerate(iter(lambda: stream.readline(limits.LONGEST_ROW + 1), ""), 1):
+            if len(line) > limits.LONGEST_ROW:
+                raise limits.too_long(f"{source}, line {number}: the row", limits.LONGEST_ROW)
+            yield _opening(line) if number == 1 else line
+    except UnicodeDecodeError as error:
+        # The stream decodes a block ahead of the line that it is asked for.
+        ahead = error.object[: error.start].decode(encoding, "ignore")
+        number += 1 + len(re.findall("\r\n?|\n", ahead))
+        detail = f": it holds the byte {error.object[error.start]:#04x}"
+        raise _other_encoding(f"{source}, line {number}", encoding, detail) from None
 
 
 def _at_most(characters: int, stream: IO[str], source: str) -> Iterator[str]:

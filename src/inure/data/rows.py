@@ -11,7 +11,7 @@ from inure.data import limits
 from inure.data.columns import Columns, Layout
 from inure.data.dialogues import Exchange, from_history, from_messages
 from inure.data.sources import Data, open_table, source_name
-from inure.data.table import Table, is_blank
+from inure.data.table import Formula, Table, is_blank
 from inure.display import counted
 from inure.errors import InputError
 from inure.progress import note
@@ -113,6 +113,14 @@ def rows_of_table(
             )
         return text
 
+    def label_at(position: int | None, cells: Sequence[object], place: str) -> str:
+        if position is None or position >= len(cells) or isinstance(cells[position], Formula):
+            return ""
+        is_wanted = columns.needs_label or columns.label
+        if not is_wanted and isinstance(cells[position], list | tuple | dict | bytes):
+            return ""
+        return label_name(text_at(position, cells, place))
+
     def mark_at(position: int, cells: Sequence[object], place: str) -> bool | None:
         name = label_name(text_at(position, cells, place)).lower()
         if name not in _MARKS:
@@ -155,7 +163,7 @@ def rows_of_table(
                 yield from dialogue_row(index, cells, place)
                 continue
             texts = tuple(text_at(position, cells, place) for position in layout.texts)
-            label = "" if layout.label is None else label_name(text_at(layout.label, cells, place))
+            label = label_at(layout.label, cells, place)
             recorded = [text_at(position, cells, place) for position in layout.adversarial]
             marks = tuple(mark_at(position, cells, place) for position in layout.labels)
             if marks:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from importlib import import_module
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from inure.data.columns import Columns
-from inure.data.delimited import read_delimited
+from inure.data.delimited import holds_a_table, read_delimited
 from inure.data.limits import check_unpacked
 from inure.data.lines import check_packing, file_lines, file_text, standard_input_lines
 from inure.data.table import Table, from_objects
@@ -20,12 +21,19 @@ from inure.errors import InputError, first_line, quoted
 Data = str | os.PathLike[str] | Iterable[Any]
 
 _HUB = "hub:"
+_SHEET = re.compile(r"(.+?\.xlsx)#(.+)", re.IGNORECASE | re.DOTALL)
 
 
 def source_name(data: Data) -> str:
     if not isinstance(data, str | os.PathLike):
         return "the data"
     return "standard input" if data == "-" else os.fspath(data)
+
+
+def file_and_sheet(name: str) -> tuple[Path, str | None]:
+    """`book.xlsx#Data` names a sheet, so whatever takes a file takes a sheet too."""
+    path, parts = Path(name).expanduser(), _SHEET.fullmatch(name)
+    return (Path(parts[1]).expanduser(), parts[2]) if parts and not path.exists() else (path, None)
 
 
 def open_table(data: Data, columns: Columns, encoding: str) -> Table:
@@ -42,7 +50,7 @@ def open_table(data: Data, columns: Columns, encoding: str) -> Table:
     if source.startswith(_HUB):
         return _from_memory(_hub_rows(source), source)
 
-    path = Path(data).expanduser()
+    path, sheet = file_and_sheet(source)
     if not path.exists() or path.is_dir():
         raise InputError(f"{source} is {'a folder, not a file' if path.is_dir() else 'missing'}.")
     if path.suffix.lower() == ".gz":
@@ -56,10 +64,10 @@ def open_table(data: Data, columns: Columns, encoding: str) -> Table:
         case ".parquet":
             return _from_parquet(path, source)
         case ".xlsx":
-            return read_workbook(path, source, columns)
+            return read_workbook(path, source, columns, sheet)
         case ".csv":
             return read_delimited(lines, source, columns, usual=",")
-        case ".txt" | "" if not (columns.needs_label or columns.text):
+        case ".txt" | "" if not _needs_a_header(columns) and not holds_a_table(lines, columns):
             return _from_plain_lines(lines())
         case ".tsv" | ".txt" | "":
             return read_delimited(lines, source, columns, usual="\t")
@@ -69,12 +77,18 @@ def open_table(data: Data, columns: Columns, encoding: str) -> Table:
     )
 
 
+def _needs_a_header(columns: Columns) -> bool:
+    return columns.needs_label or not columns.are_all_in(["text"]) or bool(columns.text)
+
+
 def _hub_rows(source: str) -> Any:
     name, *config, split = [*source.removeprefix(_HUB).split(":"), ""][: max(source.count(":"), 2)]
     if not split or len(config) > 1:
         raise InputError(f"{source} should read hub:NAME:SPLIT or hub:NAME:CONFIG:SPLIT.")
+    name, _, revision = name.partition("@")
     try:
-        return import_module("datasets").load_dataset(name, *config, split=split)
+        load = import_module("datasets").load_dataset
+        return load(name, *config, split=split, **({"revision": revision} if revision else {}))
     except ImportError:
         raise InputError(
             f"{source} needs the package datasets: pip install 'inure[hub]'."
@@ -149,6 +163,10 @@ def _from_json(text: str, source: str) -> Table:
 
 
 def _from_memory(data: Any, source: str) -> Table:
+    features = getattr(data, "features", None)  # Of a `datasets.Dataset`
+    features = features if isinstance(features, Mapping) else {}
+    if features and getattr(data, "format", {}).get("type") in ("pandas", "polars", "arrow"):
+        data = data.with_format(None)  # Its rows would be tables.
     if hasattr(data, "to_dicts"):  # Polars
         data = data.to_dicts()
     elif hasattr(data, "itertuples"):  # pandas
@@ -157,7 +175,9 @@ def _from_memory(data: Any, source: str) -> Table:
         data = _rows_of_columns(data, source)
     if not isinstance(data, Iterable):
         raise InputError(f"Cannot read rows from a {type(data).__name__}. Pass a file or a list.")
-    return from_objects(((f"row {number}", item) for number, item in enumerate(data, 1)), source)
+    table = from_objects(((f"row {number}", item) for number, item in enumerate(data, 1)), source)
+    table.class_names = {key: one.names for key, one in features.items() if hasattr(one, "names")}
+    return table
 
 
 def _rows_of_columns(data: Mapping[str, Any], source: str) -> list[Mapping[str, Any]]:
@@ -172,14 +192,30 @@ def _rows_of_columns(data: Mapping[str, Any], source: str) -> list[Mapping[str, 
 def _from_parquet(path: Path, source: str) -> Table:
     from pyarrow import ArrowException, parquet
 
+    metadata: dict[bytes, bytes] = {}
+
     def rows() -> Iterator[dict[str, object]]:
         try:
-            file = parquet.ParquetFile(path)
-            groups = map(file.metadata.row_group, range(file.num_row_groups))
-            check_unpacked(source, path.stat().st_size, sum(one.total_byte_size for one in groups))
-            for batch in file.iter_batches(batch_size=1024):
-                yield from batch.to_pylist()
+            with path.open("rb") as stream:  # Arrow itself opens no path that is not UTF-8.
+                file = parquet.ParquetFile(stream)
+                metadata.update(file.schema_arrow.metadata or {})
+                groups = map(file.metadata.row_group, range(file.num_row_groups))
+                unpacked = sum(one.total_byte_size for one in groups)
+                check_unpacked(source, path.stat().st_size, unpacked)
+                for batch in file.iter_batches(batch_size=1024):
+                    yield from batch.to_pylist()
         except (ArrowException, OSError) as error:
             raise InputError(f"Cannot read {source} as Parquet: {first_line(error)}") from None
 
-    return _from_memory(rows(), source)
+    table = _from_memory(rows(), source)
+    table.class_names = _saved_class_names(metadata)
+    return table
+
+
+def _saved_class_names(metadata: Mapping[bytes, bytes]) -> dict[str, list[str]]:
+    """`datasets` keeps its features in a Parquet file's metadata."""
+    try:
+        features = json.loads(metadata[b"huggingface"])["info"]["features"]
+        return {key: list(one["names"]) for key, one in features.items() if "names" in one}
+    except (LookupError, ValueError, TypeError, AttributeError):
+        return {}

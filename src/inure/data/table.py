@@ -1,58 +1,65 @@
-"""The shape that every reader returns, and the search for a header among a file's first rows."""
+"""The shape that every reader returns, and objects in memory in that shape."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, islice
 
-from inure.data.columns import Columns, plain_name
+from inure.data.columns import plain_name
 from inure.errors import InputError
 
 Record = tuple[str, Sequence[object]]
 """Where it stands, as in "line 7", and its cells."""
 
-ROWS_SEARCHED_FOR_HEADER = 50
+
+class Formula(str):
+    """A cell that begins with = and has no result. It serves as a text, and never as a label."""
 
 
 @dataclass
 class Table:
     header: list[str]
     records: Iterator[Record]
+    class_names: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """For a column of numbers, what they stand for."""
 
 
 def is_blank(cell: object) -> bool:
     return cell is None or (isinstance(cell, str) and not cell.strip())
 
 
-def find_header(rows: Sequence[Sequence[object]], columns: Columns) -> tuple[tuple[int, int], int]:
-    """How convincing the best header is, and its index. Titles and notes may stand above it."""
-    ranks = [
-        (columns.header_likeness(row), min(sum(not is_blank(cell) for cell in row), 2))
-        for row in rows
-    ]
-    best = max(ranks, default=(0, 0))
-    return best, ranks.index(best) if ranks else 0
-
-
-def from_grid(records: Iterator[Record], columns: Columns) -> Table:
-    top = list(islice(records, ROWS_SEARCHED_FOR_HEADER))
-    _, index = find_header([cells for _, cells in top], columns)
-    header = ["" if cell is None else str(cell) for cell in top[index][1]] if top else []
-    return Table(header, chain(top[index + 1 :], records))
-
-
 def from_objects(items: Iterable[tuple[str, object]], source: str) -> Table:
     """Mappings, or bare texts and pairs of texts."""
-    mappings = ((place, _as_mapping(item, source, place)) for place, item in items)
+    mappings = _as_mappings(items, source)
     top = list(islice(mappings, 1000))
     header = {plain_name(key): str(key) for _, mapping in top for key in mapping}
 
     def cells(mapping: Mapping[object, object]) -> list[object]:
         by_name = {plain_name(key): value for key, value in mapping.items()}
-        return [by_name.get(name) for name in header]
+        return [_unboxed(by_name.get(name)) for name in header]
 
     return Table(
         list(header.values()), ((place, cells(mapping)) for place, mapping in chain(top, mappings))
     )
+
+
+def _unboxed(cell: object) -> object:
+    """A tensor or an array as its plain value."""
+    return cell.tolist() if hasattr(cell, "tolist") else cell
+
+
+def _as_mappings(
+    items: Iterable[tuple[str, object]], source: str
+) -> Iterator[tuple[str, Mapping[object, object]]]:
+    are_pairs = set()
+    for place, item in items:
+        if isinstance(item, str | tuple):
+            are_pairs.add(isinstance(item, tuple))
+        mapping = _as_mapping(item, source, place)
+        if len(are_pairs) > 1:
+            raise InputError(
+                f"{source}, {place}: single texts and pairs of texts are mixed. Pass one kind."
+            )
+        yield place, mapping
 
 
 def _as_mapping(item: object, source: str, place: str) -> Mapping[object, object]:

@@ -36,6 +36,8 @@ class Expected(NamedTuple):
     multi_label: bool = False
     is_filter: bool = False
     evade: str = ""
+    are_numbered: bool = False
+    """Whether the data itself gives `labels` their order, so that their numbers name them too."""
 
 
 class AnswerForm(Settings):
@@ -98,6 +100,10 @@ def _form_of_choices(shape: Shape, choices: Sequence[Choice], expected: Expected
             "Return a dict from label to score; for a pipeline, pass top_k=None."
         )
     given = sorted({choice.label for choice in choices})
+    if expected.are_numbered and not set(map(key_of, given)) <= set(map(key_of, expected.labels)):
+        numbers = list(map(str, range(len(expected.labels))))
+        if not set(map(key_of, given)).isdisjoint(numbers):
+            expected = expected._replace(labels=numbers)
     if expected.labels and set(map(key_of, expected.labels)).isdisjoint(map(key_of, given)):
         raise InputError(
             f"The model answers {quoted(given)}, but the data's labels are "
@@ -149,7 +155,7 @@ def _form_of_scores(shape: Shape, answers: Sequence[Scores], expected: Expected)
         may_be_all_zero=width == 1 or multi_label or (has_zeros and scale is not Scale.LOG),
         has_flat_scores=is_binary
         or (scale is Scale.LOG and sum(is_flat) >= _FLAT_SHARE_OF_ANSWERS * len(rows)),
-        order_is_assumed=is_assumed,
+        order_is_assumed=is_assumed and not expected.are_numbered,
     )
 
 

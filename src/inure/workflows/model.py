@@ -91,6 +91,8 @@ class Model:
     def _verdicts(self, inputs: Sequence[Texts]) -> list[Verdict]:
         if self._writer:
             raise InputError(f"{self._writer.name} writes text and has no labels. Use predict().")
+        if len(set(map(len, inputs))) > 1 or not all(0 < len(texts) <= 2 for texts in inputs):
+            raise InputError("Pass either single texts or pairs of two texts, and do not mix them.")
         victim = self._classifier(inputs)
         try:
             return verdicts(victim, inputs)

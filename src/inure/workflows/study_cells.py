@@ -12,6 +12,7 @@ from inure.auditing.thresholds import ThresholdChoice
 from inure.data.columns import Columns
 from inure.data.dataset import Dataset, read_dataset
 from inure.data.labels import match_labels
+from inure.data.sources import file_and_sheet
 from inure.errors import InputError, unknown_name
 from inure.folders import SETUP, claim, read_json, write_json
 from inure.models.folder import is_saved
@@ -172,7 +173,7 @@ class CellRunner:
         if name.startswith("hub:"):
             return name
         path = (self._data or self._beside) / Path(name).expanduser()
-        if not path.exists():
+        if not file_and_sheet(str(path))[0].exists():
             raise InputError(f"The study needs {path}, which is missing. --data names its folder.")
         return str(path)
 

@@ -53,7 +53,8 @@ class TaskChoice:
         data = replace(self.data, rows=[*self.data.rows, *self.spare])
         labels = new_classes(data, self.label_map)
         evade = "" if self.evade is None else str(self.evade)
-        return Expected(labels, bool(data.label_columns), self.evade is not None, evade)
+        is_filter, are_numbered = self.evade is not None, bool(data.numbered)
+        return Expected(labels, bool(data.label_columns), is_filter, evade, are_numbered)
 
     def for_model(self, victim: Victim, seed: int) -> "TaskChoice":
         """With its rows as that kind of model needs them, and benign ones set aside if need be."""
