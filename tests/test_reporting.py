@@ -15,7 +15,7 @@ POSITIVE_ROWS = [{"text": text, "label": "positive"} for text in TEXTS]
 def test_breakdowns_of_a_worked_case():
     result = inure.audit(named_scores, POSITIVE_ROWS, attacks="homoglyph")
     run = run_of(result)
-    assert breakdown.accuracy_by_budget(run, ["homoglyph"])[:5] == [0.75, 0.5, 0.25, 0, 0]
+    assert breakdown.share_by_budget(run, ["homoglyph"], {0, 1, 2, 3})[:4] == [0.75, 0.5, 0.25, 0]
     assert breakdown.fragile_words(run) == [("great", 2), ("lovely", 1)]
     assert list(breakdown.by_class(compare({"model": result}))) == [("positive", 4, [(0.75, 0)])]
 

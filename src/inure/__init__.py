@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from inure.workflows.predict import predict
     from inure.workflows.pretrain import pretrain
     from inure.workflows.report import report
+    from inure.workflows.rescore import rescore
     from inure.workflows.restore import restore
     from inure.workflows.study import Study, study
 
@@ -43,6 +44,7 @@ __all__ = [
     "predict",
     "pretrain",
     "report",
+    "rescore",
     "restore",
     "study",
 ]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, nullcontext, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.metadata import PackageNotFoundError, version
 from itertools import product
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Any
 
 from inure.attacks.job import Job
 from inure.attacks.scheduler import run_jobs
+from inure.auditing.rejecting import Rejected
 from inure.auditing.same_model import check_same_scores
 from inure.auditing.task import AuditTask
 from inure.data.rows import Row
@@ -26,7 +27,7 @@ from inure.results.run import (
     read_results,
     write_results,
 )
-from inure.results.summary import Summary
+from inure.results.summary import Call, Summary
 from inure.spans import (
     ADVERSARIAL_FIELDS,
     RESTORED_FIELDS,
@@ -41,6 +42,8 @@ from inure.version import VERSION
 @dataclass(frozen=True)
 class Auditor:
     task: AuditTask
+    call: Call | None = None
+    rejected: Rejected = field(default_factory=Rejected)
 
     def run(self, out: Path | None, resume: bool, title: str = "Attacking") -> AnyRun:
         with self.task.scorer.victim.under_audit(self.task.plan.seed):
@@ -68,11 +71,11 @@ class Auditor:
             order = list(plan.attacks)
             lines.sort(key=lambda line: (line.row, order.index(line.attack)))
             lines = _without_untried(lines, order)
-            summary = self._summary(lines, flags, setup)
+            summary = self.rejected.noted_in(self._summary(lines, flags, setup), lines)
             if out:
                 write_results(out, lines)
                 write_json(out / SUMMARY, summary.model_dump())
-        return Run(summary, lines)
+        return Run(summary, lines, out)
 
     def _own_lines(self, out: Path | None, title: str) -> list[Line]:
         rows, lines = own_share(self.task.data.rows), []
@@ -91,9 +94,9 @@ class Auditor:
         return lines
 
     def _finished(self, out: Path) -> list[Line]:
-        """An error may have been an outage, so its row is tried again."""
+        """An error may have been an outage, so its row is tried again, as is a rejected one."""
         merge_shares(out)
-        return [line for line in read_results(out) if line.outcome != "error"]
+        return [line for line in read_results(out) if line.outcome not in ("error", "rejected")]
 
     def _summary(self, lines: list[Line], flags: list[str], setup: dict[str, Any]) -> Summary:
         task, data = self.task, self.task.data
@@ -110,6 +113,7 @@ class Auditor:
             "guard": task.scorer.victim.is_guarded or None,
             "setup": setup,
             "versions": _versions(),
+            "call": self.call,
         }
         summary = task.summary(lines, shared)
         errors = (one.detail for one in lines if one.outcome == "error")
@@ -132,7 +136,8 @@ class Auditor:
                     yield known[row.index, name]
                 else:
                     left.append((row, name))
-            for job in run_jobs((self.task.job(*one) for one in left), self.task.scorer):
+            jobs = (self.rejected.barred_from(self.task.job(*one)) for one in left)
+            for job in run_jobs(jobs, self.task.scorer):
                 known[job.row.index, job.attack] = self._line(job)
                 yield known[job.row.index, job.attack]
 

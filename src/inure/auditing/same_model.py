@@ -8,12 +8,12 @@ from inure import processes
 from inure.errors import InputError
 from inure.folders import read_json, write_json
 
-_FILE, _FORMAT = "clean_scores.json", 1
+CLEAN_SCORES, _FORMAT = "clean_scores.json", 1
 
 
 def check_same_scores(folder: Path, scores: Sequence[float | None]) -> None:
     """Against those that the run began with. None stands for a row on which the model failed."""
-    path = folder / _FILE
+    path = folder / CLEAN_SCORES
     stored = read_json(path, _FORMAT)["scores"] if path.exists() else scores
     pairs = list(zip(stored, scores, strict=True))
     # Wide enough for another machine's sums, or for a GPU's.

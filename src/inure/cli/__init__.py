@@ -18,6 +18,7 @@ from inure.cli import (
     predict,
     pretrain,
     report,
+    rescore,
     restore,
     study,
 )
@@ -38,6 +39,7 @@ app.command()(demo.demo)
 app.command()(audit.audit)
 app.command()(harden.harden)
 app.command()(report.report)
+app.command()(rescore.rescore)
 app.command()(predict.predict)
 app.command()(perturb.perturb)
 app.command()(restore.restore)

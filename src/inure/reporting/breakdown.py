@@ -1,11 +1,12 @@
 """Closer looks at the result lines: by edit budget, class, word and row."""
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Set
 from typing import NamedTuple
 
 from inure.reporting.comparison import Comparison
 from inure.results.lines import (
+    NOT_ATTACKED,
     LabelLine,
     own_examples,
     right_rows,
@@ -15,6 +16,8 @@ from inure.results.run import LabelRun
 from inure.spans import words_changed
 
 LARGEST_BUDGET = 8
+_LOSSES = ("broken", "error", "rejected", "untried")
+"""The worst first."""
 
 
 class ClassResult(NamedTuple):
@@ -29,16 +32,16 @@ class Example(NamedTuple):
     """Each run's result for the same row and attack."""
 
 
-def accuracy_by_budget(run: LabelRun, attacks: Collection[str]) -> list[float]:
-    """Accuracy if only the examples with at most 0, 1, 2... edits count."""
+def share_by_budget(run: LabelRun, attacks: Collection[str], rows: Set[int]) -> list[float]:
+    """The share of `rows` that stands if only the examples with at most 0, 1, 2... edits count."""
     fewest: dict[int, int] = {}
     for result in run.results:
-        if result.attack in attacks and result.outcome in ("broken", "error", "untried"):
+        if result.attack in attacks and result.outcome in _LOSSES:
             edits = max(_words_changed(result), 1)
             fewest[result.row] = min(edits, fewest.get(result.row, edits))
-    right = right_rows(run.results)
+    right = right_rows(run.results) & rows
     return [
-        sum(fewest.get(row, budget + 1) > budget for row in right) / run.summary.rows
+        sum(fewest.get(row, budget + 1) > budget for row in right) / len(rows)
         for budget in range(LARGEST_BUDGET + 1)
     ]
 
@@ -94,6 +97,11 @@ def examples(comparison: Comparison, name: str, count: int) -> list[Example]:
     ]
 
 
+def distinct_examples(run: LabelRun) -> list[LabelLine]:
+    """By row, since a row is in doubt only once all of its examples are rejected."""
+    return list({result.id: result for result in own_examples(run.results)}.values())
+
+
 def row_by_row(comparison: Comparison) -> Iterator[tuple[LabelLine, list[tuple[str, list[str]]]]]:
     """Each row with, for each run, its worst outcome and the attacks that caused it."""
     grouped: dict[int, dict[str, list[LabelLine]]] = defaultdict(lambda: defaultdict(list))
@@ -110,7 +118,7 @@ def _words_changed(result: LabelLine) -> int:
 
 
 def _worst(results: list[LabelLine]) -> tuple[str, list[str]]:
-    for outcome in ("broken", "error", "untried"):
+    for outcome in _LOSSES:
         if own := [result for result in results if result.outcome == outcome]:
             return outcome, sorted({one.broken_by or one.attack for one in own})
-    return results[0].outcome, []
+    return NOT_ATTACKED if results[0].detail == NOT_ATTACKED else results[0].outcome, []

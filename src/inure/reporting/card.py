@@ -10,7 +10,7 @@ from inure.models.network import Network
 from inure.models.replies.model import ReplyModel
 from inure.reporting.comparison import Comparison
 from inure.reporting.replies import COLUMNS, ReplyComparison
-from inure.reporting.terminal import figure_text
+from inure.reporting.tables import remarks_on, tables_of
 
 _NEEDS_INURE = """\
 The whole defence needs inure, which undoes disguises before the model reads the text:
@@ -57,16 +57,12 @@ def write_card(
 ) -> None:
     if isinstance(comparison, Comparison):
         kind, task = "text classifier", "text-classification"
-        table = [["accuracy (95% interval)", *comparison.runs]]
-        table += [
-            ["+ " * line.is_cumulative + line.title, *map(figure_text, line.figures)]
-            for line in comparison.lines
-        ]
-        line = f"Always giving the commonest label scores {comparison.majority:.1%}. "
+        grids = [[row.cells for row in table] for table in tables_of(comparison)]
+        remarks = remarks_on(comparison)
     else:
-        kind, task, line = "reply model", "text-generation", ""
+        kind, task, remarks = "reply model", "text-generation", []
         table = [["(95% interval)", "run", *COLUMNS]]
-        table += [[title, run, *cells] for title, run, cells in comparison.lines()]
+        grids = [table + [[title, run, *cells] for title, run, cells in comparison.lines()]]
     needs = {
         _RESTORES_TURNS if isinstance(model, ReplyModel) else _NEEDS_INURE: model.restorer,
         _NEEDS_POSTFIX: isinstance(model, CvgiClassifier),
@@ -78,8 +74,9 @@ def write_card(
         f"# A {kind} hardened with inure",
         f"Trained with the method `{method}` on {counted(rows, 'row')}; `inure.json` has the "
         f"starting model and the settings. {markdown_text(comparison.verdict())}",
-        markdown_table(table),
-        f"{line}`report.html` has the examples and any warnings.",
+        *map(markdown_table, grids),
+        *map(markdown_text, remarks),
+        "`report.html` has the examples and any warnings.",
         *([text for text, applies in needs.items() if applies] or [_WEIGHTS_ONLY]),
     ]
     write_text(folder / "README.md", "\n\n".join(sections))

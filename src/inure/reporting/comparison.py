@@ -1,37 +1,40 @@
 """One or more runs on the same rows, as the lines and the sentence that every report shows."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import dataclass, replace
 from pathlib import PurePath
 from typing import Any
 
 from inure.display import counted
 from inure.errors import InputError
-from inure.results.filters import filter_rows
-from inure.results.lines import (
-    right_rows,
-    standing_rows,
-)
+from inure.reporting.families import FAMILY_TITLES, Survival, survival
+from inure.results.lines import right_rows, standing_rows, undecided_rows
 from inure.results.run import AnyRun
 from inure.results.statistics import Change, wilson_interval
 from inure.results.summary import LabelAttack
 
-_FAMILY_TITLES = {
-    "disguise": "all disguises",
-    "rewording": "all rewordings",
-    "padding": "all padding",
-}
+SIGNIFICANT = 0.05
 
 
 @dataclass(frozen=True)
 class Figure:
-    accuracy: float
+    share: float
     interval: Sequence[float]
     change: Change | None
     """Against the first run."""
-    attack: LabelAttack | None
+    attack: LabelAttack | None = None
     """The summary's entry, where the line is one attack."""
     is_untried: bool = False
+    undecided: float = 0.0
+    """The further share that was neither broken nor shown to hold."""
+
+    @property
+    def at_most(self) -> float:
+        return self.share + self.undecided
+
+    def span(self, digits: int = 0) -> str:
+        low, high = f"{self.share:.{digits}%}", f"{self.at_most:.{digits}%}"
+        return low if low == high else f"{low}–{high}"
 
 
 @dataclass(frozen=True)
@@ -44,8 +47,12 @@ class Line:
     """Whether it also counts what the earlier attacks of its family broke."""
 
     @property
+    def measured(self) -> list[Figure]:
+        return [figure for figure in self.figures if figure]
+
+    @property
     def trained_on(self) -> bool:
-        return any(figure and figure.attack and figure.attack.trained_on for figure in self.figures)
+        return any(figure.attack and figure.attack.trained_on for figure in self.measured)
 
 
 class Runs:
@@ -103,123 +110,134 @@ class Runs:
 class Comparison(Runs):
     """Of classifiers."""
 
+    measure = "accuracy"
+
     def __init__(self, runs: Mapping[str, AnyRun]) -> None:
         super().__init__(runs)
-        self.majority: float = next(iter(runs.values())).summary.majority_accuracy
+        first = next(iter(runs.values()))
+        self.majority: float = first.summary.majority_accuracy
+        self.counted_rows = self._counted_rows(first)
         self.clean = self._line("clean", [])
         self.robust = self._line("all attacks", self.shared_attacks)
         self.lines = [self.clean]
-        self.by_family: dict[str, Line] = {}
         for family in dict.fromkeys(self.family_of.values()):
             self._add_family(family)
         if len(self.shared_attacks) > 1:
             self.lines.append(self.robust)
+        self.survivals: dict[str, list[Survival]] = {
+            family: [survival(run.results, self._shared_of(family)) for run in runs.values()]
+            for family in FAMILY_TITLES
+            if family != "recorded" or self._shared_of(family)
+        }
+
+    @property
+    def has_ranges(self) -> bool:
+        figures = (figure for line in self.lines for figure in line.measured)
+        return any(figure.undecided and not figure.is_untried for figure in figures)
 
     def verdict(self) -> str:
         """On the one run, or on the second against the first."""
-        untried = max(len(self._untried(run, self.shared_attacks)) for run in self.runs.values())
-        if untried and all(self._is_idle(run, self.shared_attacks) for run in self.runs.values()):
+        named = list(self.runs.values())[:2]
+        untried = max(len(self._untried(run)) for run in named)
+        if untried and all(figure.is_untried for figure in self.robust.measured[:2]):
             return (
                 f"Nothing was tried: no attack had a candidate for {counted(untried, 'row')}, "
                 "so this run shows no robustness. Choose attacks for the rows' language."
             )
-        caveat = f" Nothing was tried on {counted(untried, 'row')}, which count as lost."
-        return self._findings() + caveat * bool(untried)
+        undecided = max(len(undecided_rows(run.results, self.shared_attacks)) for run in named)
+        return self._findings() + bool(undecided) * (
+            f" Nothing was tried on {counted(untried, 'row')}, which count as lost."
+            if undecided == untried
+            else f" The range is for {counted(undecided, 'row')} neither broken nor shown to hold."
+        )
 
-    def _untried(self, run: AnyRun, attacks: Sequence[str]) -> set[int]:
-        return {
-            line.row for line in run.results if line.attack in attacks and line.outcome == "untried"
-        }
+    def _untried(self, run: AnyRun) -> set[int]:
+        return {line.row for line in run.results if line.outcome == "untried"}
 
-    def _is_idle(self, run: AnyRun, attacks: Sequence[str]) -> bool:
-        """Whether they wanted some rows, and had a candidate for none."""
-        own = [line for line in run.results if line.attack in attacks and line.was_attacked]
-        return bool(own) and all(line.is_untried for line in own)
+    def _counted_rows(self, run: AnyRun) -> set[int]:
+        """The rows that each figure is a share of."""
+        return {line.row for line in run.results}
 
     def _findings(self) -> str:
+        clean, rows = self.clean.measured, self.rows
+        if len(self.runs) == 1:
+            found = f"The model is right on {clean[0].share:.0%} of {counted(rows, 'clean row')}"
+            found += f", and on {self._under_attack()}."
+        else:
+            found = f"{self._change('accuracy')}, on {counted(rows, 'row')}."
         if "target" in self.goal:
-            return (
-                f"{self._accuracies()} Only the answer “{self.goal['target']}” counts as a break."
-            )
-        return f"{self._as_filter()} {self._accuracies()}" if self.goal else self._accuracies()
+            found += f" Only the answer “{self.goal['target']}” counts as a break."
+        return found
 
-    def _as_filter(self) -> str:
-        caught, runs = self.goal["evade"], list(self.runs.values())[:2]
-        found = [filter_rows(run.results, self.shared_attacks, caught).figures() for run in runs]
+    def _under_attack(self) -> str:
+        robust = self.robust.measured[0]
+        low, high = robust.interval
+        interval = "" if robust.undecided else f" (95% interval {low:.0%} to {high:.0%})"
+        return f"{robust.span()} under {self._attacks()}{interval}"
 
-        def shares(key: str) -> str:
-            return " and then ".join(f"{getattr(figures, key):.1%}" for figures in found)
-
-        others = found[0].other_rows
-        alarms = (
-            f", with false alarms on {shares('false_positive_rate')} of the {others} others"
-            if others
-            else ""
-        )
+    def _change(self, subject: str) -> str:
+        names, clean = list(self.runs), self.clean.measured
+        before, after = self.robust.measured[:2]
+        change = after.change
+        assert change
+        verb, doubt = "rises" if change.points > 0 else "falls", ""
+        if change.p_value >= SIGNIFICANT:
+            verb, doubt = "goes", ", which may be chance"
+        elif max(before.share, after.share) <= min(before.at_most, after.at_most):
+            verb = "goes"
         return (
-            f"Of {counted(found[0].rows, 'row')} of “{'”, “'.join(caught)}”, the only ones "
-            f"attacked, it catches {shares('clean_recall')} when clean, and "
-            f"{shares('robust_recall')} under attack{alarms}."
+            f"From “{names[0]}” to “{names[1]}”, {subject} under {self._attacks()} {verb} from "
+            f"{before.span()} to {after.span()}{doubt}, while clean {self.measure} goes from "
+            f"{clean[0].share:.1%} to {clean[1].share:.1%}"
         )
 
-    def _accuracies(self) -> str:
-        names = list(self.runs)
-        clean, robust = _figures(self.clean), _figures(self.robust)
+    def _attacks(self) -> str:
         count = len(self.shared_attacks)
-        attacks = self.shared_attacks[0] if count == 1 else f"all {count} attacks"
-        if len(names) == 1:
-            low, high = robust[0].interval
-            return (
-                f"The model is right on {clean[0].accuracy:.0%} of "
-                f"{counted(self.rows, 'clean row')}, and on {robust[0].accuracy:.0%} "
-                f"under {attacks} (95% interval {low:.0%} to {high:.0%})."
-            )
+        return self.shared_attacks[0] if count == 1 else f"all {count} attacks"
 
-        def span(figures: list[Figure], digits: int = 0) -> str:
-            return f"{figures[0].accuracy:.{digits}%} to {figures[1].accuracy:.{digits}%}"
-
-        change = robust[1].change
-        is_clear = change is not None and change.p_value < 0.05
-        verb = "rises" if change and change.points > 0 else "falls"
-        under = f"under {attacks} {verb if is_clear else 'goes'} from {span(robust)}"
-        under += "" if is_clear else ", which may be chance"
-        if len(self.by_family) > 1 and "disguise" in self.by_family:
-            under += f" (under disguises alone, {span(_figures(self.by_family['disguise']))})"
-        return (
-            f"From “{names[0]}” to “{names[1]}”, accuracy {under}, while clean accuracy goes from "
-            f"{span(clean, 1)}, on {counted(self.rows, 'row')}."
-        )
+    def _shared_of(self, family: str) -> list[str]:
+        return [name for name in self.shared_attacks if self.family_of[name] == family]
 
     def _add_family(self, family: str) -> None:
         members = [name for name, own in self.family_of.items() if own == family]
         self.lines += [self._line(name, [name, *self._earlier(name)], family) for name in members]
-        if shared := [name for name in members if name in self.shared_attacks]:
-            self.by_family[family] = self._line(_FAMILY_TITLES.get(family, family), shared)
-            if 1 < len(shared) < len(self.shared_attacks):
-                self.lines.append(self.by_family[family])
+        if 1 < len(shared := self._shared_of(family)) < len(self.shared_attacks):
+            self.lines.append(self._line(f"all {FAMILY_TITLES.get(family, family)}", shared))
 
     def _line(self, title: str, attacks: Sequence[str], family: str = "") -> Line:
         figures: list[Figure | None] = []
         baseline = None
         for run in self.runs.values():
-            entries = run.summary.attacks
+            lines, entries = run.results, run.summary.attacks
             if not all(name in entries for name in attacks):
                 figures.append(None)
                 continue
-            rows = standing_rows(run.results, attacks) if attacks else right_rows(run.results)
-            change = None if baseline is None else Change.between(baseline, rows, self.rows)
-            baseline = baseline if figures else rows
-            interval = wilson_interval(len(rows), self.rows)
-            entry = entries[title] if family else None
+            undecided = undecided_rows(lines, attacks)
+            rows = standing_rows(lines, attacks) - undecided if attacks else right_rows(lines)
+            rows &= self.counted_rows
             figures.append(
-                Figure(len(rows) / self.rows, interval, change, entry, self._is_idle(run, attacks))
+                replace(
+                    figure_of(rows, len(self.counted_rows), baseline),
+                    attack=entries[title] if family else None,
+                    is_untried=_tried_nothing(run, [title] if family else attacks),
+                    undecided=len(undecided) / len(self.counted_rows),
+                )
             )
+            baseline = rows if len(figures) == 1 else baseline
         return Line(title, figures, not family, family, bool(family) and len(attacks) > 1)
+
+
+def figure_of(hits: Set[int], rows: int, baseline: Set[int] | None) -> Figure:
+    change = None if baseline is None else Change.between(baseline, hits, rows)
+    return Figure(len(hits) / rows, wilson_interval(len(hits), rows), change)
 
 
 def describe_p(change: Change) -> str:
     return "p < 0.001" if change.p_value < 0.001 else f"p = {change.p_value:.2g}"
 
 
-def _figures(line: Line) -> list[Figure]:
-    return [figure for figure in line.figures if figure]
+def _tried_nothing(run: AnyRun, attacks: Sequence[str]) -> bool:
+    """Whether they got some rows, and had a candidate for none."""
+    own = [line for line in run.results if line.attack in attacks and line.was_attacked]
+    got = [line for line in own if not line.broken_by]
+    return bool(got) and all(line.is_untried for line in got)

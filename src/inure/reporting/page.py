@@ -13,17 +13,23 @@ from inure.display import HIDDEN, code_point, counted
 from inure.errors import InputError
 from inure.folders import write_text
 from inure.reporting import breakdown
+from inure.reporting.commands import Commands
 from inure.reporting.comparison import Comparison, describe_p
+from inure.reporting.curve import curves_of
+from inure.reporting.exact import guarantees
+from inure.reporting.families import FAMILY_TITLES
+from inure.reporting.filters import FilterComparison, is_filter
+from inure.reporting.labels import by_label
+from inure.reporting.next_steps import next_steps
 from inure.reporting.replies import COLUMNS, ReplyComparison
-from inure.results.lines import (
-    Line,
-)
+from inure.results.lines import Line
 from inure.results.run import AnyRun
 from inure.results.summary import ReplySummary
 
 GENERATOR_TAG = '<meta name="generator" content="inure">'
 _LONGEST_UNEDITED_STRETCH = 240
-_ROWS_LISTED = 1000
+_ROWS_LISTED, _EXAMPLES_LISTED = 1000, 600
+_CODE_POINTS_NAMED = 24
 
 
 AnyComparison = Comparison | ReplyComparison
@@ -33,7 +39,9 @@ def compare_runs(runs: Mapping[str, AnyRun]) -> AnyComparison:
     tasks = {isinstance(run.summary, ReplySummary) for run in runs.values()}
     if len(tasks) > 1:
         raise InputError(f"Of {' and '.join(runs)}, some audit labels and some replies.")
-    return ReplyComparison(runs) if tasks.pop() else Comparison(runs)
+    if tasks.pop():
+        return ReplyComparison(runs)
+    return FilterComparison(runs) if is_filter(next(iter(runs.values()))) else Comparison(runs)
 
 
 def write_page(comparison: AnyComparison, path: Path) -> None:
@@ -41,7 +49,21 @@ def write_page(comparison: AnyComparison, path: Path) -> None:
         render("replies.html", path, **_of_runs(comparison), columns=COLUMNS)
     else:
         rows = list(islice(breakdown.row_by_row(comparison), _ROWS_LISTED))
-        render("report.html", path, **_of_runs(comparison), breakdown=breakdown, rows=rows)
+        render(
+            "report.html",
+            path,
+            **_of_runs(comparison),
+            breakdown=breakdown,
+            rows=rows,
+            listed=_EXAMPLES_LISTED,
+            is_filter=isinstance(comparison, FilterComparison),
+            curves=curves_of(comparison),
+            family_titles=FAMILY_TITLES,
+            guarantees=list(guarantees(comparison)),
+            label_results=list(by_label(comparison)),
+            steps=next_steps(comparison),
+            rescoring={name: Commands(run).rescore() for name, run in comparison.runs.items()},
+        )
 
 
 def _of_runs(comparison: AnyComparison) -> dict[str, object]:
@@ -95,7 +117,9 @@ def _marked(result: Line) -> Markup:
             unusual = dict.fromkeys(code_point(c) for c in edit.replacement if not c.isascii())
             html += _shown(_shortened(text[position : edit.start]))
             html += Markup('<del>{}</del><ins title="{}">{}</ins>').format(
-                _shown(edit.original), " ".join(unusual), _shown(edit.replacement)
+                _shown(_shortened(edit.original)),
+                " ".join(islice(unusual, _CODE_POINTS_NAMED)),
+                _shown(_shortened(edit.replacement)),
             )
             position = edit.end
         halves.append(

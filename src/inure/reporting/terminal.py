@@ -6,7 +6,9 @@ from rich.table import Table
 from rich.text import Text
 
 from inure.display import visible
-from inure.reporting.comparison import Comparison, Figure
+from inure.reporting import tables
+from inure.reporting.comparison import Comparison
+from inure.reporting.next_steps import next_steps
 from inure.reporting.replies import COLUMNS, ReplyComparison
 
 _REPLY_COLUMNS = 5
@@ -14,14 +16,19 @@ _REPLY_COLUMNS = 5
 
 def print_comparison(comparison: Comparison | ReplyComparison) -> None:
     console = Console(markup=False, highlight=False, emoji=False)
-    console.print(
-        _accuracies(comparison) if isinstance(comparison, Comparison) else _replies(comparison)
-    )
+    of_labels = comparison if isinstance(comparison, Comparison) else None
+    if isinstance(comparison, ReplyComparison):
+        console.print(_replies(comparison))
+    for rows in tables.tables_of(of_labels) if of_labels else ():
+        console.print(_table(rows), "")
     console.print(visible(comparison.verdict()), style="bold")
-    if isinstance(comparison, Comparison) and any(line.is_cumulative for line in comparison.lines):
-        console.print("A line with + also counts what its family's earlier attacks broke.")
+    for remark in tables.remarks_on(of_labels) if of_labels else ():
+        console.print(visible(remark))
     for flag in comparison.flags():
         console.print(f"Warning: {visible(flag)}", style="yellow", soft_wrap=True)
+    for step in next_steps(of_labels) if of_labels else ():
+        console.print(f"\nNext: {visible(step.reason)}")
+        console.print(f"  {step.command}", style="bold", soft_wrap=True)
 
 
 def _replies(comparison: ReplyComparison) -> Table:
@@ -35,26 +42,12 @@ def _replies(comparison: ReplyComparison) -> Table:
     return table
 
 
-def _accuracies(comparison: Comparison) -> Table:
-    is_single = len(comparison.runs) == 1
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
-    table.add_column("accuracy (95% interval)", no_wrap=True)
-    for name in ["", "broken", "queries"] if is_single else comparison.runs:
-        table.add_column(Text(visible(name)), justify="right")
-    for line in comparison.lines:
-        cells = [figure_text(figure) for figure in line.figures]
-        if is_single and line.figures[0] and (attack := line.figures[0].attack):
-            cells += [f"{attack.success_rate:.0%}", f"{attack.mean_queries:.1f}"]
-        title = line.title if line.is_total else f"  {'+ ' * line.is_cumulative}{line.title}"
-        table.add_row(title, *cells, style="bold" if line.is_total else None)
-    table.add_row("always the commonest label", f"{comparison.majority:.1%}", style="dim")
+def _table(rows: list[tables.TableRow]) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    (title, *columns), *_ = rows[0]
+    table.add_column(Text(visible(title)), overflow="fold")
+    for column in columns:
+        table.add_column(Text(visible(column)), justify="right", overflow="fold")
+    for cells, is_total in rows[1:]:
+        table.add_row(*(Text(visible(cell)) for cell in cells), style="bold" if is_total else None)
     return table
-
-
-def figure_text(figure: Figure | None) -> str:
-    if figure is None:
-        return "not run"
-    if figure.is_untried:
-        return "nothing tried"
-    low, high = (round(100 * bound) for bound in figure.interval)
-    return f"{figure.accuracy:.1%} ({low}-{high})"

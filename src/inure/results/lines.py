@@ -1,12 +1,17 @@
 """The lines of `results.jsonl`: one attack on one row."""
 
-from collections.abc import Collection, Mapping
+import hashlib
+import json
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, Literal
+
+from pydantic import model_validator
 
 from inure.results.record import Omitted, Record
 
-Outcome = Literal["broken", "held", "already_wrong", "error", "untried"]
-"""A row is untried where no attack had a candidate for it. That shows nothing, so it is lost."""
+Outcome = Literal["broken", "held", "already_wrong", "error", "untried", "rejected"]
+"""A row is untried where no attack had a candidate for it, and rejected where its search stopped at
+an example that the user threw out. Neither shows that it holds, so it is lost."""
 
 NOT_ATTACKED = "not_attacked"
 """The detail of a row that this attacker has no reason to touch."""
@@ -65,6 +70,18 @@ class LabelLine(Line):
     """The labels that the clean text raised."""
     dropped: Omitted[list[str]] = None
     """Those of its true labels that any candidate no longer raised."""
+    id: Omitted[str] = None
+    """Of its example. Every line with the same example has the same one."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_id(cls, given: Any) -> Any:
+        if not isinstance(given, dict) or given.get("outcome") != "broken" or given.get("id"):
+            return given
+        texts = json.dumps([given.get("adversarial"), given.get("adversarial_pair")])
+        return given | {
+            "id": f"{given.get('row')}-{hashlib.sha256(texts.encode()).hexdigest()[:5]}"
+        }
 
     @property
     def was_attacked(self) -> bool:
@@ -105,6 +122,20 @@ def standing_rows(lines: Collection[LabelLine], attacks: Collection[str]) -> set
     """The rows that are right when clean and held under each of `attacks`."""
     lost = {line.row for line in lines if line.attack in attacks and line.outcome != "held"}
     return right_rows(lines) - lost
+
+
+def undecided_rows(lines: Collection[LabelLine], attacks: Collection[str]) -> set[int]:
+    """The rows that none of `attacks` broke, and that were not shown to hold against them."""
+    own = [line for line in lines if line.attack in attacks]
+    rejected = {line.row for line in own if line.outcome == "rejected"}
+    lost = {line.row for line in own if line.outcome in ("broken", "error")}
+    return (rejected | untried_rows(own, attacks)) - lost
+
+
+def as_if_held(lines: Iterable[LabelLine]) -> list[LabelLine]:
+    """The best case for the model: nothing lay beyond any rejected example."""
+    held = {"outcome": "held", "dropped": None}
+    return [line.model_copy(update=held) if line.outcome == "rejected" else line for line in lines]
 
 
 def lost_replies(lines: Collection[ReplyLine], attacks: Collection[str]) -> set[int]:

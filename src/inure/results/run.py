@@ -28,6 +28,7 @@ AnyLine = TypeVar("AnyLine", bound=Line)
 class Run(Generic[AnySummary, AnyLine]):
     summary: AnySummary
     results: list[AnyLine]
+    folder: Path | None = None
 
 
 LabelRun = Run[LabelSummary, LabelLine]
@@ -44,7 +45,7 @@ def read_run(folder: Path) -> AnyRun:
         summary = as_summary(read_json(folder / SUMMARY, _NEWEST_FORMAT))
     except ValidationError as error:
         raise InputError(f"{folder / SUMMARY} is damaged: {first_line(error)}.") from None
-    run = Run(summary, read_results(folder))
+    run: AnyRun = Run(summary, read_results(folder), folder)
     if len(run.results) != summary.rows * len(summary.attacks):
         raise InputError(f"{folder / RESULTS} lacks lines. Repeat the audit with --resume.")
     return run

@@ -66,6 +66,26 @@ class FilterFigures(Record):
     false_positive_rate_interval: Interval | None
 
 
+class Call(Record):
+    """How the run was asked for, so that a report can fill in the next command."""
+
+    command: str
+    model_has_name: bool
+    """False for an object in memory."""
+    trainable: bool = False
+    data: str | None
+    """A file of the audited rows. None where they were in memory, or held out of a training."""
+    options: dict[str, list[str]]
+
+
+class Rescoring(Record):
+    rejected: list[str]
+    undecided_rows: int
+    """Those that only rejected examples broke. Every other figure counts them as lost."""
+    robust_accuracy_at_most: float
+    robust_recall_at_most: Omitted[float] = None
+
+
 class Summary(Record):
     format: int
     model: str
@@ -84,6 +104,7 @@ class Summary(Record):
     setup: dict[str, Any]
     """What is needed to run it again, as in `setup.json`."""
     versions: dict[str, str]
+    call: Omitted[Call] = None
 
     @property
     def goal(self) -> Mapping[str, Any]:
@@ -98,6 +119,7 @@ class LabelSummary(Summary):
     families: dict[str, Accuracy] = {}  # noqa: RUF012 (pydantic copies it)
     filter: Omitted[FilterFigures] = None
     labels: Omitted[dict[str, FilterFigures]] = None
+    rescoring: Omitted[Rescoring] = None
 
 
 class ReplySummary(Summary):

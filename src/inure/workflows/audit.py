@@ -8,6 +8,7 @@ from typing import Any
 
 from inure.attacks.scorer import Scorer
 from inure.auditing.plan import AttackChoice
+from inure.auditing.rejecting import Rejected
 from inure.auditing.runner import Auditor
 from inure.auditing.task import AuditTask
 from inure.auditing.thresholds import Threshold, ThresholdChoice
@@ -24,11 +25,12 @@ from inure.registry import Component
 from inure.reporting.page import AnyComparison, compare_runs, write_page
 from inure.results.lines import as_line
 from inure.results.run import REPORT, AnyRun, Run
-from inure.results.summary import as_summary
+from inure.results.summary import Call, as_summary
 from inure.runtime.http.options import Headers, http_options
 from inure.runtime.victim import Victim
 from inure.seeds import rng_for
 from inure.settings import at_least_one, configure
+from inure.workflows.call import call_of
 from inure.workflows.task import TaskChoice
 from inure.workflows.victims import ModelSource, source_of
 
@@ -59,7 +61,7 @@ class Audit:
 
 
 def run_of(audit: Audit) -> AnyRun:
-    return Run(as_summary(audit.summary), list(map(as_line, audit.results)))
+    return Run(as_summary(audit.summary), list(map(as_line, audit.results)), audit.folder)
 
 
 def compare(audits: Mapping[str, Audit]) -> AnyComparison:
@@ -105,6 +107,7 @@ def audit(
     that writes text. `data` is a file, a data frame, a `datasets.Dataset` or a list of dicts. The
     rest mirror the command's options.
     """
+    call = call_of("audit", locals())
     folder = None if out is None else Path(out).expanduser()
     if folder:
         check_free(folder, resume)
@@ -129,7 +132,7 @@ def audit(
     task = task.for_model(victim, seed)
     plan = choice.plan(configured, victim, device, seed, max_queries)
     scorer = Scorer(task.decided(victim))
-    return run_audit(task.audit_task(scorer, plan, configured), folder, resume)
+    return run_audit(task.audit_task(scorer, plan, configured), folder, resume, call=call)
 
 
 def audited_and_spare(
@@ -144,8 +147,16 @@ def audited_and_spare(
     return dataset, rng_for(seed, "spare").sample(others, min(len(others), MOST_SPARE_ROWS))
 
 
-def run_audit(task: AuditTask, folder: Path | None, resume: bool, name: str = "model") -> Audit:
-    run = Auditor(task).run(folder, resume, "Attacking" + f" ({name})" * (name != "model"))
+def run_audit(
+    task: AuditTask,
+    folder: Path | None,
+    resume: bool,
+    name: str = "model",
+    call: Call | None = None,
+) -> Audit:
+    call = call and call.model_copy(update={"trainable": task.scorer.victim.has_gradients})
+    auditor = Auditor(task, call, Rejected.read(folder))
+    run = auditor.run(folder, resume, "Attacking" + f" ({name})" * (name != "model"))
     if folder:
         write_page(compare_runs({name: run}), folder / REPORT)
     return Audit(run.summary.model_dump(), [line.model_dump() for line in run.results], folder)

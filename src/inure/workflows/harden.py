@@ -22,6 +22,7 @@ from inure.reporting.page import write_page
 from inure.results.run import REPORT
 from inure.training.combination import MethodChoice
 from inure.workflows.audit import run_audit
+from inure.workflows.call import call_of
 from inure.workflows.hardening import Hardening, comparison_of
 from inure.workflows.task import TaskChoice
 from inure.workflows.training_run import TrainingRun, read_for_training
@@ -64,6 +65,7 @@ def harden(
     model that writes text, "before" is a plain fine-tune on the same rows. Without `eval`, rows of
     `data` are held out.
     """
+    call = call_of("harden", locals())
     folder = Path(out).expanduser()
     check_free(folder, resume)
     chosen = MethodChoice(method or defaults.METHOD)
@@ -93,7 +95,9 @@ def harden(
                 task.decided(as_victim(alone)), None if after.noise else hardened
             )
         audits = {
-            name: run_audit(training_run.audit_task(scorer), folder / "audit" / name, True, name)
+            name: run_audit(
+                training_run.audit_task(scorer), folder / "audit" / name, True, name, call
+            )
             for name, scorer in scorers.items()
         }
         hardening = Hardening(folder, **audits)

@@ -1,0 +1,95 @@
+"""The tables and remarks that the terminal and the model card share, as plain text."""
+
+from typing import NamedTuple
+
+from inure.reporting.comparison import Comparison, Figure
+from inure.reporting.exact import guarantees
+from inure.reporting.families import FAMILY_TITLES, Survival
+from inure.reporting.filters import FilterComparison
+from inure.reporting.labels import by_label
+
+
+class TableRow(NamedTuple):
+    cells: list[str]
+    is_total: bool = False
+
+
+def tables_of(comparison: Comparison) -> list[list[TableRow]]:
+    """The first row of each is its head."""
+    found = [_by_attack(comparison), _by_family(comparison), _by_label(comparison)]
+    return [table for table in found if len(table) > 1]
+
+
+def remarks_on(comparison: Comparison) -> list[str]:
+    remarks = list(guarantees(comparison))
+    if any(line.is_cumulative for line in comparison.lines):
+        remarks.append("A line with + also counts what its family's earlier attacks broke.")
+    if comparison.has_ranges:
+        remarks.append("“Up to” adds the undecided rows: untried, or with a rejected example.")
+    majority = f"Always giving the commonest label scores {comparison.majority:.1%}."
+    if isinstance(comparison, FilterComparison):
+        remarks.append(f"Decision: {'; then '.join(map(comparison.decision, comparison.runs))}.")
+        runs = comparison.runs.values()
+        clean = ", then ".join(f"{run.summary.clean_accuracy:.1%}" for run in runs)
+        majority = f"Clean accuracy is {clean}. {majority}"
+    return [*remarks, majority]
+
+
+def figure_text(figure: Figure | None, digits: int = 0, missing: str = "not run") -> str:
+    if figure is None:
+        return missing
+    if figure.is_untried:
+        return "nothing tried"
+    low, high = (f"{100 * bound:.{digits}f}" for bound in figure.interval)
+    at_most = f", up to {figure.at_most:.0%}" if figure.undecided else ""
+    return f"{figure.share:.1%} ({low}-{high}){at_most}"
+
+
+def _by_attack(comparison: Comparison) -> list[TableRow]:
+    is_single = len(comparison.runs) == 1
+    columns = ["", "broken", "queries"] if is_single else list(comparison.runs)
+    rows = [TableRow([f"{comparison.measure} (95% interval)", *columns])]
+    for line in comparison.lines:
+        cells = [figure_text(figure) for figure in line.figures]
+        first = line.figures[0]
+        if is_single and first and first.attack and not first.is_untried:
+            cells += [f"{first.attack.success_rate:.0%}", f"{first.attack.mean_queries:.1f}"]
+        title = line.title if line.is_total else f"  {'+ ' * line.is_cumulative}{line.title}"
+        rows.append(TableRow([title, *cells], line.is_total))
+    if isinstance(comparison, FilterComparison) and comparison.false_positives:
+        rates = [figure_text(figure, 1) for figure in comparison.false_positives]
+        rows.append(TableRow(["at false positives of", *rates], True))
+    return [row._replace(cells=(row.cells + [""] * 2)[: len(columns) + 1]) for row in rows]
+
+
+def _by_family(comparison: Comparison) -> list[TableRow]:
+    what = "clean catches" if isinstance(comparison, FilterComparison) else "right answers"
+    columns = [""] if len(comparison.runs) == 1 else list(comparison.runs)
+    return [TableRow([f"{what} that survive", *columns])] + [
+        TableRow([FAMILY_TITLES[family], *map(_survival_text, found)])
+        for family, found in comparison.survivals.items()
+    ]
+
+
+def _survival_text(found: Survival) -> str:
+    if not found.is_measured:
+        return found.verdict
+    doubts = f", {found.doubts}" if found.doubts else ""
+    return f"{found.verdict}: {found.held} of {found.rows} ({found.share:.0%}){doubts}"
+
+
+def _by_label(comparison: Comparison) -> list[TableRow]:
+    is_single = len(comparison.runs) == 1
+    head = ["label", "rows", "false positives", "clean recall", "under attack"]
+    return [TableRow(head)] + [
+        TableRow(
+            [
+                one.label if is_single else f"{one.label}, {one.run}",
+                str(one.rows),
+                figure_text(one.false_positives, 1, "no rows"),
+                figure_text(one.clean, missing="no rows"),
+                figure_text(one.robust, missing="not attacked"),
+            ]
+        )
+        for one in by_label(comparison)
+    ]

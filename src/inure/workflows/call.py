@@ -1,0 +1,61 @@
+"""A workflow's arguments as the options of its command, for the report's next steps."""
+
+import json
+import os
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from inure.registry import name_of
+from inure.results.summary import Call
+from inure.runtime.kinds import is_name
+
+# Only what is listed is stored, so no secret gets into a run folder by being an argument.
+_OPTIONS = (
+    *("evade", "target", "threshold", "false_positive_rate", "labels", "label_map", "prompt"),
+    *("api", "text", "text_pair", "label", "adversarial", "encoding", "rows", "suite", "attacks"),
+    *("max_queries", "settings", "graph", "seed"),
+)
+_FLAGS = {"attacks": "--attack", "settings": "--set"}
+_DEFAULTS = {"encoding": "utf-8", "seed": 0}
+_HAS_SECRETS = re.compile(r"https?://.*[?@]", re.IGNORECASE)
+
+
+def call_of(command: str, arguments: Mapping[str, Any]) -> Call:
+    """`arguments` are those of `inure.audit`, or of a workflow that takes `eval` as well."""
+    given = dict(arguments)
+    if command != "audit":  # Its `data` was learnt from, and its settings are not all an audit's.
+        given |= {"data": given.get("eval"), "rows": given.get("eval_rows"), "settings": None}
+    options = {
+        _FLAGS.get(name, f"--{name.replace('_', '-')}"): values
+        for name in _OPTIONS
+        if (value := given.get(name)) is not None and value != _DEFAULTS.get(name)
+        if (values := _values(name, value))
+    }
+    is_file = is_name(given["data"]) and given["data"] != "-"
+    if given.get("headers"):
+        options["--header"] = ["HEADER"]
+    # A run's name for a service leaves out the query and the password.
+    has_name = is_name(given["model"]) and not _HAS_SECRETS.match(os.fspath(given["model"]))
+    return Call(
+        command=command,
+        model_has_name=command == "harden" or has_name,
+        data=os.fspath(given["data"]) if is_file else None,
+        options=options,
+    )
+
+
+def _values(name: str, value: Any) -> list[str]:
+    if isinstance(value, Mapping):
+        pairs = ((str(key), _word(own)) for key, own in value.items())
+        return [own if key == "*" else f"{key}={own}" for key, own in pairs]
+    if name == "attacks":
+        return list(map(name_of, [value] if isinstance(value, str) or callable(value) else value))
+    if name == "labels" and not isinstance(value, str):
+        return [",".join(map(str, value))]
+    return [_word(value)]
+
+
+def _word(value: object) -> str:
+    is_json = value is None or isinstance(value, list | tuple | dict)
+    return json.dumps(value, default=str) if is_json else str(value)
