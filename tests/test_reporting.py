@@ -74,4 +74,4 @@ def test_runs_are_compared_on_the_attacks_that_they_share(tmp_path):
     for name, attacks in (("a", ["homoglyph"]), ("b", ["homoglyph", "spacing"])):
         inure.audit(named_scores, ROWS[:5], attacks=attacks, out=tmp_path / name)
     page = inure.report([tmp_path / "a", tmp_path / "b"], out=tmp_path / "page.html").read_text()
-    assert "accuracy under homoglyph goes" in page and "not run" in page
+    assert "accuracy under homoglyph stays at" in page and "not run" in page

@@ -55,7 +55,7 @@ def test_a_rejected_example_leaves_a_range_and_the_original_alone(tmp_path):
     }
     assert (second.robust_accuracy, second.summary["filter"]["robust_recall"]) == (1 / 3, 0)
     assert second.summary["attacks"]["test_rescoring:shout"]["success_rate"] == 0.5
-    assert "and 0%–50% under" in str(second)
+    assert "and 0–50% under" in str(second)
     assert "GREAT" not in (tmp_path / "new/report.html").read_text()
 
 
@@ -118,9 +118,9 @@ def test_stored_runs_can_be_rescored_and_resumed(tmp_path):
     page = inure.report(FORMATS / "1/run", out=tmp_path / "page.html").read_text(encoding="utf-8")
     example = page.partition('<code class="id">')[2].partition("<")[0]
     result = inure.rescore(FORMATS / "1/run", reject=example, out=tmp_path / "old")
-    assert "on 25%–50% under homoglyph" in str(result)
+    assert "on 25–50% under homoglyph" in str(result)
     with pytest.raises(inure.InputError, match="audits replies"):
         inure.rescore(FORMATS / "2/run", reject=example, out=tmp_path / "replies")
     folder = shutil.copytree(FORMATS / "3/rescored", tmp_path / "rescored")
-    assert "0%–50% under" in inure.report(folder, out=tmp_path / "page.html").read_text("utf-8")
+    assert "0–50% under" in inure.report(folder, out=tmp_path / "page.html").read_text("utf-8")
     assert outcomes(audited(folder, resume=True)) == ["held", "broken", "held"]

@@ -11,6 +11,7 @@ from inure.results.lines import (
     own_examples,
     right_rows,
     standing_rows,
+    undecided_rows,
 )
 from inure.results.run import LabelRun
 from inure.spans import words_changed
@@ -34,9 +35,9 @@ class Example(NamedTuple):
 
 def share_by_budget(run: LabelRun, attacks: Collection[str], rows: Set[int]) -> list[float]:
     """The share of `rows` that stands if only the examples with at most 0, 1, 2... edits count."""
-    fewest: dict[int, int] = {}
+    fewest = dict.fromkeys(undecided_rows(run.results, attacks), 1)
     for result in run.results:
-        if result.attack in attacks and result.outcome in _LOSSES:
+        if result.attack in attacks and result.outcome in ("broken", "error"):
             edits = max(_words_changed(result), 1)
             fewest[result.row] = min(edits, fewest.get(result.row, edits))
     right = right_rows(run.results) & rows

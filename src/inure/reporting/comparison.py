@@ -34,7 +34,7 @@ class Figure:
 
     def span(self, digits: int = 0) -> str:
         low, high = f"{self.share:.{digits}%}", f"{self.at_most:.{digits}%}"
-        return low if low == high else f"{low}–{high}"
+        return low if low == high else f"{low.rstrip('%')}–{high}"
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,12 @@ class Line:
     @property
     def measured(self) -> list[Figure]:
         return [figure for figure in self.figures if figure]
+
+    @property
+    def is_exact(self) -> bool:
+        entries = (figure.attack for figure in self.measured if not figure.undecided)
+        exact = [entry for entry in entries if entry and entry.exact]
+        return len(exact) == len(self.figures) and not self.is_cumulative
 
     @property
     def trained_on(self) -> bool:
@@ -164,7 +170,7 @@ class Comparison(Runs):
             found = f"The model is right on {clean[0].share:.0%} of {counted(rows, 'clean row')}"
             found += f", and on {self._under_attack()}."
         else:
-            found = f"{self._change('accuracy')}, on {counted(rows, 'row')}."
+            found = f"{self._change()}, on {counted(rows, 'row')}."
         if "target" in self.goal:
             found += f" Only the answer “{self.goal['target']}” counts as a break."
         return found
@@ -175,7 +181,7 @@ class Comparison(Runs):
         interval = "" if robust.undecided else f" (95% interval {low:.0%} to {high:.0%})"
         return f"{robust.span()} under {self._attacks()}{interval}"
 
-    def _change(self, subject: str) -> str:
+    def _change(self) -> str:
         names, clean = list(self.runs), self.clean.measured
         before, after = self.robust.measured[:2]
         change = after.change
@@ -185,10 +191,16 @@ class Comparison(Runs):
             verb, doubt = "goes", ", which may be chance"
         elif max(before.share, after.share) <= min(before.at_most, after.at_most):
             verb = "goes"
+        moves = f"{verb} from {before.span()} to {after.span()}{doubt}"
+        if before.span() == after.span():
+            moves = f"stays at {after.span()}"
+        if disguises := self._shared_of("disguise"):
+            old, new = self._line("", disguises).measured[:2]
+            if new.span() != after.span() and not (old.is_untried or new.is_untried):
+                moves += f" (under disguises alone, {old.span()} to {new.span()})"
         return (
-            f"From “{names[0]}” to “{names[1]}”, {subject} under {self._attacks()} {verb} from "
-            f"{before.span()} to {after.span()}{doubt}, while clean {self.measure} goes from "
-            f"{clean[0].share:.1%} to {clean[1].share:.1%}"
+            f"From “{names[0]}” to “{names[1]}”, {self.measure} under {self._attacks()} {moves}, "
+            f"while clean {self.measure} goes from {clean[0].share:.1%} to {clean[1].share:.1%}"
         )
 
     def _attacks(self) -> str:

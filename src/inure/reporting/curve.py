@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from inure.reporting.comparison import Comparison
 from inure.reporting.filters import FilterComparison
-from inure.results.lines import LabelLine, untried_rows
+from inure.results.lines import LabelLine, undecided_rows
 
 Point = tuple[float, float]
 """A false-positive rate and a recall."""
@@ -69,11 +69,11 @@ def _lowest_scores(lines: list[LabelLine], attacks: Collection[str]) -> dict[int
         so_far = lowest[line.row]
         if line.attack not in attacks or so_far is None:
             continue
-        if line.outcome in ("error", "rejected"):
+        if line.outcome == "error":
             lowest[line.row] = None
-        elif line.adversarial_score is not None:
+        elif line.outcome != "rejected" and line.adversarial_score is not None:
             lowest[line.row] = min(so_far, line.adversarial_score)
-    return lowest | dict.fromkeys(untried_rows(lines, attacks))
+    return lowest | dict.fromkeys(undecided_rows(lines, attacks))
 
 
 def _steps(benign: list[float], positive: list[float], width: float) -> list[Point]:

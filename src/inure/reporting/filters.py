@@ -33,8 +33,8 @@ class FilterComparison(Comparison):
         first = next(iter(self.runs))
         unequal = [
             f"unequal_rates: “{name}” flags {'more' if change.points > 0 else 'fewer'} benign rows "
-            f"than “{first}” ({describe_p(change)}), which moves recall by itself. Audit both with "
-            "the same --false-positive-rate."
+            f"than “{first}” ({describe_p(change)}), which moves recall by itself. Give both the "
+            "same --false-positive-rate, and enough benign rows to meet it."
             for name, figure in zip(self.runs, self.false_positives, strict=False)
             if (change := figure.change) and change.p_value < SIGNIFICANT
         ]
@@ -60,7 +60,7 @@ class FilterComparison(Comparison):
         unknown = "No row is benign, so the false-positive rate is unknown."
         if len(self.runs) > 1:
             alarms = f"False positives go from {rates[0]} to {rates[1]}." if rates else unknown
-            return f"{self._change('recall')}, on {rows}. {alarms}"
+            return f"{self._change()}, on {rows}. {alarms}"
         found = (
             f"catches {self.clean.measured[0].share:.0%} of {rows} when clean, and "
             f"{self._under_attack()}."

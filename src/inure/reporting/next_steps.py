@@ -119,7 +119,7 @@ class _Adviser:
             )
         if self._attacked < _ENOUGH_ATTACKED_ROWS:
             call, wanted = self._commands.call, summary.rows * _WANTED_ROWS // self._attacked
-            has_more = summary.sampled_from or call.options.get("--rows")
+            has_more = summary.sampled_from or call.options.get("--rows") == [str(summary.rows)]
             yield Step(
                 f"Only {counted(self._attacked, 'row')} could be attacked, so the intervals are "
                 f"wide. {'Audit more' if has_more else 'Add rows to the data, and audit again'}.",

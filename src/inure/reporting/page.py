@@ -1,5 +1,6 @@
 """The HTML report: one file, no script, nothing fetched."""
 
+import re
 from collections.abc import Mapping
 from functools import cache
 from itertools import islice
@@ -30,6 +31,7 @@ GENERATOR_TAG = '<meta name="generator" content="inure">'
 _LONGEST_UNEDITED_STRETCH = 240
 _ROWS_LISTED, _EXAMPLES_LISTED = 1000, 600
 _CODE_POINTS_NAMED = 24
+_LINE_BREAKS = re.compile(r"\n+")
 
 
 AnyComparison = Comparison | ReplyComparison
@@ -119,7 +121,7 @@ def _marked(result: Line) -> Markup:
             html += Markup('<del>{}</del><ins title="{}">{}</ins>').format(
                 _shown(_shortened(edit.original)),
                 " ".join(islice(unusual, _CODE_POINTS_NAMED)),
-                _shown(_shortened(edit.replacement)),
+                _shown(_shortened(_LINE_BREAKS.sub(" ↵ ", edit.replacement))),
             )
             position = edit.end
         halves.append(
