@@ -2,7 +2,6 @@
 
 import errno
 import multiprocessing
-import os
 import random
 import resource
 import signal
@@ -24,6 +23,7 @@ from toys import (
 )
 
 import inure
+from inure import progress
 from inure.attacks import scheduler
 from inure.cli import main
 from inure.models.loading import is_bare_encoder, new_classifier
@@ -106,6 +106,22 @@ def outcome(folder):
     return weights, [sorted(log.read_text().splitlines()) for log in logs]
 
 
+def signal_when_written(folder, pattern, sign):
+    """The run signals itself at its next step of progress, so it cannot end before that."""
+
+    def written():
+        return {
+            (path, path.stat().st_size, path.stat().st_mtime_ns) for path in folder.glob(pattern)
+        }
+
+    def advance(steps):
+        if written() - before:
+            signal.raise_signal(sign)
+
+    before = written()
+    progress._log_lines = lambda *task: advance
+
+
 def test_a_full_disk_ctrl_c_and_a_kill_leave_the_result_of_an_unbroken_run(
     cli, tmp_path, command, capfd
 ):
@@ -113,7 +129,9 @@ def test_a_full_disk_ctrl_c_and_a_kill_leave_the_result_of_an_unbroken_run(
     assert cli(*arguments, "--out", tmp_path / "whole").status == 0
     out = tmp_path / "cut"
 
-    def run(largest_file=resource.RLIM_INFINITY):
+    def run(largest_file=resource.RLIM_INFINITY, sign=None):
+        if sign:
+            signal_when_written(out, under_way, sign)
         resource.setrlimit(resource.RLIMIT_FSIZE, (largest_file, resource.RLIM_INFINITY))
         signal.signal(signal.SIGINT, signal.default_int_handler)
         sys.argv = ["inure", *map(str, arguments), "--out", str(out), "--resume"]
@@ -126,14 +144,7 @@ def test_a_full_disk_ctrl_c_and_a_kill_leave_the_result_of_an_unbroken_run(
     status, (last_line,) = ended(started(partial(run, 30_000)))
     assert status == 2 and last_line.startswith("Error: No room is left")
     for sign in (signal.SIGINT, signal.SIGKILL):
-        before = {path: path.stat().st_mtime_ns for path in out.glob(under_way)}
-        process = started(run)
-        while process.is_alive() and not any(
-            path.stat().st_mtime_ns != before.get(path) for path in out.glob(under_way)
-        ):
-            time.sleep(0.001)
-        os.kill(process.pid, sign)
-        status, last_lines = ended(process)
+        status, last_lines = ended(started(partial(run, sign=sign)))
         assert status == (130 if sign == signal.SIGINT else -sign)
         assert sign == signal.SIGKILL or "--resume" in last_lines[0]
         assert not (out / "config.json").exists() and not (out / "summary.json").exists()

@@ -1,12 +1,16 @@
 """Several processes, adapters, loggers, half precision and too little memory."""
 
 import json
+import os
 import subprocess
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
+import pytest
 import torch
 import transformers
+from accelerate import Accelerator
 from toys import ROWS, named_scores, read_lines, save_tiny, weights
 from training_tools import CLASSES, NO_DROPOUT, build, harden, items
 
@@ -15,6 +19,7 @@ from inure.models.classifier.model import Classifier
 from inure.models.loading import new_classifier
 from inure.results.run import Run
 from inure.training.loop import train
+from inure.training.placement import training_arguments
 from inure.training.settings import TrainerSettings
 
 
@@ -57,9 +62,56 @@ def test_bf16_trains_and_tensorboard_gets_the_methods_measures(tmp_path, classif
     assert {"train/loss", "train/flooded"} <= set(logged)
 
 
-def test_the_shipped_deepspeed_configuration_is_found():
-    path = TrainerSettings.model_construct(deepspeed="zero2").deepspeed_config
-    assert json.loads(Path(path).read_text())["zero_optimization"]["stage"] == 2
+@pytest.fixture
+def trainers_arguments(monkeypatch, tmp_path, encoder):
+    """What the loop hands to `TrainingArguments`."""
+
+    def stop(**options):
+        raise LookupError(options)
+
+    def given(**settings):
+        monkeypatch.setattr("inure.training.placement._Arguments", stop)
+        method = build("plain", new_classifier(encoder, CLASSES, "cpu", 0))
+        with pytest.raises(LookupError) as stopped:
+            train(method, items(), TrainerSettings(**settings), tmp_path, 0, "")
+        return stopped.value.args[0]
+
+    return given
+
+
+def test_zero2_reaches_the_trainer_and_leaves_it_the_batch_and_precision(
+    monkeypatch, trainers_arguments
+):
+    monkeypatch.setattr("inure.training.settings.find_spec", lambda package: True)
+    assert trainers_arguments()["deepspeed"] is None
+    shipped = json.loads(Path(trainers_arguments(deepspeed="zero2")["deepspeed"]).read_text())
+    assert shipped.pop("zero_optimization")["stage"] == 2
+    # A number of its own would override --set accumulation or bf16.
+    assert shipped.pop("bf16") == {"enabled": "auto"} and set(shipped.values()) == {"auto"}
+    assert {"train_micro_batch_size_per_gpu", "gradient_accumulation_steps"} <= set(shipped)
+
+
+def test_training_stays_on_the_gpu_that_holds_the_model(monkeypatch, tmp_path):
+    """Two imitated GPUs. UnGAT's generator stays where the model was loaded."""
+    current, second = [], torch.device("cuda:1")
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    monkeypatch.setattr(torch.cuda, "set_device", current.append)
+    monkeypatch.setattr(torch.cuda, "device", lambda _: nullcontext())
+    monkeypatch.setattr("transformers.training_args.is_torch_mps_available", lambda: False)
+    assert transformers.TrainingArguments(tmp_path).device == torch.device("cuda:0")
+    with training_arguments(second, output_dir=tmp_path) as arguments:
+        assert arguments.device == Accelerator().device == current[-1] == second
+        assert arguments.n_gpu == 1
+    assert "ACCELERATE_TORCH_DEVICE" not in os.environ
+
+
+def test_a_launchers_leftover_variables_do_not_stop_training(monkeypatch, tmp_path, encoder):
+    for name in ("RANK", "LOCAL_RANK", "WORLD_SIZE"):
+        monkeypatch.setenv(name, "2" if name == "WORLD_SIZE" else "1")
+    method = build("plain", new_classifier(encoder, CLASSES, "cpu", 0))
+    train(method, items(), TrainerSettings(epochs=1, learning_rate=1e-3), tmp_path, 0, "")
+    assert read_lines((tmp_path / "training.jsonl").read_text())[-1]["step"] == 1
 
 
 def with_room_for(rows, monkeypatch):

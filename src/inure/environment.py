@@ -18,6 +18,25 @@ def default_variables(values: Mapping[str, str]) -> Iterator[None]:
 
 
 @contextmanager
+def variables(values: Mapping[str, str | None]) -> Iterator[None]:
+    """None hides one."""
+
+    def put(wanted: Mapping[str, str | None]) -> None:
+        for name, value in wanted.items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value
+
+    before = {name: os.environ.get(name) for name in values}
+    put(values)
+    try:
+        yield
+    finally:
+        put(before)
+
+
+@contextmanager
 def working_directory_on_path() -> Iterator[None]:
     """A console script does not look there for modules."""
     is_missing = "" not in sys.path

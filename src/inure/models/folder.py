@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import torch
-from huggingface_hub import snapshot_download
 
 from inure.folders import staged, write_json
 from inure.languages.chinese import graph as graphs
@@ -24,7 +23,7 @@ from inure.models.network import Network
 from inure.models.noise import Noise, NoiseSettings
 from inure.models.replies.model import ReplyModel
 from inure.processes import first_only
-from inure.runtime.connection import located
+from inure.runtime.connection import fetched_folder
 from inure.runtime.manifest import DEFENCE_KEY, optional_file, read_manifest, write_manifest
 from inure.runtime.victim import Victim
 
@@ -126,8 +125,5 @@ def save_reader(model: CharacterModel, graph: Graph, folder: Path) -> None:
 
 
 def _load_reader(name: str, part: str, device: torch.device) -> tuple[Graph, CharacterModel]:
-    root = located(name)
-    if not Path(root).is_dir():
-        root = snapshot_download(name, allow_patterns=f"{part}/*")
-    folder = Path(root, part)
+    folder = fetched_folder(name, part)
     return load_graph(folder / graphs.FILE), CharacterModel.load(str(folder), device)

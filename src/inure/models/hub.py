@@ -7,12 +7,17 @@ from typing import Any
 
 import torch
 import transformers
+from huggingface_hub.errors import GatedRepoError, RevisionNotFoundError
 from safetensors import SafetensorError
 
-from inure.errors import InputError, first_line
+from inure.errors import InputError, first_line, quoted
+from inure.models.adapters import Adapter, adapter_of
 from inure.processes import local_rank
-from inure.runtime.connection import located
+from inure.runtime.connection import hub_parts, located
+from inure.runtime.manifest import optional_file
 from inure.seeds import fingerprint
+
+_KIND_FOR_TASK = {"CAUSAL_LM": "AutoModelForCausalLM", "FEATURE_EXTRACTION": "AutoModel"}
 
 
 @contextmanager
@@ -32,21 +37,63 @@ def quiet_transformers() -> Iterator[None]:
 
 def pretrained(kind: str, name: str, **options: Any) -> Any:
     """`transformers.<kind>.from_pretrained`, never running code that comes with a model."""
-    place = located(name)
+    adapter = adapter_of(name)
+    if not adapter:
+        return _pretrained(kind, name, **options)
+    if kind == "AutoTokenizer":
+        has_own = optional_file(name, "tokenizer_config.json")
+        return _pretrained(kind, name if has_own else adapter.base, **options)
+    config = _pretrained("AutoConfig", name if optional_file(name, "config.json") else adapter.base)
+    adapter.adjust(config)
+    return config if kind == "AutoConfig" else _adapted(kind, adapter, config, options)
+
+
+def _adapted(kind: str, adapter: Adapter, config: Any, options: dict[str, Any]) -> Any:
+    for key in {"id2label", "label2id", "problem_type"} & set(options):
+        setattr(config, key, options.pop(key))
+    own = {"config": config, "ignore_mismatched_sizes": True, "output_loading_info": True}
+    model, loading = _pretrained(kind, adapter.base, **options | own)
+    if "Classification" in kind and adapter.task in _KIND_FOR_TASK:
+        # Under a new head. The adapter itself fits only the kind of model that it was made for.
+        body = _adapted(_KIND_FOR_TASK[adapter.task], adapter, config, {}).base_model
+        model.base_model.load_state_dict(body.state_dict(), strict=False)
+    else:
+        with quiet_transformers():
+            model = adapter.merged_into(model)
+    loading["missing_keys"] = set(loading["missing_keys"]) - set(adapter.shapes)
+    return (model, loading) if options.get("output_loading_info") else model
+
+
+def _pretrained(kind: str, name: str, **options: Any) -> Any:
+    place, revision = hub_parts(located(name))
     try:
         with quiet_transformers():
             return getattr(transformers, kind).from_pretrained(
-                place, trust_remote_code=False, **options
+                place, revision=revision, trust_remote_code=False, **options
             )
     except (OSError, ValueError, SafetensorError) as error:
-        if Path(name).is_dir():
-            raise InputError(
-                f"The folder {name} holds no usable model: {first_line(error)}"
-            ) from None
-        raise InputError(
-            f"Cannot load the model {name!r}: it is not a folder, and the hub did not supply it "
-            f"({first_line(error)[:200]}). Check the name and your connection."
-        ) from None
+        raise InputError(_why_not(name, error)) from None
+
+
+def _why_not(name: str, error: BaseException) -> str:
+    if Path(name).is_dir():
+        return f"The folder {name} holds no usable model: {first_line(error)}"
+    repository, revision = hub_parts(name)
+    cause: BaseException | None = error
+    while cause:
+        if isinstance(cause, GatedRepoError):
+            return (
+                f"The model {repository!r} is gated. Accept its terms on its page on the hub, then "
+                "log in with `hf auth login` or set HF_TOKEN."
+            )
+        if isinstance(cause, RevisionNotFoundError):
+            return f"The model {repository!r} has no revision {revision!r}. Check it on the hub."
+        cause = cause.__cause__
+    return (
+        f"Cannot load the model {name!r}: it is not a folder, and the hub did not supply it "
+        f"({first_line(error)[:200]}). Check the name and your connection; a private model needs "
+        "`hf auth login`."
+    )
 
 
 def pretrained_tokenizer(name: str) -> Any:
@@ -60,7 +107,10 @@ def pretrained_tokenizer(name: str) -> Any:
 def pretrained_with_head(kind: str, name: str, head: str, **options: Any) -> Any:
     model, loading = pretrained(kind, name, output_loading_info=True, **options)
     if loading["missing_keys"]:
-        raise InputError(f"{name} has no trained {head} head. Name a model that has one.")
+        raise InputError(
+            f"{name} has no trained {head} head: it lacks "
+            f"{quoted(sorted(loading['missing_keys']), most=2)}. Name a model that has one."
+        )
     return model
 
 

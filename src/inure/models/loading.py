@@ -7,8 +7,10 @@ from dataclasses import replace
 from typing import Any
 
 import torch
+from transformers import MODEL_FOR_CAUSAL_LM_MAPPING, MODEL_FOR_MASKED_LM_MAPPING
 
 from inure.errors import InputError
+from inure.models.adapters import merged
 from inure.models.classifier.model import MULTI_LABEL, Classifier
 from inure.models.classifier.mvp import MvpClassifier
 from inure.models.classifier.prompted import PromptedVictim
@@ -69,9 +71,20 @@ def writes_text(model: Any) -> bool:
     if not is_name(model):
         return is_network(model) and getattr(model_and_tokenizer(model)[0], "can_generate", bool)()
     config = pretrained("AutoConfig", _as_name(model))
+    if not config.architectures and not config.is_encoder_decoder and not is_bare_encoder(model):
+        return False
     kinds = " ".join(config.architectures or ())
-    is_language_model = "CausalLM" in kinds or "LMHeadModel" in kinds
-    return is_language_model or (config.is_encoder_decoder and "Classification" not in kinds)
+    is_seq2seq = config.is_encoder_decoder and "Classification" not in kinds
+    return is_seq2seq or _is_causal(config, kinds)
+
+
+def _is_causal(config: Any, kinds: str) -> bool:
+    """A model that also reads images, such as Gemma 3, goes by "ConditionalGeneration"."""
+    if "CausalLM" in kinds or "LMHeadModel" in kinds:
+        return True
+    is_decoder = type(config) in MODEL_FOR_CAUSAL_LM_MAPPING and not config.is_encoder_decoder
+    is_unstated = not kinds and type(config) not in MODEL_FOR_MASKED_LM_MAPPING
+    return is_decoder and ("ConditionalGeneration" in kinds or is_unstated)
 
 
 def load_prompted(
@@ -79,12 +92,13 @@ def load_prompted(
 ) -> PromptedVictim:
     if is_name(model):
         name = _as_name(model)
-        architectures = pretrained("AutoConfig", name).architectures or ()
+        config = pretrained("AutoConfig", name)
+        kinds = " ".join(config.architectures or ())
     else:
         loaded = model_and_tokenizer(model)[0]
-        architectures = [type(loaded).__name__]
-        name = getattr(loaded, "name_or_path", "") or architectures[0]
-    if not any(kind.endswith(("CausalLM", "LMHeadModel")) for kind in architectures):
+        config, kinds = getattr(loaded, "config", None), type(loaded).__name__
+        name = getattr(loaded, "name_or_path", "") or kinds
+    if not _is_causal(config, kinds):
         raise InputError(f"--prompt is for a causal language model, and {name} is not one.")
     if not is_name(model):
         return PromptedVictim(*_borrowed(model, tokenizer, device), prompt, label_words)
@@ -126,7 +140,12 @@ def is_bare_encoder(model: Any) -> bool:
     architectures = pretrained("AutoConfig", _as_name(model)).architectures
     if "mvp" in read_manifest(_as_name(model)):
         return False
-    return bool(architectures) and not any("SequenceClassification" in a for a in architectures)
+    if architectures:
+        return not any("SequenceClassification" in kind for kind in architectures)
+    options = {"output_loading_info": True}  # Only its weights can tell.
+    with torch.random.fork_rng(devices=[]):
+        loading = pretrained("AutoModelForSequenceClassification", _as_name(model), **options)[1]
+    return bool(loading["missing_keys"])
 
 
 def new_classifier(
@@ -149,7 +168,7 @@ def new_classifier(
 
 
 def trainable_copy(victim: Network) -> Network:
-    model = copy.deepcopy(victim.model).float().requires_grad_()
+    model = merged(copy.deepcopy(victim.model).float(), victim.name).requires_grad_()
     return replace(victim, model=model, tokenizer=copy.deepcopy(victim.tokenizer))
 
 
@@ -171,7 +190,8 @@ def _loaded_classifier(
             "train, pass a transformers model with its tokenizer, or its hub name or folder."
         )
     name, network, tokenizer = _borrowed(model, tokenizer, device)
-    if "SequenceClassification" not in type(network).__name__:
+    inner = getattr(network, "get_base_model", lambda: network)()  # Under a PEFT adapter
+    if "SequenceClassification" not in type(inner).__name__:
         raise InputError(
             f"{name} is a {type(network).__name__}, not a sequence classifier. Pass a bare encoder "
             "to `harden` by its name or folder."

@@ -16,6 +16,9 @@ from inure.seeds import fingerprint, rng_for
 from inure.spans import Texts
 
 _WINDOW_IF_UNSTATED = 512
+_REACH_IF_UNSTATED = 4096
+"""Attention's memory grows with the square of the length."""
+_UNSTATED = 1_000_000
 
 Inputs = dict[str, torch.Tensor]
 
@@ -34,12 +37,14 @@ class Network:
     on_gpu = False
 
     def __post_init__(self) -> None:
-        config, tokenizer = self.model.config, self.tokenizer
+        tokenizer = self.tokenizer
         # A decoder finds its last token by the padding id, and GPT-2 comes without one.
         if tokenizer.pad_token is None:
             tokenizer.pad_token = tokenizer.eos_token or tokenizer.unk_token
-        if getattr(config, "pad_token_id", None) is None:
-            config.pad_token_id = tokenizer.pad_token_id
+        text_config, config = self.model.config.get_text_config(), self.model.config
+        if getattr(text_config, "pad_token_id", None) is None:
+            text_config.pad_token_id = tokenizer.pad_token_id
+        config.pad_token_id = text_config.pad_token_id
         is_distinct = tokenizer.unk_token not in (None, tokenizer.pad_token, tokenizer.eos_token)
         self.unknown_token = tokenizer.unk_token if is_distinct else ""
         if self.model.device.type == "cuda":
@@ -49,6 +54,16 @@ class Network:
     @property
     def window(self) -> int:
         return window_of(self.model, self.tokenizer)
+
+    @contextmanager
+    def within_trained_length(self) -> Iterator[None]:
+        """Training keeps every layer's attention, so it reads less than a prediction may."""
+        tokenizer, stated = self.tokenizer, self.tokenizer.model_max_length
+        tokenizer.model_max_length = window_of(self.model, tokenizer)
+        try:
+            yield
+        finally:
+            tokenizer.model_max_length = stated
 
     @property
     def embedding(self) -> Any:
@@ -121,11 +136,24 @@ class Network:
             yield
 
 
+def reach_of(model: Any, tokenizer: Any) -> int:
+    """What a `pipeline` reads. Only a table of positions sets a limit beyond the tokenizer's."""
+    config, stated = model.config.get_text_config(), tokenizer.model_max_length
+    positions = getattr(config, "max_position_embeddings", -1)
+    is_relative = not getattr(config, "position_biased_input", True)  # DeBERTa
+    is_rotary = hasattr(config, "rope_parameters")
+    has_table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
+    if positions > 0 and (has_table is not None or not (is_relative or is_rotary)):
+        return window_of(model, tokenizer)
+    return stated if stated < _UNSTATED else max(positions, _REACH_IF_UNSTATED)
+
+
 def window_of(model: Any, tokenizer: Any) -> int:
+    """The length that it was built for."""
     stated = tokenizer.model_max_length
-    positions = getattr(model.config, "max_position_embeddings", -1)
+    positions = getattr(model.config.get_text_config(), "max_position_embeddings", -1)
     if positions < 1:
-        return stated if stated < 1_000_000 else _WINDOW_IF_UNSTATED
+        return stated if stated < _UNSTATED else _WINDOW_IF_UNSTATED
     # RoBERTa's positions start after its padding index.
     embeddings = getattr(model.base_model, "embeddings", None)
     padding = getattr(getattr(embeddings, "position_embeddings", None), "padding_idx", None)

@@ -5,24 +5,56 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from huggingface_hub import constants, get_session, try_to_load_from_cache
+from huggingface_hub import (
+    constants,
+    get_session,
+    hf_hub_download,
+    snapshot_download,
+    try_to_load_from_cache,
+)
 
 from inure.errors import InputError
 
 _TRIES, _SECONDS_A_TRY, _SECONDS_REMEMBERED = 2, 10, 300
 
 
+def hub_parts(name: str) -> tuple[str, str | None]:
+    """`NAME@REVISION` pins a commit, a tag or a branch."""
+    repository, _, revision = name.partition("@")
+    return (repository, revision) if revision and not Path(name).is_dir() else (name, None)
+
+
 def located(name: str) -> str:
     """The name as it is; or, where the hub is out of reach, its folder in the cache."""
-    if Path(name).is_dir() or _hub_answers(time.monotonic() // _SECONDS_REMEMBERED):
+    if Path(name).is_dir():
+        return name
+    repository, revision = hub_parts(name)
+    if revision and Path(repository).is_dir():
+        raise InputError(f"{repository} is a folder, which has no revision. Leave out @{revision}.")
+    if _hub_answers(time.monotonic() // _SECONDS_REMEMBERED):
         return name
     with suppress(ValueError):  # No hub name at all.
-        if isinstance(config := try_to_load_from_cache(name, "config.json"), str):
-            return str(Path(config).parent)
+        for file in ("config.json", "adapter_config.json"):
+            if isinstance(path := try_to_load_from_cache(repository, file, revision=revision), str):
+                return str(Path(path).parent)
     raise InputError(
         f"Cannot load the model {name!r}: it is not a folder, it is not cached, and there is no "
         "connection to the hub."
     )
+
+
+def fetched_file(name: str, file: str) -> Path:
+    place, revision = hub_parts(located(name))
+    if Path(place).is_dir():
+        return Path(place, file)
+    return Path(hf_hub_download(place, file, revision=revision))
+
+
+def fetched_folder(name: str, part: str) -> Path:
+    place, revision = hub_parts(located(name))
+    if not Path(place).is_dir():
+        place = snapshot_download(place, revision=revision, allow_patterns=f"{part}/*")
+    return Path(place, part)
 
 
 @lru_cache(maxsize=1)

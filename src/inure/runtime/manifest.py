@@ -4,11 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import hf_hub_download
-
 from inure.errors import InputError
 from inure.folders import read_json, write_json
-from inure.runtime.connection import located
+from inure.runtime.connection import fetched_file
 
 MANIFEST = "inure.json"
 DEFENCE_KEY = "inure_defence"
@@ -47,8 +45,7 @@ def optional_file(name: str, file: str) -> Path | None:
     if not name:
         return None
     try:
-        place = located(name)
-        path = Path(place, file) if Path(place).is_dir() else Path(hf_hub_download(place, file))
+        path = fetched_file(name, file)
     except Exception:  # The hub's client raises the errors of whichever HTTP library it uses.
         return None
     return path if path.is_file() else None

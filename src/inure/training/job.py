@@ -26,7 +26,8 @@ class TrainingJob:
             started, batches = monotonic(), self.batches()
             method.prepare(Preparation(folder, self.settings, self.seed, batches))
             prepared = monotonic()
-            train(method, batches, self.settings, folder, self.seed, f"Training ({name})")
+            with method.victim.within_trained_length():
+                train(method, batches, self.settings, folder, self.seed, f"Training ({name})")
             record = {
                 "from": method.victim.name,
                 "method": name,

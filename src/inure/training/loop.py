@@ -1,15 +1,17 @@
 """Runs any method on `transformers.Trainer`."""
 
 import math
+import re
 import shutil
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import PrinterCallback, TrainingArguments
+from transformers import PrinterCallback
 
 from inure import processes
+from inure.errors import InputError
 from inure.models.compute.onednn import small_kernel_caches
 from inure.models.hub import quiet_transformers
 from inure.progress import progress
@@ -17,6 +19,7 @@ from inure.seeds import rng_for
 from inure.spans import Texts
 from inure.training.base import Objective
 from inure.training.lora import adapted
+from inure.training.placement import training_arguments
 from inure.training.settings import TrainerSettings
 from inure.training.trainer import (
     METHOD_STATE,
@@ -54,6 +57,10 @@ def run_steps(
     task: str,
 ) -> None:
     """`batches` is a list, which is shuffled each epoch, or an endless `IterableDataset`."""
+    if re.search("[\ud800-\udfff]", str(folder)):
+        raise InputError(
+            f"A model cannot be saved in {folder}, whose name is not UTF-8. Change --out."
+        )
     model = method.model
     checkpoints = folder / ".checkpoints"
     # The method's state is written last, so it marks a whole checkpoint.
@@ -64,7 +71,8 @@ def run_steps(
     done = max(whole, default=0)
     if done:
         method.load_state(torch.load(Path(whole[done], METHOD_STATE), map_location=model.device))
-    arguments = TrainingArguments(
+    placed = training_arguments(
+        model.device,
         output_dir=str(checkpoints),
         per_device_train_batch_size=1,  # Each item is a whole batch.
         gradient_accumulation_steps=settings.accumulation,
@@ -79,15 +87,14 @@ def run_steps(
         save_steps=settings.checkpoint_steps,
         save_total_limit=2,
         seed=seed % 2**32,
-        use_cpu=model.device.type == "cpu",
         dataloader_pin_memory=False,
         remove_unused_columns=False,
         disable_tqdm=True,
         report_to=[name for name in settings.loggers if name != "tensorboard"],
         deepspeed=settings.deepspeed_config,
     )
-    arguments._n_gpu = min(arguments.n_gpu, 1)  # DataParallel would take several items at once.
     with (
+        placed as arguments,
         quiet_transformers(),
         small_kernel_caches(),
         progress(task, steps, done) as advance,

@@ -42,7 +42,7 @@ class Rewriting(Objective):
         self.settings, self.rewriter = settings, rewriter
         rewriter.max_tokens = settings.max_tokens
         self.pairs = self._usable(pairs)
-        width = rewriter.model.config.hidden_size
+        width = rewriter.model.config.get_text_config().hidden_size
         self.trainer = with_defaults(trainer, _TRAINER_DEFAULTS).resolved(len(self.pairs), width)
 
     @property

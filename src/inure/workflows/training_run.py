@@ -91,7 +91,7 @@ class TrainingRun:
         trainer, config = self._settings["trainer"], self._start.model.config
         if self.training.is_dialogue and "t5" in config.model_type:
             trainer = with_defaults(trainer, {"learning_rate": _LEARNING_RATE_OF_T5})
-        trainer = trainer.resolved(len(self._texts), config.hidden_size)
+        trainer = trainer.resolved(len(self._texts), config.get_text_config().hidden_size)
         self.job = TrainingJob(self.training.rows, class_of, trainer, seed)
         self.setup = {
             "command": "harden",

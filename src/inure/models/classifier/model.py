@@ -11,11 +11,12 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 from inure.errors import InputError
 from inure.models.classifier.first_token import first_token_only
 from inure.models.classifier.gradients import estimated_changes
+from inure.models.classifier.last_end import has_uneven_ends, logits_at_last_end
 from inure.models.classifier.truncation import without_unread_end
 from inure.models.compute.batching import batches_by_length, padded
 from inure.models.compute.forward import side_inputs
 from inure.models.compute.inference import allows_low_precision, inference, low_precision_on_cpu
-from inure.models.network import Inputs, Network
+from inure.models.network import Inputs, Network, reach_of
 from inure.runtime.decision import Decision
 from inure.runtime.scale import Logits, Scale
 from inure.runtime.victim import Victim
@@ -71,6 +72,10 @@ class Classifier(Network, Victim):
         return estimated_changes(self, start, others, true_class, wanted_class)
 
     @property
+    def window(self) -> int:
+        return reach_of(self.model, self.tokenizer)
+
+    @property
     def text_window(self) -> int:
         return self.window
 
@@ -86,7 +91,9 @@ class Classifier(Network, Victim):
         encoded = self.tokenizer(
             *segment_texts, truncation=True, max_length=window, return_attention_mask=False
         )
-        segments = encoded.get("token_type_ids") if len(segment_texts) == 2 else None
+        segments = encoded.get("token_type_ids")
+        # XLNet gives its closing token a segment of its own, also after a single text.
+        segments = segments if segments and (len(segment_texts) == 2 or any(segments[0])) else None
         return [
             Encoding(
                 tuple(ids) or (self.model.config.pad_token_id,),
@@ -106,6 +113,8 @@ class Classifier(Network, Victim):
         return inputs | side_inputs(self.tokenizer, ids)
 
     def forward(self, inputs: Inputs) -> torch.Tensor:
+        if has_uneven_ends(self.model, inputs):
+            return logits_at_last_end(self.model, inputs).float()
         return self.model(**inputs).logits.float()
 
     def loss(self, inputs: Inputs, labels: torch.Tensor) -> torch.Tensor:

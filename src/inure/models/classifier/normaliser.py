@@ -21,6 +21,10 @@ _REST_OF_WORD = r"[\p{Lu}\p{Ll}]"
 _FOREIGN = "[бджзйлфц-ыэ-яёБДЖИЙЛПФЦ-ЫЭ-Яά-ΰδζθλξπςφψό-ώΓΔΘΛΞΠΣΦΨΩբդեթ-կմ-նվ-ր]"
 _EMOJI = r"[\p{So}&&[^°©®]]"
 _REACH = 16
+_KEPT = (
+    *("model_max_length", "model_input_names", "truncation_side", "padding_side"),
+    *("split_special_tokens", "chat_template", "clean_up_tokenization_spaces"),
+)
 _LEET_BETWEEN_LETTERS = {"0": "o", "1": "i", "3": "e", "4": "a", "5$": "s", "7": "t"}
 
 
@@ -36,9 +40,8 @@ def with_normaliser(tokenizer: Any) -> Any:
     # Under the generic class: a model's own tokenizer class rebuilds its normaliser on loading.
     return PreTrainedTokenizerFast(
         tokenizer_object=backend,
-        model_max_length=tokenizer.model_max_length,
-        model_input_names=tokenizer.model_input_names,
-        truncation_side=tokenizer.truncation_side,
+        **{key: getattr(tokenizer, key) for key in _KEPT},
+        extra_special_tokens=list(tokenizer.extra_special_tokens),
         **tokenizer.special_tokens_map,
     )
 

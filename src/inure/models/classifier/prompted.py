@@ -61,7 +61,8 @@ class PromptedVictim(Victim):
         self._answers_after: defaultdict[Ids, dict[int, list[int]]] = defaultdict(dict)
         for at, answer in enumerate(answers):
             self._answers_after[tuple(answer[:-1])][at] = answer
-        window = min(getattr(model.config, "max_position_embeddings", 1024), _LONGEST_WINDOW)
+        config = model.config.get_text_config()
+        window = min(getattr(config, "max_position_embeddings", 1024), _LONGEST_WINDOW)
         frame = len(tokenizer(_SLOT.sub("", self._prompt))["input_ids"])
         self._room = window - frame - max(map(len, answers)) - _SLACK
         if self._room < 2:

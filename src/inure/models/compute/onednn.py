@@ -33,7 +33,7 @@ def is_faster_in(dtype: torch.dtype) -> bool:
 
 
 def gains_in(dtype: torch.dtype, model: Any) -> bool:
-    is_wide = getattr(model.config, "hidden_size", 0) >= _LEAST_WIDTH
+    is_wide = getattr(model.config.get_text_config(), "hidden_size", 0) >= _LEAST_WIDTH
     return is_wide and model.device.type == "cpu" and is_faster_in(dtype)
 
 

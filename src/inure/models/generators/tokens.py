@@ -40,7 +40,7 @@ class TokenGenerator:
             device, torch.float32
         )
         self._special = torch.tensor(victim.tokenizer.all_special_ids, device=device)
-        self._size = min(len(victim.tokenizer), self.model.config.vocab_size)
+        self._size = min(len(victim.tokenizer), self.model.config.get_text_config().vocab_size)
 
     def editable(self, inputs: Inputs) -> torch.Tensor:
         editable = self._victim.editable(inputs) & ~torch.isin(inputs["input_ids"], self._special)
