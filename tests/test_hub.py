@@ -1,12 +1,13 @@
 """Pinned and gated models, against a hub on this machine."""
 
 import hashlib
+import socket
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-from huggingface_hub import constants
+from huggingface_hub import close_session, constants
 
 import inure
 from inure.runtime import connection
@@ -54,8 +55,19 @@ def hub(monkeypatch, tmp_path, hardened, classifier):
         monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
         monkeypatch.setattr("huggingface_hub.hf_api.api.endpoint", address)
         monkeypatch.setattr(connection, "_hub_answers", lambda _: True)
+        resolve, strays = socket.getaddrinfo, []
+
+        def only_here(host, *arguments, **options):
+            if host != "127.0.0.1":
+                strays.append(host)
+                raise socket.gaierror
+            return resolve(host, *arguments, **options)
+
+        monkeypatch.setattr(socket, "getaddrinfo", only_here)
+        close_session()
         yield
         server.shutdown()
+    assert strays == []
 
 
 def test_a_revision_pins_the_weights_and_the_defence(hub, monkeypatch, hardened, classifier):
