@@ -21,6 +21,8 @@ class Request(NamedTuple):
     is_probe: bool = False
     estimated_from: Edits | None = None
     """If set, nothing is scored: the gradient there estimates how each would move the margin."""
+    wants_sizes: bool = False
+    """The estimates are then the gradient's size where each differs, or 0 if there is none."""
 
 
 Search = Generator[Request, list[float], None]
@@ -39,6 +41,7 @@ class Target:
     language: Language | None
     """The row's, or None for one that inure lacks."""
     has_flat_scores: bool = False
+    has_gradients: bool = False
 
     def is_progress(self, margin: float, lowest: float) -> bool:
         """Where the model's scores are flat, a search must press on without a sign."""

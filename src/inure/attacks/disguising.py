@@ -24,7 +24,7 @@ Group = tuple[Word, ...]
 """Words that are edited in one step: all uses of a word, or of several in a long text."""
 Kept = dict[Word, Edit]
 
-_STEPS_OF_THE_OPENING = 8
+_OPENING_STEPS, _MOST_GROUPS_BY_GRADIENT = 8, 120
 _RANKING_SHARE, _MOST_RANKING_QUERIES = 3, 90
 _GOOD_ENOUGH = 0.75
 """Of what deleting a word does, which is about the most that hiding it can do."""
@@ -104,10 +104,10 @@ class _Climb:
         steps = self._steps()
         with suppress(StopIteration):
             request = next(steps)
-            while len(request.candidates) < self._left:
-                self._left -= len(request.candidates)
+            while (cost := _queries_in(request)) < self._left:
+                self._left -= cost
                 request = steps.send((yield request))
-            if not request.is_probe:
+            if not request.is_probe and request.estimated_from is None:
                 yield Request(request.candidates[: self._left])
 
     def _steps(self) -> Search:
@@ -126,21 +126,39 @@ class _Climb:
                 return
 
     def _opening(self) -> Search:
-        """The words that the data points to, with no ranking. A weak model falls here."""
-        groups = _first(self._groups, self._most)
-        size = -(-len(groups) // _STEPS_OF_THE_OPENING) or 1
-        for at in range(0, len(groups), size):
-            yield from self._try(_joined(groups[at : at + size]), self._by_merit(), 1, 0)
+        """The words that the data or the gradient points to, unranked. A weak model falls here."""
+        for tries in (1, 2):
+            has_gradient = yield from self._sort_by_gradient()
+            groups = _first(self._groups, self._most)
+            size = 1 if len(groups) < 3 * _OPENING_STEPS else -(-len(groups) // _OPENING_STEPS)
+            for at in range(0, len(groups), size)[:_OPENING_STEPS]:
+                yield from self._try(_joined(groups[at : at + size]), self._by_merit(), tries, 0)
+            if not has_gradient:
+                return
+
+    def _sort_by_gradient(self) -> Generator[Request, list[float], bool]:
+        if not self._target.has_gradients or not 1 < len(self._groups) <= _MOST_GROUPS_BY_GRADIENT:
+            return False
+        probes = [self._without([group[:1]]) for group in self._groups]
+        sizes = yield Request(probes, estimated_from=_edits(self._kept), wants_sizes=True)
+        if not any(sizes):
+            return False
+        stop_words = self._target.language.stop_words if self._target.language else frozenset()
+        weights = {
+            group: size / (1 + (group[0].text.lower() in stop_words))
+            for group, size in zip(self._groups, sizes, strict=True)
+        }
+        self._groups.sort(key=lambda group: -weights[group])
+        return True
+
+    def _without(self, groups: Sequence[Group]) -> Edits:
+        gap = self._target.unknown_token
+        gone = {w: Edit(w.start, w.end, gap, "probe", w.segment) for w in _joined(groups)}
+        return _edits(self._kept | gone)
 
     def _ranked(self) -> Generator[Request, list[float], dict[Group, float]]:
         """What the model loses with each group deleted, from the text as it now stands."""
-
-        def without(groups: Sequence[Group]) -> Edits:
-            gap = self._target.unknown_token
-            gone = {w: Edit(w.start, w.end, gap, "probe", w.segment) for w in _joined(groups)}
-            return _edits(self._kept | gone)
-
-        runs = yield from weighed(self._groups, without, self._margin, self._ranking_queries)
+        runs = yield from weighed(self._groups, self._without, self._margin, self._ranking_queries)
         gains = {_joined(run): gain for run, gain in runs.items()}
         # A kept edit has already had its share of the gain.
         return {group: gain + self._worth_of(group) for group, gain in gains.items()}
@@ -239,6 +257,10 @@ class _Climb:
     def _is_open(self, word: Word) -> bool:
         is_read = word.start < self._target.visible[word.segment]
         return is_read and self._budget.is_open(word.start, word.end, word.segment)
+
+
+def _queries_in(request: Request) -> int:
+    return len(request.candidates) if request.estimated_from is None else 1
 
 
 def _joined(groups: Iterable[Group]) -> Group:

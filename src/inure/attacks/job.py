@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from statistics import mode
 
@@ -160,6 +161,11 @@ class LabelJob(Job):
     def _estimate(self, start: Edits, candidates: Sequence[Edits], scorer: Scorer) -> None:
         first, *others = (edit_texts(self.row.texts, edits) for edits in (start, *candidates))
         classes = self.goal.true_classes[0], self.goal.wanted_class
+        if self._request and self._request.wants_sizes:
+            self._margins = [0.0] * len(others)
+            with suppress(RuntimeError):
+                self._margins = scorer.victim.sensitivities(first, others, classes[0])
+            return
         try:
             self._margins = scorer.victim.estimated_changes(first, others, *classes)
         except RuntimeError as error:  # Quantised weights, for one, have no gradient.

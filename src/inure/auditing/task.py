@@ -63,6 +63,7 @@ class AuditTask(ABC):
             job.budget,
             language,
             victim.has_flat_scores,
+            victim.has_gradients,
         )
         job.search = plan.search(job.attack, target)
 

@@ -91,6 +91,9 @@ class Defended(Victim):
         first, *rest = as_read(self.stages, [start, *others])
         return self.victim.estimated_changes(first, rest, true_class, wanted_class)
 
+    def sensitivities(self, start: Texts, others: Sequence[Texts], true_class: int) -> list[float]:
+        return self.victim.sensitivities(start, others, true_class)
+
     def restored(self, texts: Texts) -> Texts | None:
         (read,) = as_read(self.stages, [texts])
         return self.victim.restored(read) or (read if self.stages else None)

@@ -63,6 +63,10 @@ class Victim(Protocol):
         """How the margin would move from `start` to each of `others`, by its gradient."""
         raise RuntimeError("the model has none")
 
+    def sensitivities(self, start: Texts, others: Sequence[Texts], true_class: int) -> list[float]:
+        """The size of its gradient where each of `others` differs from `start`."""
+        raise RuntimeError("the model has none")
+
     def defences(self) -> dict[str, str]:
         """The name and the fingerprint of each thing that stands between a text and the model."""
         return {}

@@ -27,8 +27,7 @@ def estimated_changes(
     table = classifier.embedding.weight.detach()
     changes = []
     for new in news:
-        head = Prefix.similarity(old.ids, new.ids)
-        tail = Postfix.similarity(old.ids[head:], new.ids[head:])
+        head, tail = _shared_ends(old, new)
         gone, come = (
             table[list(ids[head : len(ids) - tail])].float() for ids in (old.ids, new.ids)
         )
@@ -36,6 +35,21 @@ def estimated_changes(
             come = come.sum(dim=0) / max(len(come), 1)
         changes.append(((come - gone) * gradients[head : head + len(gone)]).sum())
     return torch.stack(changes).tolist()
+
+
+def sensitivities(
+    classifier: "Classifier", start: Texts, others: Sequence[Texts], true_class: int
+) -> list[float]:
+    """The size of the gradient at the tokens of `start` that each of `others` lacks."""
+    old, *news = classifier.encode([start, *others])
+    gradients = _margin_gradients(classifier, old, true_class, None)
+    ends = (_shared_ends(old, new) for new in news)
+    return [float(gradients[head : len(old.ids) - tail].norm()) for head, tail in ends]
+
+
+def _shared_ends(old: "Encoding", new: "Encoding") -> tuple[int, int]:
+    head = Prefix.similarity(old.ids, new.ids)
+    return head, Postfix.similarity(old.ids[head:], new.ids[head:])
 
 
 def _margin_gradients(

@@ -10,7 +10,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from inure.errors import InputError
 from inure.models.classifier.first_token import first_token_only
-from inure.models.classifier.gradients import estimated_changes
+from inure.models.classifier.gradients import estimated_changes, sensitivities
 from inure.models.classifier.last_end import has_uneven_ends, logits_at_last_end
 from inure.models.classifier.truncation import without_unread_end
 from inure.models.compute.batching import batches_by_length, padded
@@ -65,6 +65,9 @@ class Classifier(Network, Victim):
 
     def searches_in_low_precision(self) -> bool:
         return allows_low_precision() if self.on_gpu else low_precision_on_cpu(self.model)
+
+    def sensitivities(self, start: Texts, others: Sequence[Texts], true_class: int) -> list[float]:
+        return sensitivities(self, start, others, true_class)
 
     def estimated_changes(
         self, start: Texts, others: Sequence[Texts], true_class: int, wanted_class: int | None
