@@ -11,9 +11,13 @@ from hypothesis import strategies as st
 from rapidfuzz.distance import OSA
 
 import inure
+from inure.languages.chinese import graph
+from inure.languages.decoding.learning import learn_from_pairs
 from inure.languages.disguises.catalogue import KINDS, disguises_of, typos_of
 from inure.languages.edits import EDITS
+from inure.languages.english.lookalikes import letter_behind
 from inure.languages.known import LANGUAGES
+from inure.languages.likeness import letters_for
 from inure.languages.prose import payload_spans, prose_words
 from inure.languages.validity import Validity
 from inure.languages.withheld import WITHHELD, WITHHELD_FOR
@@ -136,6 +140,17 @@ def test_withheld_characters_come_only_when_asked_for():
         assert WITHHELD.isdisjoint(line["adversarial"]), name
     (line,) = inure.perturb([text], "withheld", rate=1)
     assert len(WITHHELD.intersection(line["adversarial"])) > 40
+
+
+def test_no_table_of_a_defence_holds_a_withheld_character():
+    assert letters_for("ᴇ") and not any(map(letters_for, WITHHELD))
+    assert WITHHELD.isdisjoint(graph.SHIPPED.read_text(encoding="utf-8"))
+    assert WITHHELD.isdisjoint(letter_behind())
+    learnt = [
+        learn_from_pairs([(word, word.replace("a", sign)) for word in ("cash", "bank", "card")])[0]
+        for sign in "Ԇ₳"
+    ]
+    assert ["Ԇ" in str(learnt[0]).upper(), "₳" in str(learnt[1])] == [True, False]
 
 
 def test_unicode_does_not_lead_back_from_a_withheld_character():

@@ -6,11 +6,12 @@ import sys
 
 import pytest
 from rapidfuzz.distance import OSA
-from toys import ROWS, named_scores
+from toys import NEGATIVE, POSITIVE, ROWS, named_scores
 
 import inure
 from inure.attacks import job, scheduler
 from inure.languages.withheld import WITHHELD
+from inure.models.loading import as_victim, load_classifier
 
 HAM = [
     {"text": f"See you at the {place} on {day}. Bring the notes along, please.", "label": "ham"}
@@ -96,12 +97,21 @@ def test_a_few_words_are_found_among_many_in_fewer_queries_than_words(gives_scor
     assert line["outcome"] == "broken" and line["queries"] < 300
 
 
-def test_unlisted_uses_what_no_table_holds():
-    def score(text):
-        return 1.0 if (WITHHELD.isdisjoint(text) and "Claim" in text) or "*" in text else -1.0
+def test_the_gradient_names_the_word_to_edit_first(classifier):
+    victim = as_victim(load_classifier(classifier, None, "cpu"))
+    text = "i found the music dreadful today"
+    gone = [(text.replace(word, "[UNK]"),) for word in ("found", "music", "dreadful", "today")]
+    sizes = victim.sensitivities((text,), gone, 0)
+    assert sizes.index(max(sizes)) == 2
+    rows = [{"text": text.replace("dreadful", word), "label": "negative"} for word in NEGATIVE]
+    rows += [{"text": text.replace("dreadful", word), "label": "positive"} for word in POSITIVE]
+    lines = inure.audit(classifier, rows, max_queries=2).results
+    assert {e["original"] for line in lines for e in line["edits"]} & {*NEGATIVE, *POSITIVE}
 
-    line = evaded(filter_of(score), attacks="unlisted", settings={"kinds": "withheld"})["unlisted"]
-    assert not WITHHELD.isdisjoint(line["adversarial"])
+
+def test_unlisted_uses_what_no_table_holds():
+    line = evaded(filter_of(lambda text: WITHHELD.isdisjoint(text) - 0.5), attacks="unlisted")
+    assert "withheld" in [edit["kind"] for edit in line["unlisted"]["edits"]]
 
 
 @pytest.mark.parametrize("attack", ["disguise", "exhaustive", "leetspeak", "hard-label"])

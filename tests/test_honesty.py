@@ -59,7 +59,9 @@ def test_a_goal_that_makes_no_sense_is_refused(options, cause):
         inure.audit(named_scores, STRONG, attacks="spacing", **options)
 
 
-def test_standard_breaks_what_its_attacks_break_alone_in_fewer_queries(offline, tmp_path):
+def test_standard_breaks_what_its_attacks_break_alone_in_fewer_queries(
+    offline, tmp_path, monkeypatch
+):
     rows, settings = ROWS[:6] + STRONG[:1], offline | {"max_words": 2}
     rows = [{"text": r["text"], "label": int(r["label"] in ("positive", 1))} for r in rows]
 
@@ -68,7 +70,9 @@ def test_standard_breaks_what_its_attacks_break_alone_in_fewer_queries(offline, 
         return inure.audit(named_scores, rows, **options)
 
     standard = audit("standard", suite="standard")
-    alone = audit("alone", attacks=list(standard.summary["attacks"]))
+    with monkeypatch.context() as patch:
+        patch.setitem(SUITES, "standard", SUITES["standard"]._replace(cascades=False))
+        alone = audit("alone", suite="standard")
     assert standard.summary["families"] == alone.summary["families"]
     assert 0 < standard.robust_accuracy == alone.robust_accuracy < 1
     by_key = {(line["row"], line["attack"]): line for line in alone.results}
@@ -104,13 +108,14 @@ def test_saturated_probabilities_are_flagged_and_hide_nothing(encoder):
     def saturated(texts):
         return softmax(np.float32(1000 * count_words(texts)), axis=1)
 
-    result = inure.audit(saturated, STRONG, settings={"encoder": encoder})
+    result = inure.audit(saturated, STRONG, suite="quick@1", settings={"encoder": encoder})
     assert "saturated" in flag_names(result)
     accuracies = {name: entry["accuracy"] for name, entry in result.summary["attacks"].items()}
     assert (accuracies["hard-label"], accuracies["homoglyph"]) == (0, 0)
-    plain = inure.audit(count_words, STRONG, settings={"encoder": encoder})
+    plain = inure.audit(count_words, STRONG, suite="quick@1", settings={"encoder": encoder})
     assert "saturated" not in flag_names(plain)
     assert "hard-label" not in plain.summary["attacks"]
+    assert inure.audit(saturated, STRONG, settings={"max_word_share": 1}).robust_accuracy == 0
 
 
 def test_noise_is_flagged_and_does_not_pass_as_robustness():

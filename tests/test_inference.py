@@ -87,10 +87,16 @@ def test_a_search_in_bfloat16_is_close_and_never_padded(wide_classifier, monkeyp
     exact = np.array(Scorer(wide_classifier).exact(TEXTS))
     assert 1e-4 < np.abs(rough - exact).max() < 0.05 * np.abs(exact).max()
     alone = np.concatenate([searched(wide_classifier, [texts]) for texts in TEXTS])
-    # Some kernels sum in another order for one row, which now and then tips a rounding.
+    # Kernels for other processors may sum in another order, which now and then tips a rounding.
     assert np.isclose(alone, rough, atol=1e-5).mean() > 0.9
     monkeypatch.setenv("INURE_FULL_PRECISION", "1")
     np.testing.assert_allclose(searched(wide_classifier, TEXTS), exact, atol=1e-5)
+
+
+def test_in_bfloat16_one_row_gets_the_bits_that_it_gets_in_a_batch(wide_classifier):
+    layers, states = (torch.nn.Linear(768, 768), torch.nn.Linear(768, 2)), torch.randn(2, 768)
+    with torch.inference_mode(), OneDnnLinear(torch.bfloat16):
+        assert all(torch.equal(layer(states[:1]), layer(states)[:1]) for layer in layers)
 
 
 def test_packed_weights_do_not_outlive_a_search(wide_classifier):

@@ -28,6 +28,8 @@ _OPENING_STEPS, _MOST_GROUPS_BY_GRADIENT = 8, 120
 _RANKING_SHARE, _MOST_RANKING_QUERIES = 3, 90
 _GOOD_ENOUGH = 0.75
 """Of what deleting a word does, which is about the most that hiding it can do."""
+_NOTICEABLE = 0.02
+"""Of the margin. A word that matters less says nothing about a kind."""
 _MERIT_OF_THE_UNTRIED = 0.5
 _BLIND_DRAWS, _WORDS_DRAWN_BLINDLY = 12, 20_000
 _MOST_WORDS, _MOST_CHARACTERS = 1000, 30_000_000
@@ -183,7 +185,7 @@ class _Climb:
             return
         margins = yield Request([_edits(new) for _, new in tried])
         before = self._margin + self._worth_of(group)
-        if (scale := max(gain, before - min(margins))) > 0.02 * self._target.margin:
+        if (scale := max(gain, before - min(margins))) > _NOTICEABLE * abs(self._target.margin):
             for (kind, _), margin in zip(tried, margins, strict=True):
                 self._merits[kind].append(max(before - margin, 0) / scale)
         if self._target.is_progress(min(margins), self._margin):

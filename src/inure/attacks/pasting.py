@@ -18,9 +18,7 @@ from inure.spans import Edit, Edits, Texts, Word
 
 _MOST_PIECES, _MOST_WORDS = 1000, 100_000
 _CHARACTERS_FOR_A_WORD = 12
-_SENTENCE_END = regex.compile(
-    r"(?<=\w\w[.!?]+)(?=\s+\S)|(?<=\S)(?=\n\s*\n\s*\S)|(?<=[。！？])(?=\w)"
-)
+_SENTENCE_END = regex.compile(r"\w\w[.!?]++(?=\s)|\S(?=[ \r]?\n[ \r]?\n)|[。！？](?=\w)")
 _MOST_GAPS = 12
 
 
@@ -111,7 +109,7 @@ def layouts(text: str, filler: Sequence[str], joint: str) -> Iterator[Edits]:
 
     The first of the filler comes closest to the text.
     """
-    ends = [match.start() for match in _SENTENCE_END.finditer(text)]
+    ends = [match.end() for match in _SENTENCE_END.finditer(text.rstrip())]
     gaps = ends[:: len(ends) // _MOST_GAPS + 1]
     for places in dict.fromkeys([(0,), (len(text),), (0, len(text)), (0, len(text), *gaps)]):
         shares = (

@@ -63,7 +63,7 @@ class AuditTask(ABC):
             job.budget,
             language,
             victim.has_flat_scores,
-            victim.has_gradients,
+            victim.has_gradients and bool(victim.classes),
         )
         job.search = plan.search(job.attack, target)
 

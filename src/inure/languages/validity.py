@@ -24,7 +24,7 @@ from inure.spans import Edit, Texts
 _REVERSED = regex.compile(f"{OVERRIDE}([^{END_OF_OVERRIDE}]*){END_OF_OVERRIDE}")
 _NOT_DRAWN = regex.compile(r"[\p{Default_Ignorable_Code_Point}\p{Mn}]")
 _HELD_DOWN = regex.compile(r"(.)\1+")
-_LETTERS_BEFORE = regex.compile(r"(?r)[\p{L}--\p{Han}]{0,40}$", regex.V1)
+_LETTERS_BEFORE = regex.compile(r"(?r)[\p{L}--\p{Han}]{0,40}\Z", regex.V1)
 _LETTERS_AFTER = regex.compile(r"[\p{L}--\p{Han}]{0,40}", regex.V1)
 _SHORTEST_WORD_FOR_TWO_TYPOS = 8
 

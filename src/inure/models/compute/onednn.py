@@ -84,9 +84,15 @@ class OneDnnLinear(TorchFunctionMode):
     def __torch_function__(
         self, function: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
     ) -> Any:
-        if function is linear and not kwargs and _fits(*args[:2]):
-            return self._linear(*args)
-        return function(*args, **(kwargs or {}))
+        if function is not linear or kwargs:
+            return function(*args, **(kwargs or {}))
+        product = self._linear if _fits(*args[:2]) else linear
+        states = args[0]
+        if self._dtype == torch.bfloat16 and states.ndim > 1 and states.shape[:-1].numel() == 1:
+            # One row has a kernel of its own, whose last bit differs. Rounding would blow that up,
+            # and a text's score would depend on its batch.
+            return product(torch.cat([states, states]), *args[1:])[:1]
+        return product(*args)
 
     def _linear(
         self, states: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None = None
