@@ -13,6 +13,7 @@ from inure.results.summary import Call, LabelSummary
 Options = Mapping[str, list[str]]
 ATTACK_OPTIONS = ("--attack", "--suite", "--set")
 _DECISION_OPTIONS = ("--threshold", "--false-positive-rate")
+_ACCESS_OPTIONS = ("--model", "--api", "--header")
 _NOT_FILES = ("the data", "standard input")
 
 
@@ -28,7 +29,8 @@ class Commands:
 
     @property
     def model(self) -> str:
-        return _argument(self.run.summary.model) if self.call.model_has_name else "MODEL"
+        call = self.call
+        return _argument(call.model or self.run.summary.model) if call.model_has_name else "MODEL"
 
     @property
     def product(self) -> list[str]:
@@ -56,7 +58,7 @@ class Commands:
         return self._on_data("guard", [self.model], "guarded", chosen, ("--rows", "--target"))
 
     def harden(self) -> str:
-        return self._on_data("harden", [self.model], "hardened", None, ("--rows", "--model"))
+        return self._on_data("harden", [self.model], "hardened", None, ("--rows",))
 
     def rescore(self) -> str:
         folder = _folder(self.run.folder) if self.run.folder else "RUN"
@@ -64,7 +66,8 @@ class Commands:
 
     def of_product(self, command: str, *more: str) -> str:
         folder, *bare = self.product
-        return shell_line(command, folder, *more, *bare)
+        access = {flag: self.call.options.get(flag, []) for flag in _ACCESS_OPTIONS}
+        return shell_line(command, folder, *more, *bare, *_words(access))
 
     @property
     def _data(self) -> str:

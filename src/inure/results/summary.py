@@ -72,6 +72,8 @@ class Call(Record):
     command: str
     model_has_name: bool
     """False for an object in memory."""
+    model: Omitted[str] = None
+    """As `audit` was given it. A guard's folder is not in the summary's name for its model."""
     trainable: bool = False
     data: str | None
     """A file of the audited rows. None where they were in memory, or held out of a training."""

@@ -35,14 +35,22 @@ def call_of(command: str, arguments: Mapping[str, Any]) -> Call:
     is_file = is_name(given["data"]) and given["data"] != "-"
     if given.get("headers"):
         options["--header"] = ["HEADER"]
-    # A run's name for a service leaves out the query and the password.
-    has_name = is_name(given["model"]) and not _HAS_SECRETS.match(os.fspath(given["model"]))
+    if given.get("guarded") is not None:
+        options["--model"] = [_name(given["guarded"]) or "MODEL"]
+    model = _name(given["model"])
     return Call(
         command=command,
-        model_has_name=command == "harden" or has_name,
+        model_has_name=command == "harden" or model is not None,
+        model=model if command == "audit" else None,
         data=os.fspath(given["data"]) if is_file else None,
         options=options,
     )
+
+
+def _name(model: Any) -> str | None:
+    """None for an object, and for a URL with a query or a password."""
+    is_plain = is_name(model) and not _HAS_SECRETS.match(os.fspath(model))
+    return os.fspath(model) if is_plain else None
 
 
 def _values(name: str, value: Any) -> list[str]:
