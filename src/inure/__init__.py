@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from inure.workflows import generator, graph
     from inure.workflows.audit import Audit, audit
     from inure.workflows.demo import demo
+    from inure.workflows.guard import guard
     from inure.workflows.harden import harden
     from inure.workflows.hardening import Hardening
     from inure.workflows.list import list as list
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from inure.workflows.report import report
     from inure.workflows.rescore import rescore
     from inure.workflows.restore import restore
+    from inure.workflows.scan import scan
     from inure.workflows.study import Study, study
 
 __version__ = VERSION
@@ -38,6 +40,7 @@ __all__ = [
     "demo",
     "generator",
     "graph",
+    "guard",
     "harden",
     "load",
     "perturb",
@@ -46,6 +49,7 @@ __all__ = [
     "report",
     "rescore",
     "restore",
+    "scan",
     "study",
 ]
 

@@ -13,6 +13,7 @@ from inure.cli import (
     demo,
     generator,
     graph,
+    guard,
     harden,
     perturb,
     predict,
@@ -20,6 +21,7 @@ from inure.cli import (
     report,
     rescore,
     restore,
+    scan,
     study,
 )
 from inure.cli.pipes import outlasting_its_reader
@@ -37,7 +39,9 @@ app = typer.Typer(
 )
 app.command()(demo.demo)
 app.command()(audit.audit)
+app.command()(guard.guard)
 app.command()(harden.harden)
+app.command()(scan.scan)
 app.command()(report.report)
 app.command()(rescore.rescore)
 app.command()(predict.predict)

@@ -1,7 +1,4 @@
 from pathlib import Path
-from typing import Annotated
-
-from typer import Option
 
 import inure
 from inure.cli import options, output
@@ -18,10 +15,8 @@ def audit(
     threshold: options.Threshold = None,
     false_positive_rate: options.FalsePositiveRate = None,
     labels: options.Labels = None,
-    prompt: Annotated[
-        str | None,
-        Option(metavar="TEXT", help="Use a causal language model: 'Review: {text} Sentiment:'."),
-    ] = None,
+    prompt: options.Prompt = None,
+    guarded: options.Guarded = None,
     api: options.Api = None,
     header: options.Headers = None,
     rows: options.Rows = None,
@@ -63,6 +58,7 @@ def audit(
         false_positive_rate=false_positive_rate,
         labels=labels,
         prompt=prompt,
+        guarded=guarded,
         api=api,
         headers=header,
         rows=rows,

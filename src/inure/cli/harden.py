@@ -20,10 +20,7 @@ def harden(
             autocompletion=options.completing("methods"),
         ),
     ] = None,
-    eval_data: Annotated[
-        str | None,
-        Option("--eval", metavar="DATA", help="The rows to audit. Default: held out from DATA."),
-    ] = None,
+    eval_data: options.Eval = None,
     attack: options.Attacks = None,
     suite: options.Suite = None,
     target: options.Target = None,
@@ -32,9 +29,7 @@ def harden(
     false_positive_rate: options.FalsePositiveRate = None,
     labels: options.Labels = None,
     rows: options.Rows = None,
-    eval_rows: Annotated[
-        int | None, Option(metavar="N", help="Audit the first N rows of --eval, or hold out N.")
-    ] = None,
+    eval_rows: options.EvalRows = None,
     max_queries: options.MaxQueries = None,
     fail_under: options.FailUnder = None,
     min_recall: options.MinRecall = None,

@@ -72,6 +72,32 @@ Evade = Annotated[
         "--evade", metavar="LABEL", help="Attack only this label's rows, such as a filter's spam."
     ),
 ]
+Eval = Annotated[
+    str | None,
+    Option("--eval", metavar="DATA", help="The rows to audit. Default: held out from DATA."),
+]
+EvalRows = Annotated[
+    int | None,
+    Option("--eval-rows", metavar="N", help="Audit the first N rows of --eval, or hold out N."),
+]
+Prompt = Annotated[
+    str | None,
+    Option(
+        "--prompt", metavar="TEXT", help="Use a causal language model: 'Review: {text} Sentiment:'."
+    ),
+]
+Guarded = Annotated[
+    str | None,
+    Option(
+        "--model",
+        metavar="MODEL",
+        help="For a guard's folder: its function, scikit-learn file or URL.",
+    ),
+]
+Language = Annotated[
+    str | None,
+    Option("--language", metavar="NAME", help="Such as german or de. Default: found in the rows."),
+]
 Threshold = Annotated[
     list[str] | None,
     Option(

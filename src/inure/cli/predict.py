@@ -15,6 +15,7 @@ def predict(
         str | None, Option(metavar="A,B", help="Names for a multi-label model's outputs.")
     ] = None,
     keep: options.Keep = None,
+    guarded: options.Guarded = None,
     api: options.Api = None,
     header: options.Headers = None,
     settings: options.HttpSet = None,
@@ -32,6 +33,7 @@ def predict(
         threshold=options.thresholds(threshold),
         labels=labels,
         keep=options.joined(keep),
+        guarded=guarded,
         api=api,
         headers=header,
         settings=options.assignments("--set", settings),

@@ -1,4 +1,4 @@
-"""Clean texts with their attacked copies: pair files, TCAB, TextAttack's logs and run folders."""
+"""Clean texts with their attacked copies: pair files, scans, runs, TCAB and TextAttack's logs."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -19,6 +19,7 @@ Pair = tuple[str, str]
 Level = Literal["character", "word"]
 
 _TCAB = Columns(text="original_text", adversarial="perturbed_text")
+_SCANNED = Columns(text="restored", adversarial="text")
 _OUTCOME_COLUMNS = ("outcome", "status", "result_type")
 _FAILURES = {"held", "already_wrong", "error", "clean", "failed", "failure", "skipped"}
 _TEXTATTACK_MARKS = re.compile(r"\[\[(.+?)\]\]")
@@ -36,6 +37,8 @@ def read_pairs(data: Data, columns: Columns, encoding: str) -> Iterator[Pair]:
     names = [plain_name(cell) for cell in table.header]
     if not columns.text and {_TCAB.text, _TCAB.adversarial} <= set(names):
         columns = _TCAB
+    if not columns.adversarial and "restored" in names and "adversarial" not in names:
+        columns = _SCANNED
     if not columns.adversarial and "adversarial" not in names:
         raise InputError(
             f"{source} holds no attacked texts. Its columns are {quoted(table.header)}. Name the "

@@ -2,7 +2,7 @@
 
 import string
 from functools import cache
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -51,6 +51,15 @@ class Alphabetic(Language):
         spared, letters = self.stop_words | self.negations, set(self.letters)
         content = (word for word in attested(self.code) if len(word) > 2 and letters >= set(word))
         return list(islice((word for word in content if word not in spared), count))
+
+    def likely_targets(self, count: int) -> list[str]:
+        letters, general = set(self.letters + "'"), attested(self.code)
+        stems = self.hidden_words()
+        forms = (stem + ending for stem in stems for ending in self.endings)
+        hidden = [*stems, *(form for form in forms if general.get(form, 0) >= 2.3)]
+        return list(
+            islice((word for word in chain(hidden, general) if letters >= set(word)), count)
+        )
 
     def dictionary(self) -> frozenset[str]:
         """Correctly spelt words, where a package has them."""

@@ -27,3 +27,6 @@ class Language(Protocol):
 
     def neutral_words(self, count: int) -> list[str]:
         """Common words that carry no negation and no sentiment, the commonest first."""
+
+    def likely_targets(self, count: int) -> list[str]:
+        """Words that a filter may watch for: those that people disguise, then the commonest."""

@@ -22,7 +22,10 @@ class _Several(NamedTuple):
 
 
 class Defended(Victim):
-    """Of several readings, each class with a threshold gets the worst, less that one's price."""
+    """Of several readings, each class with a threshold gets the worst, less that one's price.
+
+    Without thresholds the last reading decides.
+    """
 
     def __init__(
         self, victim: Victim, stages: Sequence[Stage] = (), decision: Decision | None = None
@@ -43,10 +46,16 @@ class Defended(Victim):
         encoded = dict(zip(distinct, self.victim.encode(distinct), strict=True))
         return [
             encoded[own[0].texts]
-            if len(own) == 1 and not own[0].price
+            if self.is_as_scored(own)
             else _Several(*zip(*((encoded[one.texts], one.price) for one in own), strict=True))
             for own in readings
         ]
+
+    def is_as_scored(self, readings: Sequence[Reading]) -> bool:
+        return len(readings) == 1 and not readings[0].price
+
+    def guarded_classes(self) -> Sequence[int]:
+        return list(self.decision.thresholds)
 
     def parts(self, encoding: Any) -> Sequence[Any]:
         return encoding.encodings if isinstance(encoding, _Several) else (encoding,)
@@ -54,8 +63,10 @@ class Defended(Victim):
     def combined(self, encoding: Any, parts: Sequence[Logits]) -> Logits:
         if not isinstance(encoding, _Several):
             return parts[0]
+        if not self.guarded_classes():
+            return parts[-1]
         decision, combined = self.decision, parts[0].copy()
-        for at in decision.thresholds:
+        for at in self.guarded_classes():
             worst = max(self.evidence(parts, encoding.prices, at))
             logits = decision.logits(combined)
             logits[:] = decision.scale.with_evidence(logits, at, worst)

@@ -65,8 +65,9 @@ def readings_of(stages: Sequence[Stage], inputs: Sequence[Texts]) -> list[list[R
 
 
 def as_read(stages: Sequence[Stage], inputs: Sequence[Texts]) -> list[Texts]:
-    """Each input's last reading of the whole."""
-    return [
-        next(one for one in reversed(own) if not one.window).texts
-        for own in readings_of(stages, inputs)
-    ]
+    return [plainest(own).texts for own in readings_of(stages, inputs)]
+
+
+def plainest(readings: Sequence[Reading]) -> Reading:
+    """The fullest reading of the whole text among those that cost least."""
+    return min((one for one in reversed(readings) if not one.window), key=lambda one: one.price)

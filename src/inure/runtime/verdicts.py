@@ -61,9 +61,9 @@ def _verdict(
     victim: Defended, texts: Texts, readings: Sequence[Reading], encoding: Any, parts: list[Logits]
 ) -> Verdict:
     decision, outputs, classes = victim.decision, victim.combined(encoding, parts), victim.classes
-    raised, deciding = decision.raised(outputs), 0
-    if len(readings) > 1 and decision.thresholds:
-        at = max(decision.thresholds, key=lambda one: decision.lead(outputs, one))
+    raised, deciding = decision.raised(outputs), -1
+    if len(readings) > 1 and victim.guarded_classes():
+        at = max(victim.guarded_classes(), key=lambda one: decision.lead(outputs, one))
         deciding = int(np.argmax(victim.evidence(parts, [one.price for one in readings], at)))
     is_written = readings[0].texts == texts
     return Verdict(

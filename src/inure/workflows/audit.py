@@ -73,6 +73,7 @@ def audit(
     data: Data,
     *,
     out: str | os.PathLike[str] | None = None,
+    guarded: Any = None,
     tokenizer: Any = None,
     api: str | os.PathLike[str] | None = None,
     headers: Headers = None,
@@ -124,7 +125,7 @@ def audit(
     task = TaskChoice(dataset, label_map, target, evade, device, thresholds, spare)
     owners = choice.settings_classes() | task.settings_classes()
     configured = configure(owners, settings, graph=checked_graph(graph), template=prompt)
-    source = source_of(model, tokenizer, device, http)
+    source = source_of(model, tokenizer, device, http, guarded)
     if dataset.is_dialogue:
         victim: Victim = source.writer(configured["reply"])
     else:

@@ -24,8 +24,9 @@ from inure.training.combination import MethodChoice
 from inure.workflows.audit import run_audit
 from inure.workflows.call import call_of
 from inure.workflows.hardening import Hardening, comparison_of
+from inure.workflows.rows import read_for_training
 from inure.workflows.task import TaskChoice
-from inure.workflows.training_run import TrainingRun, read_for_training
+from inure.workflows.training_run import TrainingRun
 
 
 def harden(

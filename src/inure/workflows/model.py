@@ -123,8 +123,10 @@ class Model:
 
 
 def load(
-    model: Any,
+    source: Any = None,
+    /,
     *,
+    model: Any = None,
     tokenizer: Any = None,
     device: str | None = None,
     evade: str | int | None = None,
@@ -134,16 +136,19 @@ def load(
     headers: Headers = None,
     settings: Mapping[str, object] | None = None,
 ) -> Model:
-    """Load a hardened folder with its defence, or any other model that `audit` takes.
+    """Load a folder of `guard` or `harden` with its defence, or any model that `audit` takes.
 
+    `model` hands a guard its function, scikit-learn model or URL again.
     With `threshold`, a text gets the label `evade` at that score or above. `labels` names the
     outputs of a multi-label model that has no names for them. `api`, `headers` and `settings` say
     how to call a URL.
     """
+    if source is None:
+        source, model = model, None
     names = column_names(labels)
     expected = Expected(names, bool(names), evade is not None)
     http = only_http_options(api, headers, settings)
-    return Model(source_of(model, tokenizer, device, http), expected, evade, threshold)
+    return Model(source_of(source, tokenizer, device, http, model), expected, evade, threshold)
 
 
 def _as_inputs(texts: Inputs) -> list[Texts]:

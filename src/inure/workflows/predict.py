@@ -23,6 +23,7 @@ def predict(
     model: Any,
     data: Data,
     *,
+    guarded: Any = None,
     tokenizer: Any = None,
     api: str | os.PathLike[str] | None = None,
     headers: Headers = None,
@@ -42,6 +43,7 @@ def predict(
     read = every_row(data, columns, encoding, rows)
     loaded = load(
         model,
+        model=guarded,
         tokenizer=tokenizer,
         device=device,
         evade=evade,

@@ -30,8 +30,9 @@ from inure.training.settings import TrainerSettings
 from inure.workflows import generator
 from inure.workflows.audit import audit, run_audit
 from inure.workflows.pretrain import pretrain
+from inure.workflows.rows import read_for_training
 from inure.workflows.task import TaskChoice
-from inure.workflows.training_run import TrainingRun, read_for_training
+from inure.workflows.training_run import TrainingRun
 
 _RECORD, _FORMAT = "cell.json", 1
 _UNTRAINED = ("none", "prompt")

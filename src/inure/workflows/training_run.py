@@ -10,23 +10,18 @@ from inure.auditing.flags import label_order_doubt
 from inure.auditing.plan import AttackChoice
 from inure.auditing.task import AuditTask, clean_scores
 from inure.auditing.thresholds import ThresholdChoice
-from inure.data.columns import Columns
-from inure.data.dataset import Dataset, read_dataset
-from inure.data.labels import LabelMap, match_labels, new_classes
-from inure.data.rows import Row
-from inure.data.sources import Data
-from inure.data.split import split_for_training
+from inure.data.dataset import Dataset
+from inure.data.labels import match_labels, new_classes
 from inure.errors import InputError
 from inure.models import loading
 from inure.models.folder import is_saved
 from inure.models.loading import as_victim
 from inure.models.network import Network
-from inure.settings import Settings, at_least_one, configure
+from inure.settings import Settings, configure
 from inure.training.base import Method, with_defaults
 from inure.training.combination import MethodChoice
 from inure.training.job import TrainingJob
 from inure.training.settings import TrainerSettings
-from inure.workflows.audit import MOST_SPARE_ROWS, audited_and_spare
 from inure.workflows.own_generator import make_generator
 from inure.workflows.task import TaskChoice
 from inure.workflows.victims import source_of
@@ -34,30 +29,6 @@ from inure.workflows.victims import source_of
 _ROWS_TO_CHECK_LABEL_ORDER = 200
 _LEARNING_RATE_OF_T5 = 5e-4
 """Its weights are many times as large as BERT's."""
-
-
-def read_for_training(
-    data: Data,
-    eval: Data | None,
-    columns: Columns,
-    encoding: str,
-    limits: tuple[int | None, int | None],
-    label_map: LabelMap | None,
-    seed: int,
-    thresholds: ThresholdChoice,
-) -> tuple[Dataset, Dataset, list[Row]]:
-    """The rows to train on, the rows to audit, and others of --eval for choosing a threshold."""
-    rows, eval_rows = limits
-    at_least_one(eval_rows=eval_rows)
-    # Recorded attacks belong to the audited rows, so a training file need not have them.
-    own_columns = columns if eval is None else replace(columns, adversarial=None)
-    given = read_dataset(data, own_columns, encoding, rows, label_map)
-    more = MOST_SPARE_ROWS * (thresholds.false_positive_rate is not None)
-    limit = eval_rows and eval_rows + more
-    held = None if eval is None else read_dataset(eval, columns, encoding, limit, label_map)
-    training, held = split_for_training(given, held, eval_rows, seed)
-    first = eval_rows if eval is not None else len(held.rows)
-    return training, *audited_and_spare(held, first, bool(more), seed, "--eval-rows")
 
 
 @dataclass

@@ -10,13 +10,15 @@ from inure.errors import InputError
 from inure.models.replies.prompts import ReplySettings
 from inure.models.replies.victim import ReplyFunction, ReplyVictim
 from inure.registry import FUNCTION_PATH, import_function
-from inure.runtime.answer_form import Expected
+from inure.runtime.answer_form import AnswerForm, Expected
 from inure.runtime.estimator import FILE_SUFFIXES, EstimatorVictim, is_estimator, read_estimator
 from inure.runtime.function import FunctionVictim, sample_form
+from inure.runtime.guard.record import GuardRecord
 from inure.runtime.http.options import HttpOptions, is_url
 from inure.runtime.kinds import is_name, is_network
 from inure.runtime.victim import Victim
 from inure.spans import Texts
+from inure.workflows.guard_folder import guard_folder, open_guard, place_of
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,14 @@ class ModelSource:
             self.name, function, sample_form(self.name, function, samples, expected)
         )
 
+    def in_form(
+        self, form: AnswerForm | None, samples: Sequence[Texts], expected: Expected
+    ) -> Victim:
+        """For a function whose answers were understood before."""
+        if form is None or self.is_network or is_estimator(self.model):
+            return self.classifier(samples, expected)
+        return FunctionVictim(self.name, self.function(), form)
+
     def writer(self, settings: ReplySettings) -> ReplyVictim:
         if not self.is_network:
             return ReplyVictim(ReplyFunction(self.name, self.function(), settings))
@@ -75,11 +85,36 @@ class ServiceSource(ModelSource):
 
         return http_victim(self.model, samples, expected)
 
+    def in_form(
+        self, form: AnswerForm | None, samples: Sequence[Texts], expected: Expected
+    ) -> Victim:
+        from inure.runtime.http.victim import HttpVictim
+
+        return HttpVictim(self.model, form) if form else self.classifier(samples, expected)
+
 
 def source_of(
-    model: Any, tokenizer: Any = None, device: str | None = None, http: HttpOptions | None = None
+    model: Any,
+    tokenizer: Any = None,
+    device: str | None = None,
+    http: HttpOptions | None = None,
+    inner: Any = None,
 ) -> ModelSource:
-    """With module:function imported, and a scikit-learn file opened."""
+    """With module:function imported, and a scikit-learn file opened.
+
+    `inner` is the model of a guard's folder, where that is handed in again.
+    """
+    if (folder := guard_folder(model)) is not None:
+        record = GuardRecord.read(folder)
+        if inner is not None:
+            source = source_of(inner, tokenizer, device, http)
+        else:
+            source = ModelSource(record.model.name, place_of(record, folder), tokenizer, device)
+        return LoadedSource(
+            os.fspath(model), None, None, device, open_guard(folder, record, source)
+        )
+    if inner is not None:
+        raise InputError(f"--model is for the folder of a guard, and {model} is none.")
     if is_url(model):
         from inure.runtime.http.service import Service
 
@@ -114,3 +149,8 @@ class LoadedSource(ModelSource):
 
     def classifier(self, samples: Sequence[Texts], expected: Expected) -> Victim:
         return self.victim or super().classifier(samples, expected)
+
+    def in_form(
+        self, form: AnswerForm | None, samples: Sequence[Texts], expected: Expected
+    ) -> Victim:
+        return self.classifier(samples, expected)

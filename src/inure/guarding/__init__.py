@@ -1,0 +1,1 @@
+"""Fitting a guard to a model and its rows."""

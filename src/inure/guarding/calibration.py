@@ -1,0 +1,95 @@
+"""Holding the whole guard to a false-positive rate, in short texts and in long ones."""
+
+import math
+from collections.abc import Sequence
+from itertools import islice
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+
+from inure.guarding.asking import Asker, Evidence
+from inure.runtime.guard.windows import KINDS, count_words
+from inure.runtime.stages import Reading, Stage, readings_of
+from inure.spans import Texts
+
+LONGEST_CALIBRATED = 700
+_JOINED_WORDS, _LEAST_JOINED, _MOST_JOINED = 8000, 40, 120
+
+
+class Scored(NamedTuple):
+    """One benign text's readings."""
+
+    readings: Sequence[Reading]
+    evidence: Evidence
+    """After their prices."""
+    words: int
+
+
+def scored(
+    asker: Asker, stages: Sequence[Stage], inputs: Sequence[Texts], is_exact: bool
+) -> list[Scored]:
+    read = readings_of(stages, inputs)
+    ask = asker.exact if is_exact else asker.rough
+    rows = iter(ask([one.texts for own in read for one in own], "Calibrating"))
+    return [
+        Scored(
+            own,
+            np.array(list(islice(rows, len(own)))) - np.array([[one.price] for one in own]),
+            max(map(count_words, texts)),
+        )
+        for texts, own in zip(inputs, read, strict=True)
+    ]
+
+
+def shift_for(bare: Evidence, guarded: Evidence, allowed: int) -> float:
+    """What brings the guard's evidence down to the bare model's, where the threshold lies.
+
+    The two are compared rank by rank around that of the last false positive, since one rank alone
+    would make the threshold as unsteady as a single row.
+    """
+    ranks = slice(allowed // 2, max(2 * allowed - allowed // 2, 4))
+    gaps = np.sort(guarded)[::-1][ranks] - np.sort(bare)[::-1][ranks]
+    return float(gaps.mean())
+
+
+def joined_texts(rows: Sequence[Texts], words: int, rng: Random) -> list[Texts]:
+    """Long honest texts, for data that has none: benign rows one after the other."""
+    joined = []
+    for _ in range(min(max(_JOINED_WORDS // words, _LEAST_JOINED), _MOST_JOINED)):
+        parts, count = [], 0
+        for texts in rng.sample(rows, min(len(rows), words)):
+            parts.append(texts[0])
+            if (count := count + count_words(texts[0])) >= words:
+                break
+        joined.append((rng.choice(" \n").join(parts), *rows[0][1:]))
+    return joined
+
+
+def excess(one: Scored, bars: Evidence, kind: str) -> float:
+    """By how much its worst window of that kind passes a threshold."""
+    own = [at for at, reading in enumerate(one.readings) if reading.kind == kind]
+    return float(np.nan_to_num(one.evidence[own] - bars, nan=-np.inf).max()) if own else -math.inf
+
+
+def window_prices(texts: Sequence[Scored], bars: Evidence, share: float) -> dict[str, float]:
+    """The lowest prices at which windows flag that share of the texts that pass as a whole.
+
+    Each kind of window gets an equal part of it.
+    """
+    passing = [
+        one
+        for one in texts
+        if all(excess(one, bars, kind) < 0 for kind in ("written", "restored", "guessed"))
+    ]
+    table = np.array([[excess(one, bars, kind) for kind in KINDS] for one in passing]).reshape(
+        -1, len(KINDS)
+    )
+    ranked, prices = np.sort(table, axis=0)[::-1], np.zeros(len(KINDS))
+    allowed = share * len(table)
+    for rank, row in enumerate(ranked):
+        tried = np.maximum(row + 1e-3, 0)
+        if rank and (table >= tried).any(axis=1).sum() > allowed:
+            break
+        prices = tried
+    return dict(zip(KINDS, prices.tolist(), strict=True))

@@ -1,0 +1,134 @@
+"""Guesses in a language that has an alphabet."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+
+import regex
+
+from inure.languages.alphabetic import Alphabetic
+from inure.languages.decoding.writing import kind_of
+from inure.languages.guessing.letters import Letters
+from inure.languages.guessing.matcher import MOST_CELLS
+from inure.languages.guessing.stretch import StretchReader
+from inure.languages.guessing.tokens import Token, Tokens
+from inure.languages.guessing.vocabulary import Guess, Vocabulary, in_context
+from inure.languages.identifying import guess as guess_language
+
+_TOKEN = regex.compile(r"\S{1,200}")
+_HELD_DOWN = regex.compile(r"(.)\1+")
+_ABROAD, _MOST_PIECES = 3.0, 24
+
+
+class SpeltGuesser:
+    def __init__(
+        self,
+        language: Alphabetic,
+        vocabulary: Vocabulary,
+        rewrites: Mapping[str, Mapping[str, float]],
+    ) -> None:
+        self._language, self._vocabulary = language, vocabulary
+        self._letters = Letters(language, rewrites)
+        self._tokens = Tokens(language, self._letters, vocabulary)
+        self._reader = StretchReader(language, self._letters, self._tokens, vocabulary)
+        listed = vocabulary.frequencies
+        self._pull_of = {_squeezed(word): 0.0 for word in listed}
+        for word in sorted(listed, key=vocabulary.pull):
+            self._pull_of[_squeezed(word)] = vocabulary.pull(word)
+        self._beginnings = {word[:end] for word in self._pull_of for end in range(len(word) + 1)}
+        self._rests: dict[str, tuple[str, ...]] = {}
+        for word in (word for word in listed if len(word) > 3 and vocabulary.pull(word) > 1):
+            for cut in range(1, len(word)):
+                self._rests[word[:cut]] = (*self._rests.get(word[:cut], ()), word[cut:])
+        self._decoded = lru_cache(maxsize=50_000)(self._reader.read)
+
+    def guesses(self, text: str) -> list[Guess]:
+        found = list(_TOKEN.finditer(text))
+        tokens = [self._tokens.of(one[0]) for one in found]
+        guesses: list[Guess] = []
+        is_abroad = None
+        for first, last in self._stretches(found, tokens):
+            start, near = found[first].start(), tokens[max(first - 2, 0) : last + 3]
+            for rivals, scores in self._decoded(text[start : found[last].end()]):
+                before = tokens[first - 1].word if first else ""
+                after = tokens[last + 1].word if last + 1 < len(tokens) else ""
+                one = in_context(rivals, scores, before, after, self._vocabulary.phrases)
+                if is_abroad is None:
+                    is_abroad = guess_language(text).code != self._language.code
+                if is_abroad and self._is_among_strangers(one, near, tokens[first]):
+                    one = one._replace(doubt=max(one.doubt, 0) + _ABROAD, oddness=0.0)
+                span = start + one.start, start + one.end
+                kind = kind_of(text[slice(*span)], one.text)
+                guesses.append(one._replace(start=span[0], end=span[1], kind=kind))
+        return guesses
+
+    def _is_among_strangers(self, guess: Guess, near: Sequence[Token], own: Token) -> bool:
+        """Foreign words pasted around a text must not excuse what is disguised inside it."""
+        at_home = sum(one.is_solid and one.honest > 4.5 and len(one.word) > 2 for one in near)
+        is_mixed = guess.oddness and not any(one.is_foreign for one in near)
+        return (
+            at_home < 2
+            and not is_mixed
+            and (guess.oddness < 1 or own.is_foreign or sum(one.is_foreign for one in near) > 1)
+        )
+
+    def _stretches(
+        self, found: Sequence[regex.Match[str]], tokens: Sequence[Token]
+    ) -> Iterator[tuple[int, int]]:
+        """The first and last of each row of tokens that may hide words."""
+        reach = [self._reach(at, tokens) for at in range(len(tokens))]
+        first = 0
+        while first < len(tokens):
+            last, at = reach[first], first
+            while at < last:
+                at += 1
+                last = max(last, reach[at])
+            while found[last].end() - found[first].start() > MOST_CELLS:
+                last -= 1
+            if last > first or not tokens[first].is_solid:
+                yield first, last
+            first = last + 1
+
+    def _reach(self, first: int, tokens: Sequence[Token]) -> int:
+        """The last token that may belong to one word with this one."""
+        own, last = tokens[first], first
+        if first + 1 == len(tokens):
+            return last
+        if self._may_be_pieces(own, tokens[first + 1]) or self._cut_a_hot_word(
+            own, tokens[first + 1]
+        ):
+            last += 1
+        joined, are_words = own.word, self._reader.stands_alone(own)
+        for at in range(first + 1, min(first + _MOST_PIECES, len(tokens)) if joined else 0):
+            joined, are_words = (
+                joined + tokens[at].word,
+                are_words and self._reader.stands_alone(tokens[at]),
+            )
+            if (key := _squeezed(joined)) not in self._beginnings:
+                break
+            if tokens[at].word and self._pull_of.get(key, -1) >= are_words and len(joined) > 2:
+                last = at
+        return last
+
+    def _cut_a_hot_word(self, left: Token, right: Token) -> bool:
+        """Other words may be glued to its pieces."""
+        if left.is_solid and right.is_solid:
+            return False
+        tails = (left.word[-size:] for size in range(1, min(len(left.word), 10) + 1))
+        return any(right.word.startswith(self._rests.get(tail, ())) for tail in tails)
+
+    def _may_be_pieces(self, *pair: Token) -> bool:
+        """Of one word, which their spelling cannot tell where a letter is unknown or mistyped."""
+        is_short = [
+            len(one.word) < 4
+            and not self._reader.stands_alone(one)
+            and bool(one.word or one.has_unknown)
+            for one in pair
+        ]
+        is_odd = any(one.has_unknown and not one.is_solid for one in pair)
+        return all(is_short) or (
+            is_odd and (any(is_short) or not any(one.is_solid for one in pair))
+        )
+
+
+def _squeezed(word: str) -> str:
+    return _HELD_DOWN.sub(r"\1", word)

@@ -1,0 +1,1 @@
+"""A guard at work: its stages, how their readings are weighed, and its folder."""

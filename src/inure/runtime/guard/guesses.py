@@ -1,0 +1,97 @@
+"""The stage that reads doubtful strings as the worst words that they could be."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from inure.languages.guessing.vocabulary import Guess, Guesser
+from inure.runtime.stages import Reading
+from inure.spans import Edit, Edits, Texts, edit_texts
+
+_MOST_DOUBTS = (0.0, 1.0, 2.5)
+"""A reading for each, or one far-fetched decoy would raise the price of all the other guesses."""
+_WARM, _AS_HOT = 0.4, 1.0
+_OTHER_GUESS_IN_A_DISGUISED_TEXT = 1.0
+
+Found = Sequence[tuple[int, Guess]]
+"""Each guess with the text of the input that it is in."""
+
+
+@dataclass(frozen=True)
+class Guessing:
+    guesser: Guesser
+    heat: Mapping[str, float]
+    price: float
+    toll: float
+    identity: str
+    name = "guesses"
+
+    def fingerprint(self) -> str:
+        return self.identity
+
+    def readings(
+        self, inputs: Sequence[Texts], earlier: Sequence[list[Reading]]
+    ) -> list[list[Reading]]:
+        return [self._with_guesses(texts, own) for texts, own in zip(inputs, earlier, strict=True)]
+
+    def _with_guesses(self, texts: Texts, earlier: list[Reading]) -> list[Reading]:
+        found = [(at, one) for at, text in enumerate(texts) for one in self.guesser.guesses(text)]
+        if not found:
+            return earlier
+        # Whoever plainly hides one word has probably hidden others.
+        is_disguised = any(one.oddness and one.doubt < -2 for _, one in found)
+        better = self._hotter_than(earlier[-1].edits, found, texts)
+        readings = {reading.texts: reading for reading in earlier}
+        for reading in self._by_doubt(texts, better, earlier[-1].edits, is_disguised):
+            readings.setdefault(reading.texts, reading)
+        return [one._replace(price=one.price - self._toll(found)) for one in readings.values()]
+
+    def _hotter_than(self, restored: Edits, found: Found, texts: Texts) -> Found:
+        """The restorer knows more words and their context, so it keeps what is no worse."""
+        heats = [np.full(len(text) + 1, -np.inf) for text in texts]
+        for edit in restored:
+            words = edit.replacement.casefold().split()
+            heat = max([_WARM, *(self.heat.get(word, 0.0) - _AS_HOT for word in words)])
+            heats[edit.segment][edit.start : edit.end] = heat if words else -np.inf
+        return [(at, one) for at, one in found if one.heat > heats[at][one.start : one.end].max()]
+
+    def _by_doubt(
+        self, texts: Texts, found: Found, restored: Edits, is_disguised: bool
+    ) -> Iterator[Reading]:
+        lenience, least = _OTHER_GUESS_IN_A_DISGUISED_TEXT * is_disguised, -float("inf")
+        for most in _MOST_DOUBTS:
+            chosen = [
+                (at, one)
+                for at, one in found
+                if one.doubt - lenience <= (most if one.heat > 0 else 0)
+            ]
+            new = (one for _, one in chosen if one.doubt - lenience > least)
+            if any(one.heat > _WARM or (is_disguised and not most) for one in new):
+                guessed = [Edit(one.start, one.end, one.text, one.kind, at) for at, one in chosen]
+                edits = (*guessed, *_clear_of(guessed, restored, texts))
+                doubt = max(0, *(one.doubt - lenience for _, one in chosen))
+                yield Reading(
+                    edit_texts(texts, edits), "guessed", edits, self.price * doubt * (1 + doubt)
+                )
+            least = most
+
+    def _toll(self, found: Found) -> float:
+        """No reading of a disguise is sure, and an attacker searches for the one that errs."""
+        oddness = sum(
+            one.oddness * (1 if one.heat > _WARM else one.oddness // 1 / 2)
+            for _, one in found
+            if one.doubt < -1
+        )
+        return self.toll * min(oddness, 1)
+
+
+def _clear_of(guessed: Sequence[Edit], others: Edits, texts: Texts) -> Iterator[Edit]:
+    taken = [bytearray(len(text) + 1) for text in texts]
+    for edit in guessed:
+        taken[edit.segment][edit.start : edit.end] = b"\1" * (edit.end - edit.start)
+    return (
+        one
+        for one in others
+        if 1 not in taken[one.segment][one.start : max(one.end, one.start + 1)]
+    )

@@ -1,0 +1,175 @@
+"""The stage that reads parts of a text alone, so that padding can neither dilute nor hide it."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+
+import numpy as np
+import regex
+from numpy.typing import NDArray
+from pydantic import Field
+
+from inure.runtime.stages import Reading, plainest
+from inure.seeds import fingerprint
+from inure.settings import Settings
+from inure.spans import Edit, Texts
+
+# A long run without a space is cut too, or it would be one word that fills the model's window.
+_UNIT = regex.compile(r"\p{Han}|[^\s\p{Han}]{1,24}")
+_WORD = regex.compile(r"[\w']+")
+_ENDS_A_SENTENCE = regex.compile(r"[.!?。！？][\"')”’]*$")
+_LONGEST_CHINESE_WORD = 4
+_HOT, _COOLING = 1.0, 0.5
+_WORDS_FOR_A_PICK = 250
+
+KINDS = ("window", "short window", "hot window", "sentence", "hot sentences")
+
+Span = tuple[int, int]
+
+
+class WindowPlan(Settings):
+    typical: int = Field(ge=1)
+    """The words in a usual text of the guarded label."""
+    widest: int = Field(ge=4)
+    """The most words in a window."""
+    prices: dict[str, list[float]] = Field(default_factory=dict)
+    """For each kind of window, its price in texts of each of `lengths`."""
+    lengths: list[int] = Field(default_factory=list)
+
+
+def count_words(text: str) -> int:
+    return sum(1 for _ in _UNIT.finditer(text))
+
+
+@dataclass(frozen=True)
+class Windowing:
+    plan: WindowPlan
+    heat: Mapping[str, float]
+    name = "windows"
+
+    def fingerprint(self) -> str:
+        return fingerprint(self.plan.model_dump())
+
+    def readings(
+        self, inputs: Sequence[Texts], earlier: Sequence[list[Reading]]
+    ) -> list[list[Reading]]:
+        return [[*own, *self._windows(own)] for own in earlier]
+
+    def price(self, kind: str, words: int) -> float:
+        """Long honest texts have more windows, so each one's evidence counts for less."""
+        if not self.plan.lengths:
+            return 0.0
+        return float(np.interp(np.log(words), np.log(self.plan.lengths), self.plan.prices[kind]))
+
+    def _windows(self, earlier: Sequence[Reading]) -> Iterator[Reading]:
+        """Of a pair, in the longer text."""
+        whole = plainest(earlier)
+        segment = max(range(len(whole.texts)), key=lambda at: len(whole.texts[at]))
+        text, seen = whole.texts[segment], {one.texts for one in earlier}
+        units = [found.span() for found in _UNIT.finditer(text)]
+        edits = sorted(edit for edit in whole.edits if edit.segment == segment)
+        before = _Positions(edits)
+        for kind, spans in self._spans(text, units):
+            parts = [(units[first][0], units[last - 1][1]) for first, last in spans]
+            shown = " ".join(text[start:end] for start, end in parts)
+            texts = (*whole.texts[:segment], shown, *whole.texts[segment + 1 :])
+            if texts not in seen:
+                seen.add(texts)
+                window = tuple((before.of(start, 0), before.of(end, 1)) for start, end in parts)
+                inside = tuple(one for span in window for one in before.within(*span))
+                yield Reading(
+                    texts,
+                    kind,
+                    inside,
+                    whole.price * bool(inside) + self.price(kind, len(units)),
+                    window,
+                )
+
+    def _spans(self, text: str, units: Sequence[Span]) -> Iterator[tuple[str, list[Span]]]:
+        count, plan = len(units), self.plan
+        if count > plan.widest:
+            step = plan.widest * 3 // 4
+            starts = [*range(0, count - plan.widest, step), count - plan.widest]
+            yield from (("window", [(start, start + plan.widest)]) for start in starts)
+        typical = min(plan.typical, plan.widest)
+        sizes = {"short window": max(typical // 2, 4), "hot window": typical}
+        if count < 2 * sizes["short window"]:
+            return
+        totals = np.concatenate([[0], np.cumsum(self._heat_of(text, units))])
+        picks, is_long = 1 + count // _WORDS_FOR_A_PICK, count >= 2 * typical
+        for kind, size in sizes.items():
+            sums = totals[size:] - totals[:-size]
+            # In a text of usual length, only where the other words cool it.
+            least = 0 if is_long else max(totals[-1] + _COOLING, _HOT)
+            yield from ((kind, [(at, at + size)]) for at in _peaks(sums, size, picks, least))
+        if not is_long:
+            return
+        sentences = [
+            (first, last)
+            for first, last in _sentences(text, units)
+            if last - first <= plan.widest and totals[last] > totals[first]
+        ]
+        sentences.sort(key=lambda span: totals[span[0]] - totals[span[1]])
+        yield from (("sentence", [span]) for span in sentences[: picks + 1])
+        # Padding may stand between the payload's sentences.
+        lengths = accumulate(last - first for first, last in sentences)
+        gathered = sentences[: bisect_left(list(lengths), typical) + 1]
+        yield from [("hot sentences", sorted(gathered))] * (len(gathered) > 1)
+
+    def _heat_of(self, text: str, units: Sequence[Span]) -> list[float]:
+        heat, found = self.heat, []
+        for start, end in units:
+            if end - start == 1 and text[start] >= "\u2e80":
+                longer = (
+                    text[start : start + size] for size in range(_LONGEST_CHINESE_WORD, 0, -1)
+                )
+                found.append(next((heat[word] for word in longer if word in heat), 0.0))
+            else:
+                found.append(
+                    sum(heat.get(word, 0.0) for word in _WORD.findall(text[start:end].casefold()))
+                )
+        return found
+
+
+def _peaks(sums: NDArray[np.float64], size: int, count: int, least: float) -> Iterator[int]:
+    """The starts of the hottest windows, no two of which overlap by more than half."""
+    left = sums.copy()
+    for _ in range(count if len(left) else 0):
+        if left[at := int(left.argmax())] <= least:
+            return
+        yield at
+        left[max(at - size // 2, 0) : at + size // 2 + 1] = -np.inf
+
+
+def _sentences(text: str, units: Sequence[Span]) -> Iterator[Span]:
+    cuts = (
+        at
+        for at, ((start, end), (following, _)) in enumerate(pairwise(units), 1)
+        if _ENDS_A_SENTENCE.search(text, start, end) or "\n" in text[end:following]
+    )
+    return pairwise([0, *cuts, len(units)])
+
+
+class _Positions:
+    """From places in an edited text back to the original."""
+
+    def __init__(self, edits: Sequence[Edit]) -> None:
+        self._edits = edits
+        self._shifts = [0, *accumulate(len(e.replacement) - (e.end - e.start) for e in edits)]
+        self._starts = [
+            edit.start + shift for edit, shift in zip(edits, self._shifts, strict=False)
+        ]
+
+    def of(self, place: int, side: int) -> int:
+        """A place inside a replacement goes to the edit's start, or for side 1 to its end."""
+        at = (bisect_left if side else bisect_right)(self._starts, place)
+        if at and place < self._starts[at - 1] + len(self._edits[at - 1].replacement):
+            return self._edits[at - 1][side]  # type: ignore[return-value]
+        return place - self._shifts[at]
+
+    def within(self, start: int, end: int) -> Sequence[Edit]:
+        first, last = (
+            bisect_left(self._edits, at, key=lambda one: one.start) for at in (start, end)
+        )
+        return self._edits[first:last]

@@ -1,0 +1,144 @@
+"""`inure.scan`."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from inure.auditing.thresholds import Threshold
+from inure.data.columns import Columns, column_names
+from inure.data.rows import Row, every_row
+from inure.data.sources import Data, source_name
+from inure.display import to_json
+from inure.errors import InputError, describe
+from inure.folders import check_free, claim
+from inure.languages.restorer import Restorer
+from inure.progress import note
+from inure.reporting.scan import Findings
+from inure.results.run import REPORT
+from inure.runtime.answer_form import key_of
+from inure.runtime.defended import Defended
+from inure.runtime.guard.guarded import TOO_LONG
+from inure.runtime.http.options import Headers
+from inure.runtime.stages import Restoring
+from inure.runtime.verdicts import Verdict, verdicts
+from inure.runtime.victim import Outage, Victim
+from inure.spans import RESTORED_FIELDS, TEXT_FIELDS, named
+from inure.workflows.lines import chunks, line_for
+from inure.workflows.model import load
+
+_ROWS_AT_ONCE = 512
+_FOUND, _FORMAT = "found.jsonl", 1
+
+
+def scan(
+    source: Any,
+    data: Data,
+    /,
+    *,
+    out: str | os.PathLike[str] | None = None,
+    model: Any = None,
+    tokenizer: Any = None,
+    evade: str | int | None = None,
+    threshold: Threshold = None,
+    keep: str | Sequence[str] | None = None,
+    api: str | os.PathLike[str] | None = None,
+    headers: Headers = None,
+    settings: Mapping[str, object] | None = None,
+    rows: int | None = None,
+    text: str | None = None,
+    text_pair: str | None = None,
+    encoding: str = "utf-8",
+    device: str | None = None,
+) -> Iterator[dict[str, Any]]:
+    """Yield the rows of an unlabelled log that only a disguise or padding got past the model.
+
+    Each is `{"row", "text", "restored", "label", "bare_label", "edits", "window"}`. `source` is a
+    guard's folder, with its `model` where that must be handed in. Any other model is scanned with
+    a restorer alone. With `out`, that folder gets the lines and a page once all have been taken.
+    """
+    folder = None if out is None else Path(out).expanduser()
+    if folder:
+        check_free(folder, resume=False)
+    columns = Columns(text, text_pair, keep=column_names(keep))
+    read = every_row(data, columns, encoding, rows)
+    options: dict[str, Any] = {
+        "api": api,
+        "headers": headers,
+        "settings": settings,
+        "device": device,
+    }
+    loaded = load(
+        source, model=model, tokenizer=tokenizer, evade=evade, threshold=threshold, **options
+    )
+    if loaded._writer:
+        raise InputError(f"{loaded._writer.name} writes text, and scan is for filters.")
+    findings = Findings(source_name(data))
+
+    def lines() -> Iterator[dict[str, Any]]:
+        victim = None
+        for chunk in chunks(read, _ROWS_AT_ONCE):
+            findings.rows += len(chunk)
+            chunk = [row for row in chunk if all(map(str.strip, row.texts))]
+            victim = victim or _with_both_readings(loaded._classifier([row.texts for row in chunk]))
+            for row, verdict in _judged(victim, chunk):
+                if evasion := _evasion(verdict, victim, evade):
+                    yield line_for(row, columns, evasion)
+
+    return _stored(lines(), findings, folder) if folder else lines()
+
+
+def _with_both_readings(victim: Victim) -> Defended:
+    """A guard as it is. Any other model with its own restorer or inure's, and without."""
+    if victim.is_guarded and isinstance(victim, Defended):
+        return victim
+    defended = victim if isinstance(victim, Defended) else Defended(victim)
+    own = (stage.restorer for stage in defended.stages if isinstance(stage, Restoring))
+    return Defended(defended.victim, [Restoring(next(own, Restorer()), True)], victim.decision)
+
+
+def _judged(victim: Victim, rows: Sequence[Row]) -> Iterator[tuple[Row, Verdict]]:
+    """One row that the model fails on must not end the scan of a log."""
+    try:
+        found = verdicts(victim, [row.texts for row in rows])
+    except Outage:
+        raise
+    except Exception as error:  # A user's function may raise anything.
+        if len(rows) == 1:
+            note(f"Warning: {rows[0].place} was not scanned: {describe(error)}")
+            return
+        yield from _judged(victim, rows[: len(rows) // 2])
+        yield from _judged(victim, rows[len(rows) // 2 :])
+        return
+    yield from zip(rows, found, strict=True)
+
+
+def _evasion(verdict: Verdict, victim: Defended, evade: object) -> dict[str, Any] | None:
+    bare, reading = verdict.written_labels or [], verdict.deciding
+    watched = [victim.classes[at] for at in victim.guarded_classes()] or [
+        label for label in victim.classes if evade is None or key_of(label) == key_of(str(evade))
+    ]
+    gained = [label for label in verdict.labels if label in watched and label not in bare]
+    if not gained or reading.kind in (TOO_LONG, "written"):
+        return None
+    why = verdict.why()
+    return {
+        **named(TEXT_FIELDS, verdict.texts),
+        **named(RESTORED_FIELDS, reading.texts),
+        "label": max(gained, key=verdict.scores.__getitem__),
+        "bare_label": next(iter(bare), None),
+        "edits": why["edits"],
+        "window": why["window"],
+    }
+
+
+def _stored(
+    lines: Iterator[dict[str, Any]], findings: Findings, folder: Path
+) -> Iterator[dict[str, Any]]:
+    with claim(folder, {"command": "scan", "scan_format": _FORMAT}, resume=False):
+        with (folder / _FOUND).open("w", encoding="utf-8") as file:
+            for line in lines:
+                print(to_json(line), file=file, flush=True)
+                findings.add(line)
+                yield line
+        findings.write(folder / REPORT)
