@@ -67,7 +67,7 @@ def test_every_figure_of_a_filter_is_recall_at_its_false_positive_rate(tmp_path)
     table = cells(compare({"model": result}))
     assert table["clean"][0] == "75.0% (30-95)"
     assert table["at false positives of"][0] == "20.0% (3.6-62.4)"
-    assert table["disguises"] == ["breaks: 0 of 3 (0%)"]
+    assert table["disguises"] == ["breaks: 0/3 (0%)"]
     assert table["padding"] == table["rewordings"] == ["not tested"]
     page = (tmp_path / "report.html").read_text()
     assert page.count("77.8%") == page.count("55.6%") == 1  # Clean accuracy and the majority line.
@@ -112,7 +112,7 @@ def test_a_row_that_a_family_did_not_try_is_no_survivor():
     result = audited(blind_to_case, attacks=[shout, "paste"])
     table = cells(compare({"model": result}))
     assert table["test_filter_reports:shout"][0] == "50.0% (15-85), up to 75%"
-    assert table["disguises"] == ["not shown: 2 of 3 (67%), 1 undecided"]
+    assert table["disguises"] == ["not shown: 2/3 (67%),\n1 undecided"]
 
 
 def test_an_attack_that_tried_nothing_has_no_figure(tmp_path):
@@ -198,6 +198,21 @@ def test_a_model_that_can_be_trained_is_sent_to_harden(classifier, data_file):
 def test_no_command_audits_the_rows_that_were_trained_on(hardened, data_file):
     found = commands(before=hardened.before, after=hardened.after)
     assert f"inure audit {hardened.folder} DATA " in found[-1] and str(data_file) not in str(found)
+
+
+def test_after_a_guard_the_commands_name_its_folder_and_its_model(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rows = [row | {"text": f"{row['text']} {'ok ' * at}"} for at in range(24) for row in MAIL]
+    write_rows(Path("fit.jsonl"), rows[:36] + [row for row in rows[135:] if row["label"] == "ham"])
+    write_rows(Path("dev.jsonl"), [row | {"text": f"my {row['text']}"} for row in MAIL * 6])
+    model, attack = "test_filter_reports:blind_to_case", "test_filter_reports:shout_all"
+    options = {"evade": "spam", "attacks": attack, "eval": "dev.jsonl", "out": "safe"}
+    result = inure.guard(model, "fit.jsonl", **options)
+    first = commands(before=result.before, after=result.after)[0]
+    assert first.startswith(f"inure audit safe dev.jsonl --model {model} --evade spam ")
+    out = cli(*shlex.split(first)[1:]).out
+    assert f"inure audit safe dev.jsonl --evade spam --model {model} " in out
+    assert "| recall (95% interval) | before | after |" in Path("safe/README.md").read_text()
 
 
 def test_no_secret_is_stored_for_a_command():

@@ -84,7 +84,8 @@ class Rejected:
         if undecided:
             flag += (
                 f" The search stopped there, so on {counted(undecided, 'row')} it is unknown "
-                "whether a valid one exists. The lower figure counts them as lost."
+                "whether a valid one exists. The lower figure counts them as lost, until "
+                "`inure audit --resume` attacks them again."
             )
         rescoring = Rescoring(
             rejected=self.ids,

@@ -10,7 +10,7 @@ from inure.models.network import Network
 from inure.models.replies.model import ReplyModel
 from inure.reporting.comparison import Comparison
 from inure.reporting.replies import COLUMNS, ReplyComparison
-from inure.reporting.tables import remarks_on, tables_of
+from inure.reporting.tables import markdown_of
 
 _NEEDS_INURE = """\
 The whole defence needs inure, which undoes disguises before the model reads the text:
@@ -57,12 +57,12 @@ def write_card(
 ) -> None:
     if isinstance(comparison, Comparison):
         kind, task = "text classifier", "text-classification"
-        grids = [[row.cells for row in table] for table in tables_of(comparison)]
-        remarks = remarks_on(comparison)
+        figures = markdown_of(comparison)
     else:
-        kind, task, remarks = "reply model", "text-generation", []
+        kind, task = "reply model", "text-generation"
         table = [["(95% interval)", "run", *COLUMNS]]
-        grids = [table + [[title, run, *cells] for title, run, cells in comparison.lines()]]
+        table += [[title, run, *cells] for title, run, cells in comparison.lines()]
+        figures = [markdown_table(table)]
     needs = {
         _RESTORES_TURNS if isinstance(model, ReplyModel) else _NEEDS_INURE: model.restorer,
         _NEEDS_POSTFIX: isinstance(model, CvgiClassifier),
@@ -74,8 +74,7 @@ def write_card(
         f"# A {kind} hardened with inure",
         f"Trained with the method `{method}` on {counted(rows, 'row')}; `inure.json` has the "
         f"starting model and the settings. {markdown_text(comparison.verdict())}",
-        *map(markdown_table, grids),
-        *map(markdown_text, remarks),
+        *figures,
         "`report.html` has the examples and any warnings.",
         *([text for text, applies in needs.items() if applies] or [_WEIGHTS_ONLY]),
     ]

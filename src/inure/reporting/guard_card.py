@@ -4,7 +4,9 @@ from pathlib import Path
 
 from inure.display import markdown_text
 from inure.folders import write_text
+from inure.reporting.comparison import Comparison
 from inure.reporting.page import AnyComparison
+from inure.reporting.tables import markdown_of
 from inure.runtime.guard.record import GuardRecord
 
 
@@ -18,6 +20,7 @@ def write_guard_card(comparison: AnyComparison, record: GuardRecord, folder: Pat
     sections = [
         f"# A guard for {markdown_text(record.model.name)}",
         f"{markdown_text(comparison.verdict())} `report.html` has the examples and any warnings.",
+        *(markdown_of(comparison) if isinstance(comparison, Comparison) else ()),
         "```python\nimport inure\n\n"
         f'inure.load("path/to/this/folder"{handed}).predict(["fr33 c@sh"])\n```',
         "When it was calibrated, it flagged:",

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from inure.display import markdown_table, markdown_text
 from inure.reporting.comparison import Comparison, Figure
 from inure.reporting.exact import guarantees
 from inure.reporting.families import FAMILY_TITLES, Survival
@@ -28,11 +29,18 @@ def remarks_on(comparison: Comparison) -> list[str]:
         remarks.append("“Up to” adds the undecided rows: untried, or with a rejected example.")
     majority = f"Always giving the commonest label scores {comparison.majority:.1%}."
     if isinstance(comparison, FilterComparison):
-        remarks.append(f"Decision: {'; then '.join(map(comparison.decision, comparison.runs))}.")
+        decisions = dict.fromkeys(map(comparison.decision, comparison.runs))
+        remarks.append(f"Decision: {'; then '.join(decisions)}.")
         runs = comparison.runs.values()
         clean = ", then ".join(f"{run.summary.clean_accuracy:.1%}" for run in runs)
         majority = f"Clean accuracy is {clean}. {majority}"
     return [*remarks, majority]
+
+
+def markdown_of(comparison: Comparison) -> list[str]:
+    """The sections of a model card."""
+    tables = (markdown_table([row.cells for row in table]) for table in tables_of(comparison))
+    return [*tables, markdown_text(" ".join(remarks_on(comparison)))]
 
 
 def figure_text(figure: Figure | None, digits: int = 0, missing: str = "not run") -> str:
@@ -63,7 +71,7 @@ def _by_attack(comparison: Comparison) -> list[TableRow]:
 
 
 def _by_family(comparison: Comparison) -> list[TableRow]:
-    what = "clean catches" if isinstance(comparison, FilterComparison) else "right answers"
+    what = "catches" if isinstance(comparison, FilterComparison) else "right answers"
     columns = [""] if len(comparison.runs) == 1 else list(comparison.runs)
     return [TableRow([f"{what} that survive", *columns])] + [
         TableRow([FAMILY_TITLES[family], *map(_survival_text, found)])
@@ -74,8 +82,8 @@ def _by_family(comparison: Comparison) -> list[TableRow]:
 def _survival_text(found: Survival) -> str:
     if not found.is_measured:
         return found.verdict
-    doubts = f", {found.doubts}" if found.doubts else ""
-    return f"{found.verdict}: {found.held} of {found.rows} ({found.share:.0%}){doubts}"
+    doubts = f",\n{found.doubts}" if found.doubts else ""
+    return f"{found.verdict}: {found.held}/{found.rows} ({found.share:.0%}){doubts}"
 
 
 def _by_label(comparison: Comparison) -> list[TableRow]:

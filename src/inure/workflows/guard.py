@@ -33,6 +33,7 @@ from inure.runtime.http.options import Headers, http_options
 from inure.runtime.victim import Victim
 from inure.settings import configure
 from inure.workflows.audit import classifier_for, run_audit
+from inure.workflows.call import call_of
 from inure.workflows.guard_folder import described, with_probes
 from inure.workflows.hardening import Hardening, comparison_of
 from inure.workflows.rows import read_for_training
@@ -78,6 +79,7 @@ def guard(
     asked for. `data` should be rows that the model was not trained on. Without `eval`, some are
     held out for the audits.
     """
+    call = call_of("guard", locals())
     folder = Path(out).expanduser()
     check_free(folder, resume)
     if evade is None and not labels:
@@ -137,7 +139,11 @@ def guard(
         task = replace(task, thresholds=asked)
         audits = {
             name: run_audit(
-                task.audit_task(Scorer(one), plan, configured), folder / "audit" / name, True, name
+                task.audit_task(Scorer(one), plan, configured),
+                folder / "audit" / name,
+                True,
+                name,
+                call,
             )
             for name, one in (("before", bare), ("after", guarded))
         }
