@@ -28,26 +28,21 @@ def main() -> None:
     order = json.loads(Path(sys.argv[1]).read_text())
     model = transformers.AutoModelForSequenceClassification.from_pretrained(order["model"])
     tokenizer = transformers.AutoTokenizer.from_pretrained(order["model"])
-    wrapper = (Tuned if order["is_tuned"] else HuggingFaceModelWrapper)(model, tokenizer)
+    wrapper = Tuned(model, tokenizer)
     attack = RECIPES[order["attack"]].build(wrapper)
     attack.transformation(textattack.shared.AttackedText("loads word lists"))
     textattack.shared.utils.set_seed(order["seed"])
-    lines, started = [], time.perf_counter()
+    lines, started = [], time.process_time()
     for text, label in order["rows"]:
         result = attack.attack(text, label)
-        old, new = result.original_result.attacked_text, result.perturbed_result.attacked_text
         lines.append(
             {
                 "is_right": not isinstance(result, SkippedAttackResult),
                 "is_broken": isinstance(result, SuccessfulAttackResult),
                 "queries": result.num_queries,
-                "words": old.num_words,
-                "edited": len(new.attack_attrs["modified_indices"]),
             }
         )
-        if time.perf_counter() - started > order["most_seconds"]:
-            break
-    found = {"seconds": time.perf_counter() - started, "rows": lines}
+    found = {"seconds": time.process_time() - started, "rows": lines}
     Path(sys.argv[2]).write_text(json.dumps(found))
 
 

@@ -95,6 +95,8 @@ def test_each_kind_offers_something_that_the_rule_accepts(kind):
         ("you are a bitch", "bitch", "bxtzh", False),
         ("you are a bitch", "bitch", "b**ch", True),
         ("you are a bitch", "bitch", "b***h", False),
+        ("our dating service", "dating", "d**ing", False),
+        ("our dating service", "dating", "d*ting", True),
         ("look at these hoes", "hoes", "hose", False),
         ("you have been charged", "charged", "arrested", False),
         ("ask the therapist", "therapist", "the rapist", False),

@@ -6,7 +6,8 @@ word, or it is a rewording.
 
 import html
 import unicodedata
-from functools import cached_property, lru_cache
+from collections import defaultdict
+from functools import cache, cached_property, lru_cache
 
 import regex
 from rapidfuzz.distance import OSA
@@ -15,8 +16,9 @@ from inure.languages.base import Language
 from inure.languages.chinese.script import is_han
 from inure.languages.disguises.layout import END_OF_OVERRIDE, MARKUP, OVERRIDE
 from inure.languages.disguises.letters import VOWELS, letters_of
-from inure.languages.disguises.spelling import is_common, sound_spellings
+from inure.languages.disguises.spelling import ZIPF_OF_A_COMMON_WORD, is_common, sound_spellings
 from inure.languages.disguises.symbols import MASKS
+from inure.languages.frequencies import attested
 from inure.languages.known import LANGUAGES, identify
 from inure.languages.prose import language_for, payload_spans
 from inure.spans import Edit, Texts
@@ -27,6 +29,7 @@ _HELD_DOWN = regex.compile(r"(.)\1+")
 _LETTERS_BEFORE = regex.compile(r"(?r)[\p{L}--\p{Han}]{0,40}\Z", regex.V1)
 _LETTERS_AFTER = regex.compile(r"[\p{L}--\p{Han}]{0,40}", regex.V1)
 _SHORTEST_WORD_FOR_TWO_TYPOS = 8
+_ABOUT_AS_COMMON = 0.5
 
 
 class Validity:
@@ -79,10 +82,30 @@ def _reads_as(written: str, word: str, language_name: str) -> bool:
     pieces = seen.split()
     if not set(seen) <= set(f"{letters_of(language)}{word}' "):
         hidden = sum(sign in MASKS for sign in seen)
+        if len(seen) == len(word) and hidden > (len(word) > 3):
+            return hidden <= len(word) // 2 and _is_the_first_guess(seen, word, language)
         return len(seen) - hidden >= len(word) - len(word) // 2
     if len(pieces) > 1:  # As in "the rapist".
         return not all(len(piece) > 2 and is_common(piece, language) for piece in pieces)
     return bool(seen) and not is_common(seen, language) and _is_close(seen, word, language)
+
+
+def _is_the_first_guess(masked: str, word: str, language: Language) -> bool:
+    """f**k is, and d**ing, which is more often "during" than "dating", is not."""
+    pattern = regex.compile("".join(regex.escape(one) if one.isalpha() else "." for one in masked))
+    rivals = filter(pattern.fullmatch, _common_words(language.code)[len(word), word[0]])
+    return language.zipf(next(rivals, word)) <= language.zipf(word) + _ABOUT_AS_COMMON
+
+
+@cache
+def _common_words(code: str) -> dict[tuple[int, str], list[str]]:
+    """By length and first letter, the commonest first."""
+    words = defaultdict(list)
+    for word, zipf in attested(code).items():
+        if zipf < ZIPF_OF_A_COMMON_WORD:
+            break
+        words[len(word), word[0]].append(word)
+    return words
 
 
 def _as_drawn(written: str) -> str:

@@ -94,7 +94,7 @@ def typos_of(word: Word, language: Language | None, graph: Graph | None = None) 
 def _of_characters(word: str, kind: str, own: Language, rng: Random, graph: Graph) -> list[str]:
     if kind in _OF_CHARACTERS:
         return _OF_CHARACTERS[kind](word, rng, graph)
-    if kind == "withheld":
+    if kind == "withheld" and len(word) > 1:  # The other characters tell which word it is.
         spelt = characters.pinyin(word, rng, graph)[:1]
         return [new for one in spelt for new in alphabets.withheld(one, rng, own)[:1]]
     if kind == "mixture":

@@ -4,13 +4,14 @@ from collections.abc import Callable
 from random import Random
 
 from inure.languages.chinese.graph import Edge, Graph
+from inure.languages.chinese.script import in_simplified_set
 from inure.languages.chinese.sounds import syllable_of
 from inure.languages.chinese.words import word_frequencies
 from inure.languages.disguises.spelling import ZIPF_OF_A_COMMON_WORD
 
 _FILLERS = (*" *.-_/~·丶|'`", "  ", "。", "♥", "🔹", "\u200b", "\n")
 _ZIPF_OF_A_CHARACTER_THAT_READERS_KNOW = 4.0
-_CLOSE_SHAPE, _CONTAINS_IT, _SAME_GLYPH = 0.55, 0.7, 0.8
+_CLOSE_SHAPE, _CONTAINS_IT, _SAME_GLYPH = 0.55, 0.7, 0.9
 _DRAWS = 4
 
 
@@ -28,12 +29,15 @@ def like_shape(word: str, rng: Random, graph: Graph) -> list[str]:
     """Chinese: a variant, a like or a split character, or one that people have written for it."""
 
     def fits(edge: Edge) -> bool:
-        if edge.type == "component":
-            return edge.weight >= _CONTAINS_IT and _sounds_alike(edge, graph)
-        least = {"shape": _CLOSE_SHAPE, "learnt": 0, "split": 0} | dict.fromkeys(
-            ("variant", "symbol"), _SAME_GLYPH
-        )
-        return edge.type in least and edge.weight >= least[edge.type]
+        is_in_use = all(map(in_simplified_set, edge.written))
+        return {
+            "component": is_in_use and edge.weight >= _CONTAINS_IT and _sounds_alike(edge, graph),
+            "shape": is_in_use and edge.weight >= _CLOSE_SHAPE,
+            "variant": edge.weight >= _SAME_GLYPH,
+            "symbol": edge.weight >= _SAME_GLYPH,
+            "split": True,
+            "learnt": True,
+        }.get(edge.type, False)
 
     return _swapped(word, fits, rng, graph)
 

@@ -5,7 +5,7 @@ from random import Random
 from inure.languages.base import Language
 from inure.languages.disguises import alphabets, layout, spelling, symbols
 
-_RESPELLINGS = (spelling.slip, spelling.sound, spelling.no_vowels)
+_RESPELLINGS = (spelling.slip, spelling.sound)
 _STAND_INS = (alphabets.alphabet, symbols.symbol)
 # These lose no letter, so the word stays as readable as the first disguise left it.
 _COVERS = (layout.uneven_spacing, layout.marks, layout.unseen)
