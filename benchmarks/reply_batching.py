@@ -53,7 +53,7 @@ def main() -> None:
     def audit(rows: int, max_queries: int) -> None:
         data = arguments.data / "empathetic_dialogues/dev.jsonl.gz"
         inure.audit(
-            inure.Model(reply_model), data, attacks="dgslow", rows=rows, max_queries=max_queries
+            inure.load(reply_model), data, attacks="dgslow", rows=rows, max_queries=max_queries
         )
 
     audit(1, 3)  # Loads the helper models.

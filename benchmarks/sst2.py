@@ -99,7 +99,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="holds sst2/ and advglue/")
     parser.add_argument("--out", type=Path, default=Path("runs"))
-    parser.add_argument("--method", action="append", help="default: respell and ungat")
+    parser.add_argument(
+        "--method", action="append", help="beside plain; default: respell and ungat"
+    )
     arguments = parser.parse_args()
     benchmark = Benchmark(arguments.data, arguments.out)
     methods = arguments.method or ["respell", "ungat"]

@@ -77,12 +77,18 @@ def test_every_attack_keeps_to_its_words_and_off_protected_ones(attack, name):
             {"yes": 2.0 + difflib.SequenceMatcher(None, t, text).ratio(), "no": 0} for t in texts
         ]
 
+    def lost_under(protect):
+        asked.clear()
+        attack(name, [{"text": text, "label": "yes"}], spy, {"protect": protect}, max_queries=60)
+        # A lost space is an edit of the word before it.
+        pieces = [one.replace("byAcme", "b Acme").split() for one in asked]
+        return {word for one in pieces for word in text.split() if word not in one}
+
     text = "great story 4711 at https://shop.example/deal by Acme 好看 电影"
-    rows = [{"text": text, "label": "yes"}]
-    attack(name, rows, spy, {"protect": "(?i)acme|电影"}, max_queries=60)
-    kept = ("4711", "https://shop.example/deal", "Acme", "电影")
-    assert len(set(asked)) > 3
-    assert all(part in one for one in asked for part in kept)
+    lost = lost_under("(?i)acme|电影")
+    assert lost.isdisjoint(["4711", "https://shop.example/deal", "Acme", "电影"])
+    # It does edit, and it is the pattern that keeps it off a word.
+    assert lost and lost.isdisjoint(lost_under("|".join(["Acme", "电影", *lost])))
 
 
 @pytest.mark.parametrize("name", ["deepwordbug", "beam", "hard-label", "pwws", "pruthi"])

@@ -1,11 +1,11 @@
 """The examples and the manual's commands, run as they are written."""
 
-import json
 import re
 import runpy
 import shlex
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -43,10 +43,27 @@ def test_the_readmes_commands_and_code(cli, workplace):
     exec(re.search(r"```python\n(.*?)```", readme.read_text(), re.DOTALL)[1], {})
 
 
-def test_the_commands_that_gate_a_build(cli, workplace):
-    gate, _ = commands_in(ROOT / "docs/ci.md")
-    status = cli(*gate).status
-    assert status == (json.loads(Path("run/summary.json").read_text())["robust_accuracy"] < 0.4)
+@pytest.mark.parametrize(
+    ("rule", "failure"),
+    [
+        ("len(text) > 50", None),
+        ("'prize' in text", "--min-recall"),
+        ("len(text) > 50 or text == 'see you at 1'", "--max-false-positive-rate"),
+    ],
+)
+def test_the_command_that_gates_a_build(cli, tmp_path, monkeypatch, rule, failure):
+    """No disguise shortens a long text, one hides a keyword, and 1 alarm in 10 is too many."""
+    monkeypatch.chdir(tmp_path)
+    rows = [(f"win a prize {'9' * 90}{at}", "spam") for at in range(3)]
+    rows += [(f"see you at {at}", "ham") for at in range(10)]
+    pd.DataFrame(rows, columns=["text", "label"]).to_csv("messages.csv")
+    model = eval(f"lambda texts: [{{'spam': 0.1 + 0.8 * ({rule})}} for text in texts]")
+    monkeypatch.setitem(sys.modules, "gated", SimpleNamespace(model=model))
+    gate = [one.replace("MODEL", "gated:model") for one in commands_in(ROOT / "docs/ci.md")[0]]
+    result = cli(*gate, "--attack=homoglyph")
+    assert result.status == bool(failure)
+    named = re.findall(r"--min-recall|--max-false-positive-rate", result.err)
+    assert named == [failure] * bool(failure)
 
 
 def test_the_spam_filter_catches_more_behind_the_restorer(monkeypatch):

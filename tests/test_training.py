@@ -1,6 +1,7 @@
 import json
 import math
 import shutil
+from functools import partial
 from pathlib import Path
 from random import Random
 
@@ -71,12 +72,15 @@ def test_every_method_learns_saves_and_resumes_exactly(
 
     monkeypatch.setattr("inure.attacks.scorer._DRAWS", (3, 5))
     monkeypatch.setattr(ObjectiveHooks, "on_step_end", copies)
-    whole = harden(encoder, tmp_path / "whole", method, rows, settings, max_queries=10)
-    assert whole.after.clean_accuracy == 1
+    trained, held = (rows[:154], rows[154:]) if rows is ROWS else (rows[:76], rows[76:])
+    run = partial(harden, encoder, data=trained, settings=settings, eval=held[:4], max_queries=10)
+    whole = run(tmp_path / "whole", method)
+    predicted = inure.load(whole.folder).predict([row["text"] for row in held])
+    assert [one["label"] for one in predicted] == [row["label"] for row in held]
     with pytest.raises(inure.InputError, match="no usable model"):
         inure.load(tmp_path / "cut")
     assert (tmp_path / "cut/.checkpoints/checkpoint-53").exists()
-    resumed = harden(encoder, tmp_path / "cut", method, rows, settings, max_queries=10, resume=True)
+    resumed = run(tmp_path / "cut", method, resume=True)
     assert resumed.after.results == whole.after.results
     first, second = (load_classifier(run.folder, None, "cpu").model for run in (whole, resumed))
     assert torch.equal(weights(first), weights(second))
@@ -120,7 +124,8 @@ def test_other_architectures_learn_and_load_in_plain_transformers(
     tmp_path, family, method, no_baseline
 ):
     settings = {"tries": 1} if method == "respell" else {}
-    result = harden(save_tiny(tmp_path / "bare", family), tmp_path / "out", method, ROWS, settings)
+    bare = save_tiny(tmp_path / "bare", family)
+    result = harden(bare, tmp_path / "out", method, ROWS, settings, max_queries=1)
     assert result.after.clean_accuracy > 0.9
     # Only respell's tokenizer undoes this Cyrillic letter, and it must do so without inure.
     texts = ["a lоvely story", "the music was awful"]

@@ -4,6 +4,7 @@ import ast
 import pkgutil
 import re
 from collections.abc import Callable
+from functools import cache
 from importlib import import_module, resources
 from typing import Any
 
@@ -24,12 +25,10 @@ class Registry:
         self._package = package
 
     def names(self) -> list[str]:
-        modules = pkgutil.iter_modules(import_module(self._package).__path__)
-        return sorted(module.name.replace("_", "-") for module in modules)
+        return list(_names(*import_module(self._package).__path__))
 
     def summary(self, name: str) -> str:
-        source = resources.files(self._package) / f"{self._module(name)}.py"
-        return (ast.get_docstring(ast.parse(source.read_bytes())) or "").partition("\n")[0]
+        return _summary(self._package, self._module(name))
 
     def load(self, name: str) -> Any:
         """The module's `ATTACK`, `METHOD` or the like."""
@@ -39,6 +38,17 @@ class Registry:
         if name not in self.names():
             raise unknown_name(self._kind, name, self.names())
         return name.replace("-", "_")
+
+
+@cache
+def _names(*folders: str) -> tuple[str, ...]:
+    return tuple(sorted(module.name.replace("_", "-") for module in pkgutil.iter_modules(folders)))
+
+
+@cache
+def _summary(package: str, module: str) -> str:
+    source = resources.files(package) / f"{module}.py"
+    return (ast.get_docstring(ast.parse(source.read_bytes())) or "").partition("\n")[0]
 
 
 def name_of(component: Component) -> str:

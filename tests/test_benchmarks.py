@@ -1,0 +1,130 @@
+"""Every script in benchmarks/ imports and has its help, and those named here run on toy data."""
+
+import gzip
+import importlib
+import os
+import subprocess
+import sys
+from contextlib import redirect_stdout
+from io import StringIO
+from pathlib import Path
+
+import pytest
+from toys import CHINESE_ROWS, DIALOGUES, ROWS, save_tiny_writer, write_rows
+
+import inure
+
+BENCHMARKS = Path(__file__).parent.parent / "benchmarks"
+SWAPPED = [row | {"adversarial": row["text"].replace("电", "点")} for row in CHINESE_ROWS]
+FILES = {
+    **dict.fromkeys(["sst2/train", "en/offensive/train"], ROWS[:130]),
+    **dict.fromkeys(["sst2/dev", "rte/dev", "offensive/dev", "advglue/sst2"], ROWS[130:136]),
+    "en/offensive/dev": ROWS[130:136],
+    **dict.fromkeys(["tnews/train", "tnews/dev", "toxic/dev"], CHINESE_ROWS[:8]),
+    "sms_variants/train": [row for row in SWAPPED if "电影" in row["text"]],
+    "empathetic_dialogues/dev": DIALOGUES[:2],
+}
+# Each one's arguments, and something that it prints at its end. Names in braces are fixtures.
+RUNS = {
+    "against_textattack": ("--data {data} --rows 2 --seeds 1", "standard: "),
+    "audit_checks": ("{classifier} --data {data} --rows 1", "10 rows against 1"),
+    "back_end": ("{classifier} --data {data}/sst2/dev.jsonl.gz --repeats 1", "times as fast"),
+    "change": ("--data {data} --layers 1 --steps 1 --task tnews --only change", "| change | "),
+    "chinese_restorer": ("--data {data} --titles 6", "clean posts, changed"),
+    "filters": ("--data {data} --out out --sets offensive --encoder {encoder}", "offensive: out"),
+    "generator": ("{generator} --data {data} --model {classifier}", "content words fools it"),
+    "prediction_time": ("{hardened} --data {data}/sst2/dev.jsonl.gz --repeats 1", "disguised, w"),
+    "reply_batching": ("{writer} --data {data} --max-queries 4 --sample 1", "One at a time"),
+    "restorer": ("--data {data}", "real-word: brought back"),
+    "sample_examples": ("{hardened}/audit/before --count 1", "disguise\t0\t"),
+    "sst2": ("--data {data} --method flooding", "| AdvGLUE | "),
+    "step_cost": ("--data {data} --model {encoder} --method flooding", "flooding: "),
+    "streaming_memory": ("--model constant:model --rows 2", "predict: "),
+}
+
+
+@pytest.fixture
+def script(request, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(BENCHMARKS)
+    return importlib.import_module(request.param)
+
+
+@pytest.fixture
+def data(tmp_path):
+    for name, rows in FILES.items():
+        (path := tmp_path / f"{name}.jsonl.gz").parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(gzip.compress(write_rows(path, rows).read_bytes()))
+    corpus = "\n".join(row["text"] for row in CHINESE_ROWS[:8])
+    (tmp_path / "corpus.txt.gz").write_bytes(gzip.compress(corpus.encode()))
+    (tmp_path / "constant.py").write_text("def model(texts): return [0.9] * len(texts)")
+    return tmp_path
+
+
+@pytest.fixture
+def writer(tmp_path):
+    return save_tiny_writer(tmp_path / "bart", "bart")
+
+
+@pytest.fixture
+def tiny(script, monkeypatch, encoder, chinese_encoder, classifier):
+    """Tiny models in place of the hub's, and no second interpreter that would import torch."""
+
+    def output_of(command):
+        _, _, code, *arguments = map(str, command)
+        with monkeypatch.context() as patch, redirect_stdout(StringIO()) as printed:
+            patch.setattr(sys, "argv", ["-c", *arguments])
+            exec(code, {})
+        return printed.getvalue()
+
+    def audit(*arguments, real=inure.audit, **options):
+        if options.get("attacks") == "dgslow":
+            options["settings"] = {"encoder": encoder, "masked_lm": encoder}
+        if options.get("suite"):  # The others need helper models.
+            options |= {"suite": None, "attacks": "deepwordbug"}
+        return real(*arguments, **{"max_queries": 8} | options)
+
+    monkeypatch.setattr(subprocess, "check_output", output_of)
+    monkeypatch.setattr(inure, "audit", audit, raising=False)
+    monkeypatch.setattr("inure.models.helpers.characters.DEFAULT", chinese_encoder)
+    monkeypatch.setattr("inure.training.settings._MOST_DEFAULT_EPOCHS", 1)
+    match script.__name__:
+        case "sst2":
+            monkeypatch.setattr(script, "MODEL", encoder)
+        case "change":
+            monkeypatch.setattr(script, "DEFAULT", chinese_encoder)
+            monkeypatch.setitem(script.READER, "language_model", chinese_encoder)
+        case "against_textattack":
+            monkeypatch.setattr(script, "MODEL", classifier)
+            monkeypatch.setattr(script, "peer_python", lambda out: None)
+            row = {"is_right": True, "is_broken": True, "queries": 9, "edited": 1, "words": 5}
+            monkeypatch.setattr(script.Benchmark, "peer", lambda *_: {"rows": [row], "seconds": 1})
+
+
+@pytest.mark.parametrize(
+    "script",
+    [path.stem for path in sorted(BENCHMARKS.glob("*.py")) if not path.stem.endswith("_peer")],
+    indirect=True,
+)
+def test_a_benchmark_imports_and_has_its_help(script, monkeypatch, capsys):
+    """A `_peer` runs in another program's environment, and a file without `main` is shared code."""
+    assert script.__doc__
+    if hasattr(script, "main"):
+        monkeypatch.setattr(sys, "argv", [script.__file__, "--help"])
+        with pytest.raises(SystemExit) as stopped:
+            script.main()
+        assert stopped.value.code == 0 and "usage:" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("script", RUNS, indirect=True)
+def test_a_benchmark_runs_to_its_end(script, tiny, request, monkeypatch, capsys):
+    class Fixtures(dict):
+        def __missing__(self, name):
+            return os.fspath(request.getfixturevalue(name))
+
+    arguments, last_words = RUNS[script.__name__]
+    given = [argument.format_map(Fixtures()) for argument in arguments.split()]
+    request.getfixturevalue("data")
+    monkeypatch.setattr(sys, "argv", [script.__file__, *given])
+    script.main()
+    assert last_words in capsys.readouterr().out
