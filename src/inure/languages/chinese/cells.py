@@ -49,7 +49,7 @@ class Cell(NamedTuple):
 
 def find_cells(text: str, graph: Graph) -> tuple[list[Cell], list[Edit]]:
     """The cells, and the edits that remove filler from between characters."""
-    fillers = list(_fillers(text, graph))
+    fillers = list(fillers_in(text, graph))
     skipped = {at for edit in fillers for at in range(edit.start, edit.end)}
     # Chinese has no spaces, so an address would otherwise run on into the sentence.
     addresses = ADDRESS.finditer(HAN.sub(" ", text))
@@ -109,7 +109,7 @@ def _pinyin_in(letters: str, graph: Graph) -> list[str] | None:
     return syllables
 
 
-def _fillers(text: str, graph: Graph) -> Iterator[Edit]:
+def fillers_in(text: str, graph: Graph) -> Iterator[Edit]:
     gaps = list(_FILLER.finditer(text))
     for at, gap in enumerate(gaps):
         if _INVISIBLE.fullmatch(gap[0]):

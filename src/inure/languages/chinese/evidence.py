@@ -34,7 +34,7 @@ MASKED_CLUES = (
 
 _COST_OF_A_SWAP = 2.0
 _NOT_A_CHARACTER = "\0"
-_SURNAMES = frozenset(
+SURNAMES = frozenset(
     "王李张刘陈杨黄赵吴周徐孙马朱胡郭何林罗郑梁谢宋唐许韩冯邓曹彭曾肖田董袁潘蒋蔡余杜叶程苏魏吕丁沈姚卢姜崔钟谭陆"
     "汪范廖贾夏韦傅邹孟熊秦邱尹薛闫段雷侯陶黎贺顾毛郝龚邵钱严覃戴莫孔汤"
 )
@@ -142,7 +142,7 @@ class Evidence:
             own_seen,
             0.0 if is_a_gap else math.log(1e-4 + 1 - math.exp(own_seen)),
             rivals_seen * is_a_gap,
-            own in _SURNAMES,
+            own in SURNAMES,
             at == 0,
             cell.form == "pinyin" and self._is_beside_pinyin(at),
             gains - gains.max(),
@@ -153,7 +153,7 @@ class Evidence:
         return sum(cell.form == "pinyin" for cell in self.cells[max(at - 1, 0) : at + 2]) > 1
 
     def _follows_a_surname(self, at: int) -> bool:
-        return any(own in _SURNAMES for own in self.own[max(at - 2, 0) : at])
+        return any(own in SURNAMES for own in self.own[max(at - 2, 0) : at])
 
 
 def is_gap(cell: Cell, own: str, model: LanguageModel) -> bool:

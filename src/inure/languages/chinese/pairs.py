@@ -60,21 +60,31 @@ def aligned_swaps(clean: str, disguised: str) -> Iterator[tuple[str, str]]:
         clean_at, disguised_at = block.a + block.size, block.b + block.size
 
 
-def with_learnt_edges(graph: Graph, pairs: Iterable[Pair]) -> tuple[Graph, int]:
-    """A copy with an edge for each swap in `pairs`, and the number of different swaps.
+def swap_weights(pairs: Iterable[Pair], least: int = 1) -> dict[str, dict[str, float]]:
+    """By what is written, then what is meant, for each swap that `pairs` show `least` times.
 
-    An edge's weight is the share of its written string's uses that meant that character, shrunk
-    towards 0 for few uses.
+    A weight is the share of the written string's uses that meant that character, shrunk towards 0
+    for few uses.
     """
     swaps: Counter[tuple[str, str]] = Counter()
     uses: Counter[str] = Counter()
     for clean, disguised in pairs:
         swaps.update(aligned_swaps(clean, disguised))
         uses.update(disguised)
+    weights: dict[str, dict[str, float]] = defaultdict(dict)
+    for (written, meant), count in sorted(swaps.items()):
+        if count >= least:
+            weights[written][meant] = max(round(count / (max(uses[written], count) + 1), 2), 0.01)
+    return dict(weights)
+
+
+def with_learnt_edges(graph: Graph, pairs: Iterable[Pair]) -> tuple[Graph, int]:
+    """A copy with an edge for each swap in `pairs`, and the number of different swaps."""
     learnt: dict[str, dict[str, float]] = defaultdict(dict)
     learnt |= {key: dict(old) for key, old in graph.stored.edges.get("learnt", {}).items()}
-    for (written, meant), count in sorted(swaps.items()):
-        weight = max(round(count / (max(uses[written], count) + 1), 2), 0.01)
-        learnt[written][meant] = max(weight, learnt[written].get(meant, 0))
+    found = swap_weights(pairs)
+    for written, weights in found.items():
+        for meant, weight in weights.items():
+            learnt[written][meant] = max(weight, learnt[written].get(meant, 0))
     edges = graph.stored.edges | {"learnt": dict(learnt)}
-    return Graph(graph.stored.model_copy(update={"edges": edges})), len(swaps)
+    return Graph(graph.stored.model_copy(update={"edges": edges})), sum(map(len, found.values()))

@@ -35,7 +35,7 @@ class ChineseRestorer:
         second = self.second_look(evidence, self.first_look(evidence), first_ranker)
         decided = [_decide(*each, second_ranker) for each in zip(evidence, second, strict=True)]
         return [
-            sorted([*fillers, *edits, *_spaces_around_pinyin(text, edits)])
+            sorted([*fillers, *edits, *spaces_around_pinyin(text, edits)])
             for text, (_, fillers), edits in zip(texts, found, decided, strict=True)
         ]
 
@@ -116,7 +116,7 @@ def _is_honestly_traditional(evidence: Evidence, swaps: int) -> bool:
     return simplified <= 0.1 * traditional and not is_disguised
 
 
-def _spaces_around_pinyin(text: str, edits: Sequence[Edit]) -> Iterator[Edit]:
+def spaces_around_pinyin(text: str, edits: Sequence[Edit]) -> Iterator[Edit]:
     """Those that would be left between two characters."""
     spelt = [edit for edit in edits if edit.kind == "to-pinyin"]
     inside = {at: edit.confidence for edit in spelt for at in range(edit.start, edit.end)}
