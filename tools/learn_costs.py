@@ -74,11 +74,14 @@ def chinese_swaps(data: Path) -> dict[str, dict[str, float]]:
         written: kept
         for written, weights in swap_weights(pairs, 2).items()
         if is_han(written)
-        if (kept := {
-            meant: weight
-            for meant, weight in weights.items()
-            if weight > 0.05 and (meant in graph.candidates(written) or meant in often.get(written, ()))
-        })
+        if (
+            kept := {
+                meant: weight
+                for meant, weight in weights.items()
+                if weight > 0.05
+                and (meant in graph.candidates(written) or meant in often.get(written, ()))
+            }
+        )
     }
 
 

@@ -60,7 +60,10 @@ def guess(text: str) -> Guess:
     evidence = sum((word.evidence for word in words), np.zeros(len(_CODES)))
     best = int((evidence + _PRIORS).argmax())
     # A few common words may suit another language better, yet all be English.
-    if not any(word.evidence[best] > 1 > word.evidence[0] for word in words) and len(words) < 9:
+    if (
+        not any(word.evidence[best] - 1.2 > word.evidence[0] < 1.5 for word in words)
+        and len(words) < 9
+    ):
         best = 0
     scores = dict(zip(OWN, evidence.tolist(), strict=False))
     listed = sum(word.weight for word in words if word.evidence[best] > 0)

@@ -18,6 +18,7 @@ _OF_ASCII = {
     **{"<": {"c": 1.0}, "[": {"c": 1.2}, "{": {"c": 1.4}, "#": {"h": 1.0}, "&": {"e": 1.4}},
     **{"^": {"a": 1.3}, "%": {"x": 1.5}, "/": {"l": 1.6, "i": 1.6}, "]": {"i": 1.6, "l": 1.6}},
 }
+_TURNED = str.maketrans("ɐqɔpǝəɟƃɓᵷɥᴉıɾʞlꞁɯuodbɹsʇnʌʍxʎz", "abcdeefggghiijkllmnopqrstuvwxyz")
 
 
 def letters_for(character: str) -> Mapping[str, float]:
@@ -26,6 +27,12 @@ def letters_for(character: str) -> Mapping[str, float]:
     Empty for a plain letter, and for a character that no table knows.
     """
     return _OF_ASCII.get(character, {}) if character.isascii() else _table().get(character, {})
+
+
+def upright(word: str) -> str:
+    """What a word in turned letters says when it is turned back, or nothing if it is no such word."""
+    is_turned = not word.isascii() and all(ord(letter) in _TURNED for letter in word)
+    return word[::-1].translate(_TURNED) if is_turned and WITHHELD.isdisjoint(word) else ""
 
 
 @cache

@@ -1,7 +1,7 @@
 """The restorer: from a disguised text to the edits that bring back what was meant."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from functools import cached_property
 from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,27 +12,29 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from inure.errors import InputError
 from inure.folders import read_json, write_json
 from inure.languages import sight
-from inure.languages.alphabetic import Alphabetic
-from inure.languages.chinese.graph import load_graph
+from inure.languages.chinese.decoder import ChineseDecoder
+from inure.languages.chinese.graph import Graph, load_graph
 from inure.languages.chinese.restorer import ChineseRestorer
 from inure.languages.chinese.script import has_chinese
 from inure.languages.chinese.sounds import split_syllables
-from inure.languages.decoding.decoder import SURE, Decoder, Reading
-from inure.languages.decoding.learning import learn_from_pairs
-from inure.languages.decoding.learnt import Learnt, count_words
-from inure.languages.decoding.lexicon import Lexicon
+from inure.languages.chinese.vocabulary import Vocabulary
+from inure.languages.decoding.decoder import SURE, Reading
+from inure.languages.decoding.learning import learn
+from inure.languages.decoding.learnt import Learnt
+from inure.languages.decoding.routing import Router
 from inure.languages.decoding.writing import kind_of
-from inure.languages.identifying import guess
-from inure.languages.known import BY_CODE, identify_all, language_named
-from inure.languages.rounds import composed, spans_before
+from inure.languages.known import identify_all, language_named
+from inure.languages.rounds import Draft, spans_before
 from inure.seeds import fingerprint
 from inure.spans import Edit, Edits, Texts, edit_text, edit_texts
 
 FILE = "restorer.json"
 FORMAT = 3
-_MOST_ROUNDS = 5
+_MOST_ROUNDS = 8
+_SURE_BY_THE_DICTIONARY, _SURE_BY_THE_MODEL = 0.9, 0.55
 _LEAST_PROBABILITY_OFFERED = 0.001
 _HAN = regex.compile(r"[\p{Han}\u3001-\u3011，！？：；]")
+_CHINESE_PROSE = regex.compile(rf"{_HAN.pattern}{{2,}}")
 _SEVERAL_WORDS = regex.compile(r"\p{L}\S{0,8}\s\S{0,8}\p{L}")
 
 
@@ -75,10 +77,8 @@ class Restorer:
         Chinese is restored by the dictionary alone.
         """
         self.languages = tuple(dict.fromkeys(language_named(one).name for one in languages))
-        self._codes = [code for one in self.languages if (code := language_named(one).code) != "zh"]
         self.learnt = learnt or Learnt()
         self.chinese = chinese
-        self._decoders: dict[str, Decoder] = {}
 
     @staticmethod
     def learn(
@@ -86,21 +86,17 @@ class Restorer:
         *,
         language: str | None = None,
         pairs: Iterable[tuple[str, str]] = (),
+        graph: Graph | None = None,
         doubts_names: bool = False,
         chinese: Callable[[], ChineseRestorer] | None = None,
     ) -> "Restorer":
-        """One that knows a task's words and languages. `pairs` are clean, then disguised."""
+        """One that knows a task's words and languages. `pairs` are clean, then disguised.
+
+        Of a `graph` it keeps the learnt edges.
+        """
         texts = list(texts)
         found = identify_all((text,) for text in texts) if texts and not language else []
-        words, neighbours = count_words(texts)
-        rewrites, respellings = learn_from_pairs(pairs)
-        learnt = Learnt(
-            words=words,
-            pairs=neighbours,
-            rewrites=rewrites,
-            respellings=respellings,
-            doubts_names=doubts_names,
-        )
+        learnt = learn(texts, list(pairs), graph, doubts_names)
         return Restorer([language] if language else [one.name for one in found], learnt, chinese)
 
     @staticmethod
@@ -132,10 +128,10 @@ class Restorer:
     def edits(self, inputs: Sequence[Texts]) -> list[Edits]:
         found = self._edits_of(list(dict.fromkeys(text for texts in inputs for text in texts)))
         return [
-            tuple(
-                edit._replace(segment=segment)
-                for segment, text in enumerate(texts)
-                for edit in found[text]
+            tuple(found[texts[0]])
+            if len(texts) == 1
+            else tuple(
+                one._replace(segment=at) for at, text in enumerate(texts) for one in found[text]
             )
             for texts in inputs
         ]
@@ -145,9 +141,11 @@ class Restorer:
 
         Spans may overlap, as when a word may or may not begin with the sign before it.
         """
-        first = _as_seen(text)
+        first = sight.edits(text)
         seen = edit_text(text, first)
         found = self._spelt_readings(seen, is_thorough=True)
+        if self._reads_as_chinese(seen):
+            found += self._chinese_decoder.readings(seen)
         found = [one for one in found if one.probability >= _LEAST_PROBABILITY_OFFERED]
         if first:
             found = _on_the_original(found, first, seen)
@@ -158,79 +156,73 @@ class Restorer:
         ]
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_decoders": {}}
+        built = ("_router", "_chinese_decoder")
+        return {name: value for name, value in self.__dict__.items() if name not in built}
 
     def _content(self) -> dict[str, Any]:
-        return _Stored(
-            format=FORMAT, languages=list(self.languages), learnt=self.learnt
-        ).model_dump()
+        stored = _Stored(format=FORMAT, languages=list(self.languages), learnt=self.learnt)
+        return stored.model_dump()
 
     def _edits_of(self, texts: list[str]) -> dict[str, list[Edit]]:
-        found = {text: _as_seen(text) for text in texts}
-        seen = {text: edit_text(text, edits) if edits else text for text, edits in found.items()}
-        if in_chinese := [text for text in texts if self.chinese and has_chinese(seen[text])]:
-            assert self.chinese
-            restored = self.chinese().edits([seen[text] for text in in_chinese])
-            for text, edits in zip(in_chinese, restored, strict=True):
-                found[text] = composed(seen[text], found[text], edits)
-                seen[text] = edit_text(seen[text], edits)
-        return {text: self._with_spelt_edits(seen[text], found[text]) for text in texts}
+        drafts = {text: Draft(text) for text in texts}
+        if self.chinese:
+            self._ask_the_language_model(self.chinese, drafts.values())
+        for draft in drafts.values():
+            # A restored word may settle its neighbours or the language, so it looks again.
+            for _ in range(_MOST_ROUNDS):
+                if not draft.apply(self._next_edits(draft.text)):
+                    break
+        return {text: draft.edits for text, draft in drafts.items()}
 
-    def _with_spelt_edits(self, text: str, made: list[Edit]) -> list[Edit]:
-        """A restored word may settle its neighbours or the language, so it looks again."""
-        for _ in range(_MOST_ROUNDS):
-            edits = _as_seen(text) or [
-                Edit(start, end, meant, kind_of(text[start:end], meant), 0, probability)
-                for start, end, meant, probability in sorted(self._spelt_readings(text))
-                if probability > SURE + 1e-6
-            ]
-            if not edits:
-                break
-            made, text = composed(text, made, edits), edit_text(text, edits)
-        return made
+    def _ask_the_language_model(
+        self, load: Callable[[], ChineseRestorer], drafts: Iterable[Draft]
+    ) -> None:
+        """It gets its context from what the dictionary is sure of."""
+        asked = [draft for draft in drafts if has_chinese(draft.text)]
+        for draft in asked:
+            draft.apply(sight.edits(draft.text))
+            for _ in range(2):  # Fillers go first.
+                draft.apply(self._chinese_decoder.edits(draft.text, _SURE_BY_THE_DICTIONARY))
+        found = load().edits([draft.text for draft in asked]) if asked else []
+        for draft, edits in zip(asked, found, strict=True):
+            draft.apply([one for one in edits if (one.confidence or 1) >= _SURE_BY_THE_MODEL])
+
+    def _next_edits(self, text: str) -> list[Edit]:
+        if edits := sight.edits(text):
+            return edits
+        if self._reads_as_chinese(text) and (edits := self._chinese_decoder.edits(text)):
+            return edits
+        return [
+            Edit(start, end, meant, kind_of(text[start:end], meant), 0, probability)
+            for start, end, meant, probability in sorted(self._spelt_readings(text))
+            if probability > SURE
+        ] or sight.invisible_in_words(text)
 
     def _spelt_readings(self, text: str, is_thorough: bool = False) -> list[Reading]:
-        if text.isascii() or not has_chinese(text):
-            return self._decoded(text, is_thorough)
-        spaced = _HAN.sub(" ", text)
+        if text.isascii() or not _HAN.search(text):
+            return self._router.readings(text, is_thorough)
+        is_wary = not is_thorough and self._reads_as_chinese(text)
+        # One character between letters may stand for a letter or for nothing.
+        spaced = (_HAN if is_wary else _CHINESE_PROSE).sub(lambda found: "\0" * len(found[0]), text)
         return [
             one
-            for one in self._decoded(spaced, is_thorough)
-            if not _HAN.search(text, one.start, one.end)
-            and (is_thorough or not self._reads_chinese() or _is_among_words(text, one))
+            for one in self._router.readings(spaced.replace("\0", " "), is_thorough)
+            if "\0" not in spaced[one.start : one.end]
+            and (not is_wary or _is_among_words(text, one))
         ]
 
-    def _decoded(self, text: str, is_thorough: bool) -> list[Reading]:
-        told = self._codes
-        if len(told) < 2 and (not is_thorough and self._decoder(*told or ["en"]).is_settled(text)):
-            return []
-        found = guess(text)
-        if found.code in told or (not told and found.code in BY_CODE):
-            readings = self._decoder(found.code).readings(text, is_thorough=is_thorough)
-        elif told:
-            decoder = self._decoder(max(told, key=found.scores.__getitem__))
-            readings = decoder.readings(text, foreign=found.code, is_thorough=is_thorough)
-        else:
-            readings = []
-        if found.may_hold_english and "en" not in told:
-            english = self._decoder("en").readings(
-                text, foreign=found.code, is_told=False, is_thorough=is_thorough
-            )
-            taken = {at for one in english for at in range(one.start, one.end)}
-            readings = english + [
-                one for one in readings if taken.isdisjoint(range(one.start, one.end))
-            ]
-        return readings
+    def _reads_as_chinese(self, text: str) -> bool:
+        return (not self.languages or "chinese" in self.languages) and has_chinese(text)
 
-    def _decoder(self, code: str) -> Decoder:
-        # Two threads may both build one, which does no harm.
-        if code not in self._decoders:
-            is_general = self.learnt == Learnt()
-            self._decoders[code] = _general(code) if is_general else _decoder(code, self.learnt)
-        return self._decoders[code]
+    @cached_property
+    def _router(self) -> Router:
+        codes = (language_named(name).code for name in self.languages if name != "chinese")
+        return Router(list(codes), self.learnt)
 
-    def _reads_chinese(self) -> bool:
-        return not self.languages or "chinese" in self.languages
+    @cached_property
+    def _chinese_decoder(self) -> ChineseDecoder:
+        graph = self.chinese().graph if self.chinese else load_graph()
+        return ChineseDecoder(graph, Vocabulary(self.learnt.chinese_words), self.learnt.swaps)
 
 
 def _is_among_words(text: str, reading: Reading) -> bool:
@@ -241,25 +233,6 @@ def _is_among_words(text: str, reading: Reading) -> bool:
     if not _SEVERAL_WORDS.search(before + written + after):
         return False
     return not split_syllables(written.lower().replace(" ", ""), load_graph().syllables, 4)
-
-
-def _decoder(code: str, learnt: Learnt) -> Decoder:
-    language = BY_CODE[code]
-    assert isinstance(language, Alphabetic)
-    return Decoder(Lexicon(language, learnt))
-
-
-@cache
-def _general(code: str) -> Decoder:
-    return _decoder(code, Learnt())
-
-
-def _as_seen(text: str) -> list[Edit]:
-    if not sight.hides_something(text):
-        return []
-    hidden = sight.hidden_text(text)
-    shown = edit_text(text, hidden)
-    return composed(shown, hidden, sight.reorderings(shown))
 
 
 def _on_the_original(found: list[Reading], first: list[Edit], seen: str) -> list[Reading]:

@@ -7,6 +7,21 @@ from itertools import accumulate
 from inure.spans import Edit, edit_text
 
 
+class Draft:
+    """A text after any rounds of edits, and the edits that lead there from the original."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.edits: list[Edit] = []
+
+    def apply(self, edits: Sequence[Edit]) -> bool:
+        """Whether there were any. They are in order."""
+        if edits:
+            self.edits = _composed(self.text, self.edits, edits)
+            self.text = edit_text(self.text, edits)
+        return bool(edits)
+
+
 def _placed(edits: Sequence[Edit]) -> tuple[list[tuple[int, int]], list[int]]:
     """Where each replacement lies in the edited text, and how far the first n edits shift it."""
     shifts = [0, *accumulate(len(one.replacement) - (one.end - one.start) for one in edits)]
@@ -28,7 +43,7 @@ def spans_before(
         yield start - shifts[first], end - shifts[max(first, last)], start, end
 
 
-def composed(edited: str, first: Sequence[Edit], second: Sequence[Edit]) -> list[Edit]:
+def _composed(edited: str, first: Sequence[Edit], second: Sequence[Edit]) -> list[Edit]:
     """The edits that do what `first` did to give `edited`, and then `second`. Both are in order."""
     if not first or not second:
         return [*first, *second]

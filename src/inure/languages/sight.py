@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 import regex
 
+from inure.languages.english.lookalikes import INVISIBLE
+from inure.languages.rounds import Draft
 from inure.spans import Edit
 
 _LRE, _RLE, _PDF, _LRO, _RLO = "\u202a\u202b\u202c\u202d\u202e"
@@ -11,11 +13,15 @@ _LRI, _RLI, _FSI, _PDI = "\u2066\u2067\u2068\u2069"
 _OPENERS = _LRE + _RLE + _LRO + _RLO + _LRI + _RLI + _FSI
 _DEEPEST = 125
 """As in Unicode's bidirectional algorithm."""
-_ANY = regex.compile(r"[\u202a-\u202e\u2066-\u2069\U000E0000-\U000E01EF]|[\uFE00-\uFE0F]{3}")
+_ANY = regex.compile(r"[\u202a-\u202e\u2066-\u2069\U000E0000-\U000E01EF]|[\uFE00-\uFE0F]{3}|<!--")
 # A flag of England, Scotland or the like is spelt in tag characters.
 _HIDDEN = regex.compile(
     r"🏴[\U000E0061-\U000E007A]{2}[\U000E0030-\U000E0039\U000E0061-\U000E007A]{1,3}\U000E007F"
     r"(*SKIP)(*FAIL)|[\U000E0000-\U000E007F]+|[\uFE00-\uFE0F\U000E0100-\U000E01EF]{3,}"
+)
+_COMMENT_IN_A_WORD = regex.compile(r"(?<=\w)(?:<!--[^<>]{0,80}-->)++(?=\w)")
+_INVISIBLE_IN_A_WORD = regex.compile(
+    rf"(?<=[A-Za-z'])[{INVISIBLE}--[\xad\u202a-\u202e\u2066-\u2069]]++(?=[A-Za-z'])", regex.V1
 )
 _PIECE = regex.compile(rf"[{_OPENERS}{_PDF}{_PDI}]|[^{_OPENERS}{_PDF}{_PDI}]+")
 _LINE = regex.compile(r"[^\n\r\u2029]+")
@@ -24,13 +30,23 @@ _GRAPHEME = regex.compile(r"[\p{Any}][\p{M}\p{Emoji_Modifier}]*+(?:\u200d\p{So}\
 _MIRRORED = str.maketrans("()[]{}<>", ")(][}{><")
 
 
-def hides_something(text: str) -> bool:
-    return not text.isascii() and bool(_ANY.search(text))
+def edits(text: str) -> list[Edit]:
+    if (text.isascii() and "<!--" not in text) or not _ANY.search(text):
+        return []
+    draft = Draft(text)
+    draft.apply(_removals(_HIDDEN, draft.text, "hidden-text"))
+    draft.apply(_removals(_COMMENT_IN_A_WORD, draft.text, "markup"))
+    draft.apply(_reorderings(draft.text))
+    return draft.edits
 
 
-def hidden_text(text: str) -> list[Edit]:
-    spans = (found.span() for found in _HIDDEN.finditer(text))
-    return [Edit(start, end, "", "hidden-text", 0, 1.0) for start, end in spans]
+def invisible_in_words(text: str) -> list[Edit]:
+    """For when the decoder is done, since until then one may stand for a space."""
+    return [] if text.isascii() else _removals(_INVISIBLE_IN_A_WORD, text, "invisible")
+
+
+def _removals(pattern: regex.Pattern[str], text: str, kind: str) -> list[Edit]:
+    return [Edit(found.start(), found.end(), "", kind, 0, 1.0) for found in pattern.finditer(text)]
 
 
 def spelt_by(hidden: str) -> str:
@@ -41,7 +57,7 @@ def spelt_by(hidden: str) -> str:
     return bytes(values).decode(errors="replace")
 
 
-def reorderings(text: str) -> list[Edit]:
+def _reorderings(text: str) -> list[Edit]:
     return [edit for line in _LINE.finditer(text) for edit in _in_line(line[0], line.start())]
 
 

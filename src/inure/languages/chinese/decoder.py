@@ -17,7 +17,7 @@ from inure.languages.chinese.evidence import SURNAMES
 from inure.languages.chinese.graph import Graph
 from inure.languages.chinese.restorer import spaces_around_pinyin
 from inure.languages.chinese.script import in_simplified_set, in_traditional_set
-from inure.languages.chinese.stand_ins import Places, StandIns, Step
+from inure.languages.chinese.stand_ins import Places, StandIns
 from inure.languages.chinese.vocabulary import LONGEST_WORD, UNLISTED, Vocabulary
 from inure.languages.decoding.decoder import SURE, Reading
 from inure.spans import Edit
@@ -69,7 +69,7 @@ class ChineseDecoder:
         self._graph, self._vocabulary = graph, vocabulary
         self._stand_ins = StandIns(graph, vocabulary, learnt)
 
-    def edits(self, text: str) -> list[Edit]:
+    def edits(self, text: str, sure: float = SURE) -> list[Edit]:
         if fillers := list(fillers_in(text, self._graph)):
             return fillers
         swaps: dict[_Swap, float] = defaultdict(float)
@@ -79,7 +79,7 @@ class ChineseDecoder:
         edits = [
             Edit(start, end, meant, kind or self._kind(text[start], meant), 0, min(probability, 1))
             for (start, end, meant, kind), probability in swaps.items()
-            if probability > SURE + 1e-6
+            if probability > sure
         ]
         if not edits:
             return []
@@ -141,7 +141,9 @@ class ChineseDecoder:
                 if arc := self._arc(start, end, word, score, swaps):
                     by_end[end].append(_unless_a_name(arc, text))
             for rivals in by_end.values():
-                arcs += sorted(rivals, key=lambda arc: (-arc.scores[1], arc.word))[:_MOST_WORDS_A_SPAN]
+                arcs += sorted(rivals, key=lambda arc: (-arc.scores[1], arc.word))[
+                    :_MOST_WORDS_A_SPAN
+                ]
         return sorted(arcs)
 
     def _as_written(self, places: Places) -> Iterator[_Arc]:
@@ -159,7 +161,10 @@ class ChineseDecoder:
         self, start: int, end: int, word: str, score: float, swaps: tuple[_Swap, ...]
     ) -> _Arc | None:
         kinds = [swap.kind for swap in swaps]
-        guessed, is_hidden = kinds.count("initials") + kinds.count("mask"), word in self._vocabulary.hidden
+        guessed, is_hidden = (
+            kinds.count("initials") + kinds.count("mask"),
+            word in self._vocabulary.hidden,
+        )
         if guessed and (not is_hidden or guessed == len(word)):
             return None
         characters, fillers = kinds.count(""), kinds.count("filler")
@@ -173,7 +178,13 @@ class ChineseDecoder:
             - one.kept * kept
             for one in (_LIGHT, _HEAVY)
         )
-        return _Arc(start, end, word, swaps, (light + _HALF_HIDDEN * bool(is_hidden and kept and characters), heavy))
+        return _Arc(
+            start,
+            end,
+            word,
+            swaps,
+            (light + _HALF_HIDDEN * bool(is_hidden and kept and characters), heavy),
+        )
 
     def _words_from(
         self, start: int, places: Places, least: float, rest: list[float]
@@ -185,7 +196,9 @@ class ChineseDecoder:
             at, begun, cost, skipped, swaps = growing.pop()
             if begun and at in places.fillers and not (swaps and swaps[-1][1:3] == (at, "")):
                 end, more = places.fillers[at]
-                growing.append((end, begun, cost, skipped + more, (*swaps, _Swap(at, end, "", "filler"))))
+                growing.append(
+                    (end, begun, cost, skipped + more, (*swaps, _Swap(at, end, "", "filler")))
+                )
             allowed = followers[begun]
             for end, costs, kind, own in places.steps.get(at, ()):
                 enough = least - rest[end] + skipped + _HEAVY.later_swap * (kind == "")
@@ -195,7 +208,9 @@ class ChineseDecoder:
                     word = begun + character
                     is_near = targets.get(word, -math.inf) - total >= enough
                     if is_near or word in followers:
-                        made = swaps if character == own else (*swaps, _Swap(at, end, character, kind))
+                        made = (
+                            swaps if character == own else (*swaps, _Swap(at, end, character, kind))
+                        )
                         if is_near and made:
                             yield end, word, targets[word] - total - skipped, made
                         if word in followers:
@@ -204,7 +219,10 @@ class ChineseDecoder:
 
 def _unless_a_name(arc: _Arc, text: str) -> _Arc:
     """No word list holds people's names."""
-    if any(not one.kind and not SURNAMES.isdisjoint(text[max(one.start - 2, 0) : one.start + 1]) for one in arc.swaps):
+    if any(
+        not one.kind and not SURNAMES.isdisjoint(text[max(one.start - 2, 0) : one.start + 1])
+        for one in arc.swaps
+    ):
         return arc._replace(scores=(arc.scores[0] - _IN_A_NAME, arc.scores[1]))
     return arc
 

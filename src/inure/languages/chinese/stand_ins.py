@@ -17,7 +17,9 @@ from inure.languages.chinese.vocabulary import Vocabulary
 from inure.languages.english.words import ADDRESS
 from inure.languages.frequencies import attested
 
-EMOJI_FILE, SWAPS_FILE = (Path(__file__).parent / "data" / one for one in ("emoji.json", "swaps.json"))
+EMOJI_FILE, SWAPS_FILE = (
+    Path(__file__).parent / "data" / one for one in ("emoji.json", "swaps.json")
+)
 
 _PIECE = regex.compile(
     rf"(?P<han>{HAN.pattern})[\p{{M}}]*|(?P<fixed>\[[A-Z]{{3,4}}\]|[\d.]*\d\d[\d.%]*|\d[\d.]+|\0+)"
@@ -26,7 +28,9 @@ _PIECE = regex.compile(
 )
 _EMOJI = regex.compile(r"\p{Extended_Pictographic}")
 _PROSE = regex.compile(r"[，。、；：？！,;:?!“”‘’\"'《》【】（）()\[\]「」…—\n]")
-_COUNTED = frozenset("个人年月日天次岁元块万千百亿分秒点号名位条件张只款种家期周折倍米楼层级代线星大小男女场部集季届")
+_COUNTED = frozenset(
+    "个人年月日天次岁元块万千百亿分秒点号名位条件张只款种家期周折倍米楼层级代线星大小男女场部集季届"
+)
 _NUMERALS = "零一二两三四五六七八九十"
 _LONGEST_FILLER, _LONGEST_LETTERS, _LONGEST_SYLLABLE = 8, 18, 6
 _BY_SOUND, _AN_INITIAL, _ANY_CHARACTER, _CONFIRMED = 0.7, 1.0, 2.5, 1.5
@@ -65,7 +69,11 @@ class StandIns:
     def __init__(
         self, graph: Graph, vocabulary: Vocabulary, learnt: Mapping[str, Mapping[str, float]]
     ) -> None:
-        self.graph, self._vocabulary, self._learnt = graph, vocabulary, _shipped_swaps() | dict(learnt)
+        self.graph, self._vocabulary, self._learnt = (
+            graph,
+            vocabulary,
+            _shipped_swaps() | dict(learnt),
+        )
         self._costs = lru_cache(maxsize=8192)(self._find_costs)
         self._of_emoji = lru_cache(maxsize=2048)(self._find_of_emoji)
         self._in_hidden_words = dict.fromkeys("".join(vocabulary.hidden), _ANY_CHARACTER)
@@ -87,13 +95,26 @@ class StandIns:
                 own = self._own(piece["han"])
                 places.steps[start].append(Step(end, self._costs(piece["han"]), "", own))
                 halves = text[start : start + 2]
-                if self.graph.listed("split", halves) or (len(halves) == 2 and halves in self._learnt):
+                if self.graph.listed("split", halves) or (
+                    len(halves) == 2 and halves in self._learnt
+                ):
                     places.steps[start].append(Step(start + 2, self._costs(halves), "split"))
                 continue
-            is_inside = at > 0 and at + 1 < len(pieces) and all(
-                one["han"] or _EMOJI.match(one[0]) for one in (pieces[at - 1], pieces[at + 1])
+            is_inside = (
+                at > 0
+                and at + 1 < len(pieces)
+                and all(
+                    one["han"] or _EMOJI.match(one[0]) for one in (pieces[at - 1], pieces[at + 1])
+                )
             )
-            places.others.append(Other(start, end, _cost_as_it_is(piece, is_inside), is_inside and bool(_EMOJI.match(piece[0]))))
+            places.others.append(
+                Other(
+                    start,
+                    end,
+                    _cost_as_it_is(piece, is_inside),
+                    is_inside and bool(_EMOJI.match(piece[0])),
+                )
+            )
             if piece["letters"]:
                 self._add_letters(piece[0], start, places)
             elif _EMOJI.match(piece[0]):
@@ -122,7 +143,9 @@ class StandIns:
                 ]
             for end in range(at + 2, min(at + _LONGEST_SYLLABLE, len(plain)) + 1):
                 if plain[at:end] in self.graph.syllables:
-                    places.steps[start + at].append(Step(start + end, self._costs(plain[at:end]), "to-pinyin"))
+                    places.steps[start + at].append(
+                        Step(start + end, self._costs(plain[at:end]), "to-pinyin")
+                    )
 
     def _add_emoji(self, emoji: str, start: int, places: Places) -> None:
         end = start + len(emoji)
@@ -150,7 +173,9 @@ class StandIns:
         costs: dict[str, float] = {}
         for character, cost in sorted(shown.items(), key=lambda item: -item[1]):
             for reading in self.graph.readings(character)[:1]:
-                costs |= dict.fromkeys(self.graph.syllables.get(syllable_of(reading), ()), cost + _BY_SOUND)
+                costs |= dict.fromkeys(
+                    self.graph.syllables.get(syllable_of(reading), ()), cost + _BY_SOUND
+                )
         return costs | shown
 
 
@@ -168,10 +193,17 @@ def _fillers(
 ) -> Iterator[tuple[int, tuple[int, float]]]:
     bounds = [at for at, piece in enumerate(pieces) if piece["han"] or piece["letters"]]
     characters = [at for at in bounds if pieces[at]["han"]]
-    for first, last in {*zip(characters, characters[1:], strict=False), *zip(bounds, bounds[1:], strict=False)}:
+    for first, last in {
+        *zip(characters, characters[1:], strict=False),
+        *zip(bounds, bounds[1:], strict=False),
+    }:
         between = pieces[first + 1 : last]
         junk = "".join(piece[0] for piece in between)
-        if not 0 < len(between) <= _LONGEST_FILLER or len(junk) > 3 * _LONGEST_FILLER or "\0" in junk:
+        if (
+            not 0 < len(between) <= _LONGEST_FILLER
+            or len(junk) > 3 * _LONGEST_FILLER
+            or "\0" in junk
+        ):
             continue
         beside_letters = not (pieces[first]["han"] and pieces[last]["han"])
         if beside_letters and junk != " ":
@@ -183,8 +215,18 @@ def _fillers(
         elif len(between) > 2 and len(set(junk)) > 2 and not any(map(str.isalnum, junk)):
             doubt = 1.5
         else:
-            doubt = 7.0 if _PROSE.search(junk) else 5.0 if junk.isspace() or any(map(str.isalnum, junk)) else 3.5
-        cost = doubt + sum(costs[piece.start()] for piece in between) - 3.5 * (len(junk) == 1 and junk.islower())
+            doubt = (
+                7.0
+                if _PROSE.search(junk)
+                else 5.0
+                if junk.isspace() or any(map(str.isalnum, junk))
+                else 3.5
+            )
+        cost = (
+            doubt
+            + sum(costs[piece.start()] for piece in between)
+            - 3.5 * (len(junk) == 1 and junk.islower())
+        )
         yield pieces[first].end(), (pieces[last].start(), cost)
 
 

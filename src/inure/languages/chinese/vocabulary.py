@@ -16,7 +16,7 @@ _RAREST_TARGET, _RAREST_HIDDEN, _WHEN_HIDDEN = 3.0, 3.8, 1.7
 
 
 class Vocabulary:
-    def __init__(self, of_task: Mapping[str, int], confirmed: Iterable[str]) -> None:
+    def __init__(self, of_task: Mapping[str, int]) -> None:
         general, total = word_frequencies(), sum(of_task.values())
         weight = 0.7 * total / (total + 20_000)
         self.scores = {word: zipf - 9 for word, zipf in general.items()}
@@ -26,7 +26,7 @@ class Vocabulary:
         listed, self.abbreviations = _listed()
         self.hidden = {}
         """The words that people disguise, each with its score when disguised."""
-        for word in (*listed, *confirmed):
+        for word in listed:
             self.scores.setdefault(word, _RAREST_HIDDEN - 9)
             self.hidden[word] = max(self.scores[word], _RAREST_HIDDEN - 9) + _WHEN_HIDDEN
         self.targets = {
@@ -50,7 +50,9 @@ def count_words(texts: Iterable[str]) -> dict[str, int]:
         words.update(word.text for word in found)
         phrases.update(a.text + b.text for a, b in pairwise(found) if a.end == b.start)
     words.update({phrase: count for phrase, count in phrases.items() if count > 1})
-    return {word: count for word, count in words.most_common(_MOST_WORDS) if len(word) <= LONGEST_WORD}
+    return {
+        word: count for word, count in words.most_common(_MOST_WORDS) if len(word) <= LONGEST_WORD
+    }
 
 
 @cache

@@ -16,7 +16,7 @@ from inure.languages.likeness import letters_for
 NEVER = 99.0
 _TRAILING = rf"[\p{{M}}\p{{Emoji_Modifier}}{INVISIBLE}]*+"
 _CELL = regex.compile(
-    rf"\s++|</?[a-zA-Z]{{1,6}} ?/?>|<!--[^<>]{{0,20}}-->|&#?\w{{2,6}};"
+    rf"\s++|</?[a-zA-Z]{{1,6}} ?/?>|\[/?(?:[bisu]|spoiler)\]|&#?\w{{2,6}};"
     r"|\p{Regional_Indicator}{2}"
     # All but the first two of a long run are one cell, unless it may mask a letter each.
     rf"|(?<=(?P<run>[^*#])(?P=run))(?P=run)++{_TRAILING}|[{INVISIBLE}]*+.{_TRAILING}|.++",
@@ -68,8 +68,8 @@ class Cell(NamedTuple):
     def plain(self) -> str:
         return self.options[0][0] if self.options else ""
 
-    def may_be(self, letter: str) -> bool:
-        return any(letter == one for one, _ in self.options)
+    def may_be(self, letter: str, most: float = NEVER) -> bool:
+        return any(letter == one and cost <= most for one, cost in self.options)
 
 
 class Alphabet:
@@ -88,7 +88,7 @@ class Alphabet:
         if text.isspace():
             return Cell(text, Sort.SPACE, " ", (), NEVER, 0.6 if len(text) == 1 else 1.5)
         shown = _INVISIBLE.sub("", html.unescape(text) if text[0] == "&" else text)
-        if not shown.strip() or (len(shown) > 2 and shown[0] in "<&" and shown[-1] in ">;"):
+        if not shown.strip() or (len(shown) > 2 and shown[0] in "<&[" and shown[-1] in ">;]"):
             return Cell(text, Sort.SYMBOL, shown[:1], (), NEVER, 0.3)
         # Normalising sorts the marks, which takes quadratic time.
         base = unicodedata.normalize("NFC", shown[:3])[0]
@@ -103,7 +103,9 @@ class Alphabet:
             len(text) < 4 and unicodedata.normalize("NFC", text) == base
         )
         is_styled = any(cost <= 0.2 and one.isalpha() for one, cost in letters_for(base).items())
-        if _EMOJI.match(text) and not (is_styled and len(text) == 1):
+        if _EMOJI.match(text) and not (
+            is_styled and "\ufe0f" not in text and len(_INVISIBLE.sub("", text)) == 1
+        ):
             return Sort.EMOJI
         if key in self._lexicon.letters:
             return Sort.LETTER if is_bare else Sort.STYLED

@@ -4,15 +4,16 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import regex
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import LCSseq, Levenshtein
 
 from inure.languages.decoding.cells import IN_WORDS, Cell
 from inure.languages.decoding.lexicon import Lexicon
 
 _RULED_OUT = 50.0
 _BETWEEN_WORDS, _BEFORE_A_NAME, _A_MADE_UP_LETTER = 2.5, 3.0, 3.5
+_A_MASK_TOO_MANY = 1.5
 _SIGNS = regex.compile(r"[@$!*#+|\P{ASCII}]+")
-_MONEY = regex.compile(r"[$£€]\d+(?![\p{L}\d])")
+_MONEY = regex.compile(r"(?<![a-z])[$£€]\d+(?![\p{L}\d])")
 _MASK = regex.compile(r"[*#%&^~?_@$!+\P{ASCII}-]")
 _RUN = regex.compile(r"(.)\1+")
 _HONEST_GAP = regex.compile(r"\s+|[-/_.'’`´&:]|\.{2,}|[,.;:!?]\s*|\s+['’(-]\s*|[^\p{ASCII}]+|&amp;")
@@ -29,6 +30,8 @@ def doubt_of_joining(
     if len(set(map(str.casefold, pieces))) == 1:
         return _RULED_OUT
     word, letters, folded = words[0], "".join(pieces), [piece.casefold() for piece in pieces]
+    if word in folded:
+        return _RULED_OUT
     is_hidden, is_spaced = word in lexicon.hidden, any(map(str.isspace, gaps))
     if len(letters) == len(pieces):  # Initials, or a list.
         is_initials = letters.isupper() and gaps[0][0] == "." and len(letters) < 5
@@ -43,37 +46,44 @@ def doubt_of_joining(
         return doubt + (_BETWEEN_WORDS if is_hidden else _RULED_OUT)
     if is_spaced:
         has_a_stop_word = any(len(one) > 1 and one in lexicon.language.stop_words for one in folded)
+        has_a_stop_word &= all(map(lexicon.knows, folded))
         return doubt + 1.0 * any(alone) * (len(pieces) == 2) + 2.0 * (has_a_stop_word > is_hidden)
-    is_a_compound = gaps[0] in "-'’" and all(map(lexicon.knows, folded))
+    is_a_compound = gaps[0] in "-'’/" and all(map(lexicon.knows, folded))
     return doubt + _RULED_OUT * (is_a_compound and not is_hidden)
 
 
 def doubt_of_making_up(cells: Sequence[Cell], words: Sequence[str], lexicon: Lexicon) -> float:
     """Among punctuation and digits, enough guessed letters can spell anything."""
-    word = "".join(words)
+    word, is_hidden = "".join(words), all(one in lexicon.hidden for one in words)
+    masks = sum(cell.key in "*#" or not (cell.key.isascii() or cell.options) for cell in cells)
+    shown = "".join(next((one for one, _ in cell.options if one in word), "") for cell in cells)
+    borne_out = LCSseq.similarity(shown, word) + masks * (len(word) > 2)
+    if borne_out < max(len(word) / 2, min(len(word), 2)):
+        return _RULED_OUT
     if _MONEY.search("".join(cell.key for cell in cells)):
         return _RULED_OUT
     if len(cells) == len(word):
-        guessed = [
-            cell for cell, letter in zip(cells, word, strict=True) if not cell.may_be(letter)
-        ]
-        if all(_MASK.match(cell.key) for cell in guessed) and (
-            len(word) > 3 or len(guessed) < 2 or word in lexicon.hidden
-        ):
+        guessed = [cell.key for cell, one in zip(cells, word, strict=True) if not cell.may_be(one)]
+        signs = sum(one.isascii() and one not in "*#" for one in guessed)
+        is_long_enough = len(word) > 3 or len(guessed) < 2 or is_hidden
+        if is_long_enough and 3 * signs <= len(word) and all(map(_MASK.match, guessed)):
             return 0
-    if all(cell.sort in IN_WORDS or _SIGNS.match(cell.key) for cell in cells):
-        return 0
+    if masks and all(cell.sort in IN_WORDS or _SIGNS.match(cell.key) for cell in cells):
+        return _A_MASK_TOO_MANY * (masks > 1 and len(cells) - masks < len(word))
     spelt = "".join(
         next((one for one, _ in cell.options if one in word), cell.key * (cell.sort in IN_WORDS))
         for cell in cells
-        if cell.sort in IN_WORDS or cell.key in "@$!"
+        if cell.sort in IN_WORDS or _SIGNS.match(cell.key)
     )
     changes = Levenshtein.distance(_RUN.sub(r"\1", spelt), _RUN.sub(r"\1", word))
-    is_a_slip = word in lexicon.hidden and len(word) > 3 and changes == 1
-    return (
-        1.0
-        if is_a_slip and not any(cell.text.isupper() for cell in cells[1:])
-        else _A_MADE_UP_LETTER * changes
+    is_leet = all(cell.sort in IN_WORDS or cell.key in "@$!" for cell in cells)
+    is_mild = is_hidden and len(word) > 3 and not any(cell.text.isupper() for cell in cells[1:])
+    return changes * (
+        0.5
+        if is_leet
+        else 1.0
+        if is_mild and changes == 1 and len(cells) > 3
+        else _A_MADE_UP_LETTER
     )
 
 

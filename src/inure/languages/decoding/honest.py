@@ -14,7 +14,7 @@ from inure.languages.identifying import zipf_elsewhere
 
 _UNLISTED, _MOST_IF_UNLISTED, _BORROWED = 5.0, 0.5, 1.0
 _BLATANT = 7.0
-_QUANTITY = regex.compile(
+QUANTITY = regex.compile(
     r"\d+(?:st|nd|rd|th|s|[ap]m|[kmgt]b?|[kmc][gml]|hrs?|mins?|secs?|ft|in|lbs?|oz|bn|yo|er|[eè]me"
     r"|[a-z]|[ex]\d+)"
 )
@@ -50,8 +50,8 @@ class Honesty:
             return own
         if _SCIENCE.fullmatch(written):
             return 4.0
-        if len(cells) == 1:
-            return 4.5
+        if len(cells) == 1:  # In an honest text it is mathematics.
+            return self.of_word(plain) - 2.3 if Sort.STYLED in sorts else 4.5
         return (
             self.of_word(plain) - _BLATANT if all(c.options for c in cells) else -0.8 * len(cells)
         )
@@ -92,7 +92,7 @@ class Honesty:
         return max(scores, default=-BILLION * len(word))
 
     def _of_code(self, word: str) -> float:
-        if _QUANTITY.fullmatch(word) or len(word) < 3:
+        if QUANTITY.fullmatch(word) or len(word) < 3:
             return 4.5
         score = max(self._lexicon.zipf(word) or -BILLION * len(word), 5.9 - 1.25 * len(word))
         if (numbered := _NUMBERED.fullmatch(word)) and self._lexicon.knows(

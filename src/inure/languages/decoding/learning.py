@@ -1,14 +1,19 @@
-"""Learning from pairs of a clean text and its disguised copy."""
+"""Learning from a task's texts, and from pairs of a clean text and its disguised copy."""
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
 
 import regex
 from rapidfuzz.distance import Levenshtein
 
+from inure.languages.chinese import vocabulary
+from inure.languages.chinese.graph import Graph
+from inure.languages.chinese.pairs import swap_weights
 from inure.languages.chinese.script import has_chinese
 from inure.languages.decoding.costs import Rewrites
+from inure.languages.decoding.learnt import Learnt
 from inure.languages.withheld import WITHHELD
 
 Pair = tuple[str, str]
@@ -18,13 +23,43 @@ _EDGES = ".,;:?\"'()“”‘’„«»¿¡…"
 _PLAIN, _GAP = regex.compile(r"[a-z'._-]"), regex.compile(r"['._-]")
 _LONGEST_PIECE, _LONGEST_WORD = 3, 40
 _CHEAPEST, _CHEAPEST_LETTERS, _DEAREST = 0.2, 0.9, 2.0
+_WORD = regex.compile(r"(?<![\w@'])[\p{Latin}\p{Cyrillic}]{1,30}(?:'[a-z]{1,2}\b)?(?!\w)")
+_MOST_WORDS, _MOST_PAIRS = 200_000, 300_000
 
 
-def learn_from_pairs(pairs: Iterable[Pair]) -> tuple[Rewrites, dict[str, str]]:
-    """The steps that the disguises take, and the word that each disguise most often hid."""
+def learn(
+    texts: Sequence[str], pairs: Sequence[Pair], graph: Graph | None, doubts_names: bool
+) -> Learnt:
     counts = Counter(word_pairs(pairs))
+    # Each disguise gets the word that it most often hid.
     respellings = {written: meant for (meant, written), _ in reversed(counts.most_common())}
-    return rewrites_in(counts, least_words=2), dict(sorted(respellings.items()))
+    swaps = graph.stored.edges.get("learnt", {}) if graph else {}
+    swaps = swaps | swap_weights(pair for pair in pairs if has_chinese(pair[0]))
+    words, neighbours = _count_words(texts)
+    return Learnt(
+        words=words,
+        pairs=neighbours,
+        rewrites=rewrites_in(counts, least_words=2),
+        respellings=dict(sorted(respellings.items())),
+        chinese_words=vocabulary.count_words(texts),
+        swaps={written: meant for written, meant in swaps.items() if _may_be_learnt(written)},
+        doubts_names=doubts_names,
+    )
+
+
+def _may_be_learnt(written: str) -> bool:
+    return not any(one in WITHHELD or one.upper() in WITHHELD for one in written)
+
+
+def _count_words(texts: Iterable[str]) -> tuple[dict[str, int], dict[str, int]]:
+    """Of words and of neighbouring words."""
+    words: Counter[str] = Counter()
+    pairs: Counter[str] = Counter()
+    for text in texts:
+        found = _WORD.findall(text.casefold().replace("’", "'"))
+        words.update(filter(_may_be_learnt, found) if not text.isascii() else found)
+        pairs.update(map(" ".join, pairwise(found)))
+    return dict(words.most_common(_MOST_WORDS)), dict(pairs.most_common(_MOST_PAIRS))
 
 
 def word_pairs(pairs: Iterable[Pair]) -> Iterator[Pair]:
@@ -45,11 +80,7 @@ def word_pairs(pairs: Iterable[Pair]) -> Iterator[Pair]:
 def _is_a_disguise(meant: str, written: str) -> bool:
     if not (meant.isalpha() and len(meant) > 2 and 1 < len(written) <= _LONGEST_WORD):
         return False
-    if (
-        meant == written
-        or len(meant) > _LONGEST_WORD
-        or not WITHHELD.isdisjoint(written + written.upper())
-    ):
+    if meant == written or len(meant) > _LONGEST_WORD or not _may_be_learnt(written):
         return False
     odd = sum(not (one.isascii() and one.isalpha()) for one in written if one not in meant)
     return Levenshtein.distance(meant, written) <= odd + (len(meant) + 1) // 2

@@ -1,19 +1,13 @@
 """What a restorer knows beyond its languages. It is stored as it stands."""
 
-from collections import Counter
-from collections.abc import Iterable
-from itertools import pairwise
 from typing import Annotated
 
-import regex
-from pydantic import BaseModel, ConfigDict, PositiveInt, StringConstraints
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, StringConstraints
 
 from inure.languages.decoding.costs import Rewrites
 
-_WORD = regex.compile(r"(?<![\w@'])[\p{Latin}\p{Cyrillic}]{1,30}(?:'[a-z]{1,2}\b)?(?!\w)")
-_MOST_WORDS, _MOST_PAIRS = 200_000, 300_000
-
-_Word = Annotated[str, StringConstraints(min_length=1, max_length=80)]
+_Word = Annotated[str, StringConstraints(min_length=1, max_length=120)]
+_Character = Annotated[str, StringConstraints(min_length=1, max_length=1)]
 
 
 class Learnt(BaseModel):
@@ -26,16 +20,8 @@ class Learnt(BaseModel):
     rewrites: Rewrites = {}
     respellings: dict[_Word, _Word] = {}
     """From a disguise that someone has confirmed to the word that it hid."""
+    chinese_words: dict[_Word, PositiveInt] = {}
+    swaps: dict[_Word, dict[_Character, Annotated[float, Field(gt=0, le=1)]]] = {}
+    """In Chinese, by what is written, then what is meant."""
     doubts_names: bool = False
     """Whether a capital fails to shield an unlisted string that is close to a task's word."""
-
-
-def count_words(texts: Iterable[str]) -> tuple[dict[str, int], dict[str, int]]:
-    """Of words and of neighbouring words."""
-    words: Counter[str] = Counter()
-    pairs: Counter[str] = Counter()
-    for text in texts:
-        found = _WORD.findall(text.casefold().replace("’", "'"))
-        words.update(found)
-        pairs.update(map(" ".join, pairwise(found)))
-    return dict(words.most_common(_MOST_WORDS)), dict(pairs.most_common(_MOST_PAIRS))

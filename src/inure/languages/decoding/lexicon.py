@@ -4,6 +4,7 @@ import math
 import unicodedata
 from collections.abc import Mapping
 from functools import cache, cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from inure.languages.alphabetic import Alphabetic
@@ -18,6 +19,8 @@ _RAREST_IN_A_DICTIONARY, _RAREST_WITHOUT_ONE, _MOST_TARGETS = 1.8, 2.0, 110_000
 # Word lists hold nearly every pair and triple of letters.
 _RAREST_BY_LENGTH = {2: 4.9, 3: 3.4}
 _RAREST_ALONE_BY_LENGTH = {2: 5.3, 3: 4.3}
+_MOST_IN_THE_TREE = 55_000
+"""Rarer words are found only by their plainest spelling, which keeps the start short."""
 _DROPPED_VOWEL, _CONFIRMED, _USUAL = 1.0, -3.0, 0.7
 
 
@@ -123,7 +126,11 @@ class Lexicon:
     @cached_property
     def tree(self) -> Tree:
         tree = Tree({"": BILLION}, {})
-        tree.add(self.priors | {key: self.priors[one.word] for key, one in self.aliases.items()})
+        common = dict(islice(_general_priors(self.language).items(), _MOST_IN_THE_TREE))
+        of_aliases = {
+            key: self.priors[one.word] - min(one.cost, 0) for key, one in self.aliases.items()
+        }
+        tree.add(common | self._own_priors | of_aliases)
         return tree
 
     @cached_property

@@ -1,5 +1,6 @@
 """The readings that rival a stretch of text as it is written."""
 
+import math
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
@@ -17,10 +18,13 @@ from inure.languages.decoding.lexicon import BILLION, Lexicon
 from inure.languages.decoding.typos import Speller, only_lacks_accents
 from inure.languages.decoding.walk import Done, Walker
 from inure.languages.decoding.writing import has_odd_case, with_markup, written_like
+from inure.languages.likeness import upright
 
 _MOST_RIVALS, _MOST_BEHIND_THE_BEST = 6, 3.5
 _GLUED_RUN, _GLUED_DIGIT = 1.2, 1.7
-_ODD_CASE, _RESPELT = 5.0, 1.5
+_ODD_CASE, _RESPELT, _INEXACT, _A_STRAY_CAPITAL = 5.0, 1.5, 2.5, 1.0
+_A_LETTER_OF_A_LONG_WORD = 0.25
+"""Few strings come near a long word by chance."""
 _LENIENCE_FOR_LONG_WORDS = 0.3
 _PART_OF_AN_IDENTIFIER = regex.compile(r"[\w@#$]")
 _ORDINARY_AT_AN_EDGE = '.,;:?!"()[]{}<>“”„«»¿¡…-–—/&=+%'
@@ -78,12 +82,33 @@ class _Stretch:
                 gains[words] = max(gain, gains.get(words, gain))
         found = []
         for (start, end), gains in best.items():
+            gains = self._with_exact_ones_ahead(self._cells[start:end], gains)
             ranked = sorted(gains.items(), key=lambda item: (-item[1], item[0]))[:_MOST_RIVALS]
             worse_splits = [one for one in ranked if len(one[0]) > 1][1:]
             least = ranked[0][1] - _MOST_BEHIND_THE_BEST
             close = (one for one in ranked if one[1] >= least and one not in worse_splits)
-            found += [rival for one in close if (rival := self._rival(start, end, *one))]
+            most = math.inf
+            for words, gain in close:
+                # What takes from a split's gain should not let a worse reading overtake it.
+                if rival := self._rival(start, end, words, min(gain, most + gain - ranked[0][1])):
+                    found.append(rival)
+                    if len(words) > 1 and gain == ranked[0][1] and rival.gain > 0:
+                        most = rival.gain
         return tuple(self._shielded(found)) if found else ()
+
+    def _with_exact_ones_ahead(
+        self, cells: Sequence[Cell], gains: dict[tuple[str, ...], float]
+    ) -> dict[tuple[str, ...], float]:
+        """Where look-alikes spell a word letter for letter, a likelier word is hardly meant."""
+        exact = {
+            words
+            for words in gains
+            if len(words) == 1 and len(words[0]) == len(cells) and self._lexicon.knows(words[0])
+            if all(cell.may_be(letter, 0.8) for cell, letter in zip(cells, words[0], strict=True))
+        }
+        if not exact or all(cell.sort is Sort.LETTER for cell in cells):
+            return gains
+        return {words: gain - _INEXACT * (words not in exact) for words, gain in gains.items()}
 
     def _scores_as_written(self) -> list[float]:
         """Summed from the beginning. A run's score counts at its end."""
@@ -93,6 +118,8 @@ class _Stretch:
             written = self._between(start, end)
             if has_odd_case(written, self._lexicon):
                 scores[end - 1] -= _ODD_CASE
+            elif written[0].islower() and sum(map(str.isupper, written)) == 1:
+                scores[end - 1] -= _A_STRAY_CAPITAL
         if len(self._runs) != 1 or self._runs[0] != (0, len(cells)):
             is_symbol = [
                 cell.sort not in IN_WORDS and cell.sort is not Sort.SPACE for cell in cells
@@ -125,7 +152,13 @@ class _Stretch:
                 self._as_written[-1] - self._as_written[start] + BILLION + DISGUISE + self._least
             )
             starts = {start: 0.0} | self._glued_before(start, run_ends.get(start, start))
-            for at, ended in self._finder.walker.walk(cells, starts, least):
+            # People do not write a listed string for want of a space.
+            may_split = (
+                self._lexicon.zipf(self._between(start, run_ends.get(start, start)).lower()) < 2.5
+            )
+            for at, ended in self._finder.walker.walk(
+                cells, starts, least, may_split or len(self._runs) > 1
+            ):
                 end, cost = glued.get(at, (at, 0.0))
                 if not self._is_in_a_word[end] and letters[at] > letters[start]:
                     is_lettered = letters[end] - letters[start] == end - start and not cost
@@ -177,6 +210,8 @@ class _Stretch:
         is_one_by_one = len(cells) > 8 and all(cell.sort not in IN_WORDS for cell in cells[1::2])
         cells = cells[::2] if is_one_by_one else cells
         sorts = {cell.sort for cell in cells}
+        if (turned := upright("".join(cell.key for cell in cells))) and lexicon.knows(turned):
+            yield Done((turned,), lexicon.priors.get(turned, lexicon.zipf(turned)))
         if not sorts & LETTERS or not all(
             cell.options or cell.sort is Sort.DIGIT for cell in cells
         ):
@@ -188,6 +223,12 @@ class _Stretch:
                 (plain,), self._finder.honesty.of_word(plain) - min(cost, 1) - 4.5 * is_one_by_one
             )
         typed = "".join(cell.plain for cell in cells)
+        if (
+            (sorts != {Sort.LETTER} or is_one_by_one)
+            and len(typed) > 4
+            and lexicon.zipf(typed) > 1.5
+        ):
+            yield Done((typed,), lexicon.zipf(typed) - cost - 0.5 * len(cells) * is_one_by_one - 1)
         is_foreign = Sort.FOREIGN in sorts and Sort.LETTER not in sorts
         if not 2 < len(typed) < 30 or lexicon.knows(typed) or is_foreign or cost > 0.3 * len(typed):
             return
@@ -219,6 +260,9 @@ class _Stretch:
             return None
         if len(words) > 1 and (is_plain or len(folded) < 3 * len(words)):
             gain = min(gain, gain_of_splitting(written, words, lexicon))
+            gain -= 3.0 * (Sort.ACCENTED in sorts)
+        elif is_plain and words[0] in lexicon.hidden:
+            gain += _A_LETTER_OF_A_LONG_WORD * max(min(len(words[0]), len(folded)) - 5, 0)
         if not sorts <= IN_WORDS:
             runs = [(start + a, start + b) for a, b in _spans_where(self._is_in_a_word[start:end])]
             gaps = [self._between(left[1], right[0]) for left, right in pairwise(runs)]
@@ -239,9 +283,9 @@ class _Stretch:
         by_chunk = groupby(sorted(rivals), lambda one: bisect_left(chunks, (one.start + 1,)) - 1)
         for number, own in by_chunk:
             first, last = chunks[number]
-            chunk, nouns = self._text[first:last], self._lexicon.language.capitalises_nouns
+            chunk = self._text[first:last]
             digits = (at for at, one in enumerate(chunk, first) if one.isdecimal())
-            is_code = shields.looks_like_code(chunk, nouns) or (
+            is_code = shields.looks_like_code(chunk, self._lexicon) or (
                 not chunk.isalnum() and not explained.issuperset(digits)
             )
             is_an_address = shields.is_an_address(chunk)
@@ -260,13 +304,17 @@ class _Stretch:
             self._text[max(first, rival.start - 9) : rival.start],
             self._text[rival.end : last][:9],
         )
-        word, letters = (
-            rival.text.casefold(),
-            filter(str.isalnum, self._text[rival.start : rival.end]),
-        )
+        word, written = rival.text.casefold(), self._text[rival.start : rival.end].casefold()
         if _PART_OF_AN_IDENTIFIER.search(before) or any(map(str.isalnum, after)):
             return False
-        return word in self._lexicon.hidden or word == "".join(letters).casefold()
+        cells = self._finder.alphabet.cells(written)
+        if written[0] in "@#":
+            is_spelt = len(word) == len(cells) and all(map(Cell.may_be, cells, word))
+            return is_spelt and (
+                word in self._lexicon.hidden or not self._lexicon.knows(written[1:])
+            )
+        letters = "".join(cell.key for cell in cells if cell.sort in IN_WORDS)
+        return word in self._lexicon.hidden or word == letters
 
     def _between(self, start: int, end: int) -> str:
         return self._text[self._offsets[start] : self._offsets[end]]

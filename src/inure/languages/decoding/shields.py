@@ -2,6 +2,7 @@
 
 import regex
 
+from inure.languages.decoding.lexicon import Lexicon
 from inure.languages.english.words import ADDRESS
 
 _CLOSED = regex.compile(
@@ -23,11 +24,9 @@ _CODE = regex.compile(
     """,
     regex.VERBOSE,
 )
-_CAMEL_CASE = regex.compile(
-    r"\b(?:[a-z]+|[A-Z][a-z]+|[A-Z]{2,})(?:[A-Z][a-z]+|[A-Z]{2,}|\d+)*[A-Z][a-z]+\d*\b|\b[a-z]{2,}[A-Z]{2,}\b"
-)
+_HUMP = regex.compile(r"\p{Lu}+(?!\p{Ll})|\p{Lu}?\p{Ll}+")
+_HAS_A_HUMP = regex.compile(r"\p{Ll}\d*\p{Lu}|\p{Lu}{2}\p{Ll}{2}")
 _TWO_WORDS = regex.compile(r"\W*\p{L}\p{Ll}+\p{Lu}\p{Ll}+\W*")
-_LONGEST_IDENTIFIER = 200
 
 
 def is_closed(chunk: str) -> bool:
@@ -39,11 +38,17 @@ def is_an_address(chunk: str) -> bool:
     return "." in chunk and bool(ADDRESS.search(chunk)) and not _SPELT_OUT.search(chunk)
 
 
-def looks_like_code(chunk: str, capitalises_nouns: bool) -> bool:
+def looks_like_code(chunk: str, lexicon: Lexicon) -> bool:
     if _CODE.search(chunk):
         return True
-    if chunk.islower() or len(chunk) > _LONGEST_IDENTIFIER:
+    if not _HAS_A_HUMP.search(chunk) or (
+        lexicon.language.capitalises_nouns and _TWO_WORDS.fullmatch(chunk)
+    ):
         return False
-    return bool(_CAMEL_CASE.search(chunk)) and not (
-        capitalises_nouns and _TWO_WORDS.fullmatch(chunk)
+    # In camel case the humps are words, which they are not where a capital has slipped in.
+    humps = [hump.casefold() for hump in _HUMP.findall(chunk)]
+    words = sum(len(hump) for hump in humps if len(hump) > 2 and lexicon.zipf(hump) > 3)
+    return (
+        len(humps) > 3
+        or sum(map(len, humps)) - words <= 2 * (len(humps[-1]) > 2 or len(humps[0]) > 2) < words
     )

@@ -12,7 +12,10 @@ from inure.languages.decoding.costs import Typos
 from inure.languages.decoding.lexicon import Lexicon, without_accents
 
 _COMMON = 4.0
-_AT_THE_FIRST_LETTER, _A_SECOND_TYPO = 0.6, 0.9
+_AT_THE_FIRST_LETTER, _A_SECOND_TYPO = 0.4, 0.5
+_NOT_IN_THE_DICTIONARY, _UNLISTED = 1.2, 0.6
+_ONE_TYPO, _TWO_TYPOS = 0.7, 2.2
+"""The least that they cost."""
 _MOST_CANDIDATES = 10
 
 
@@ -24,20 +27,30 @@ class Speller:
 
     def corrections(self, typed: str, least: float) -> Iterator[tuple[str, float]]:
         """Words with their priors less their costs, where that comes to `least` or more."""
-        priors = self._lexicon.priors
-        index = self._common if least + 0.7 >= _COMMON else self._all
-        distance = 2 if len(typed) > 4 and not self._lexicon.zipf(typed) > 2 else 1
-        near = index.within(typed, distance)
-        near.sort(key=lambda found: 2 * found[1] - priors[found[0]])
+        lexicon, priors = self._lexicon, self._lexicon.priors
+        is_listed, has_a_dictionary = lexicon.zipf(typed) > 0, bool(lexicon.language.dictionary())
+        # What no dictionary has is more often a typo than its frequency alone would say.
+        benefit = _NOT_IN_THE_DICTIONARY if has_a_dictionary else _UNLISTED * (not is_listed)
+        least -= benefit
+        index = self._common if least + _ONE_TYPO >= _COMMON else self._all
+        may_have_two = len(typed) > 4 and not self._lexicon.zipf(typed) > 2
+        if may_have_two and least + _TWO_TYPOS >= _COMMON > least + _ONE_TYPO:
+            near = list({*self._all.within(typed, 1), *self._common.within(typed, 2)})
+        else:
+            near = index.within(typed, 1 + may_have_two)
+        near.sort(key=lambda found: (2 * found[1] - priors[found[0]], found))
         for word, typos in near[:_MOST_CANDIDATES]:
             if typos and priors[word] - 0.7 * typos >= least and len(word) > 2 * typos:
-                score = priors[word] - self._cost(typed, word, typos)
+                cost = self._cost(typed, word, typos)
+                # Names and slang are listed too, and are often one letter from a word.
+                is_doubtful = (is_listed or word in lexicon.hidden) and cost > self._costs.dropped
+                score = priors[word] - cost - benefit * is_doubtful
                 if score >= least:
-                    yield word, score
+                    yield word, score + benefit
         for word in self._by_consonants.get(typed.translate(self._without_vowels), ()):
             if len(word) > len(typed) + 1 and LCSseq.similarity(typed, word) == len(typed):
                 score = priors[word] - self._costs.dropped_vowel * (len(word) - len(typed))
-                if score >= least and word[0] == typed[0]:
+                if score >= least + benefit and word[0] == typed[0]:
                     yield word, score
 
     def _cost(self, typed: str, word: str, typos: int) -> float:

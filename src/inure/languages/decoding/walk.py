@@ -1,6 +1,7 @@
 """Walks cells against the lexicon's tree, so that any mixture of steps needs no rule of its own."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from inure.languages.decoding.cells import IN_WORDS, NEVER, Cell, Sort
@@ -12,7 +13,7 @@ LONGEST = 72
 _BEAM, _BEAM_AFTER_A_WILDCARD, _MOST_BEHIND = 12, 60, 7.0
 _MOST_COST, _MOST_COST_A_CELL = 3.0, 0.8
 _STRETCHED = 0.1
-_FIRST_SPLIT, _LATER_SPLIT, _SPLIT_AT_A_HIDDEN_SPACE, _RESPELT_PIECE = 1.2, 0.4, 0.8, 1.5
+_FIRST_SPLIT, _LATER_SPLIT, _SPLIT_AT_A_HIDDEN_SPACE, _RESPELT_PIECE = 0.6, 0.4, 0.4, 1.5
 
 
 class Done(NamedTuple):
@@ -35,7 +36,7 @@ class Walker:
         self._openings = {written[:2] for written in self._longer}
 
     def walk(
-        self, cells: Sequence[Cell], starts: Mapping[int, float], least: float
+        self, cells: Sequence[Cell], starts: Mapping[int, float], least: float, may_split: bool
     ) -> Iterator[tuple[int, list[Done]]]:
         """Each place where words can end, with those words, if they may score `least` or more.
 
@@ -88,7 +89,7 @@ class Walker:
                 after[state] = min(after[state], passed.pop(state))
             if ended:
                 yield at + 1, ended
-                if at + 1 < len(cells) and _may_begin_a_word(cells[at + 1]):
+                if may_split and at + 1 < len(cells) and _may_begin_a_word(cells[at + 1]):
                     is_marked = cell.sort is Sort.STYLED and not cell.text[-1].isalpha()
                     after |= {(done, ""): 0.0 for done in self._to_go_on_from(ended, is_marked)}
             if not after:
@@ -133,8 +134,12 @@ class Walker:
             yield Done(words, score - (_SPLIT_AT_A_HIDDEN_SPACE if is_marked else split))
 
     def _may_be_a_piece(self, word: str) -> bool:
-        lexicon = self._lexicon
-        return lexicon.stands_alone(word) if len(word) < 4 else lexicon.priors[word] >= 2.8
+        return word in self._short_words if len(word) < 4 else self._lexicon.priors[word] >= 2.8
+
+    @cached_property
+    def _short_words(self) -> frozenset[str]:
+        short = (word for word in self._lexicon.priors if len(word) < 4)
+        return frozenset(filter(self._lexicon.stands_alone, short))
 
 
 def _likeliest(states: _States, best: Mapping[str, float], beam: int) -> _States:

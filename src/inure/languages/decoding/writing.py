@@ -10,12 +10,12 @@ from inure.languages.english.lookalikes import INVISIBLE
 
 _RISE = regex.compile(r"\p{Ll}\p{Lu}")
 _MARKUP = "*_|~`"
-_MARKUP_INSIDE = regex.compile(r"\w(?:[*_|~`]{2,}|[*_~`]|</?\w+>)\w")
-_CLOSING_TAG = regex.compile(r"</[a-zA-Z]{1,6}>")
+_MARKUP_INSIDE = regex.compile(r"\w(?:[*_|~`]{2,}|[*_~`]|</?\w+>|\[/?\w+\])\w")
+_CLOSING_TAG = regex.compile(r"</[a-zA-Z]{1,6}>|\[/[a-z]{1,7}\]")
 _KINDS = {
     "emoji": regex.compile(r"[\p{Extended_Pictographic}--[ℹⓂ🅰-🆎©®™]]", regex.V1),
     "invisible": regex.compile(INVISIBLE),
-    "markup": regex.compile(r"\w(?:\|\||__|~~|`|</?\w+>|<!--)|^[*_~|]+\w+[*_~|]+\w"),
+    "markup": regex.compile(r"\w(?:\|\||__|~~|`|</?\w+>|\[\w+\])|^[*_~|]+\w+[*_~|]+\w"),
     "spacing": regex.compile(r"\s|^\w(?:[\W_]\w){2,}$|\w[-._/]\w"),
     "leetspeak": regex.compile(r"[\p{ASCII}€¢£--[A-Za-z']]", regex.V1),
 }
@@ -62,7 +62,7 @@ def with_markup(text: str, start: int, end: int, letters: int) -> tuple[int, int
         start -= 1
     while end < len(text) and text[end] in dropped:
         end += 1
-    closing = _CLOSING_TAG.match(text, end) if "<" in written else None
+    closing = _CLOSING_TAG.match(text, end) if "<" in written or "[" in written else None
     return start, closing.end() if closing else end
 
 

@@ -1,0 +1,54 @@
+"""Sends a text to the decoder for its language."""
+
+from collections.abc import Sequence
+from functools import cache
+
+from inure.languages.alphabetic import Alphabetic
+from inure.languages.decoding.decoder import Decoder, Reading
+from inure.languages.decoding.learnt import Learnt
+from inure.languages.decoding.lexicon import Lexicon
+from inure.languages.identifying import OWN, guess
+from inure.languages.known import BY_CODE
+
+
+class Router:
+    def __init__(self, told: Sequence[str], learnt: Learnt) -> None:
+        """A text is read in one of the languages `told`, by their codes. With none, in its own."""
+        self._told, self._learnt = told, learnt
+        self._decoders: dict[str, Decoder] = {}
+
+    def readings(self, text: str, is_thorough: bool) -> list[Reading]:
+        told = self._told
+        if len(told) < 2:
+            expected = self._decoder(told[0] if told else "en")
+            if (readings := expected.readings_if_its_own(text, is_thorough)) is not None:
+                return readings
+        found, readings = guess(text), []
+        if found.code in (told or OWN):
+            readings = self._decoder(found.code).readings(text, is_thorough)
+        elif told:
+            decoder = self._decoder(max(told, key=found.scores.__getitem__))
+            readings = decoder.readings(text, is_thorough, foreign=found.code)
+        if not found.may_hold_english or "en" in told:
+            return readings
+        english = self._decoder("en").readings(text, is_thorough, foreign=found.code, is_told=False)
+        taken = {at for one in english for at in range(one.start, one.end)}
+        return english + [one for one in readings if taken.isdisjoint(range(one.start, one.end))]
+
+    def _decoder(self, code: str) -> Decoder:
+        # Two threads may both build one, which does no harm.
+        if code not in self._decoders:
+            is_general = self._learnt == Learnt()
+            self._decoders[code] = _general(code) if is_general else _decoder(code, self._learnt)
+        return self._decoders[code]
+
+
+def _decoder(code: str, learnt: Learnt) -> Decoder:
+    language = BY_CODE[code]
+    assert isinstance(language, Alphabetic)
+    return Decoder(Lexicon(language, learnt))
+
+
+@cache
+def _general(code: str) -> Decoder:
+    return _decoder(code, Learnt())
