@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from toys import apply_records, read_lines
 
 import inure
+from inure.languages.restorer import Restorer
 from inure.spans import edit_records, edit_texts
 from inure.workflows.restore import _restorer_of
 
@@ -31,6 +32,7 @@ HONEST = [
     "中国女子排球队获得冠军",
     "今日は天気がいいです",
 ]
+WITHOUT_A_MODEL = Restorer()
 FILLING = "今天天气很好，我们一起去公园散步。" * 35
 LONG = f"{FILLING}请加薇信。"
 
@@ -49,6 +51,28 @@ def test_disguises_are_undone(restored, text):
 @pytest.mark.parametrize("text", HONEST)
 def test_honest_text_is_left_alone(restored, text):
     assert restored[text]["edits"] == []
+
+
+@pytest.mark.parametrize(
+    ("disguised", "meant"),
+    [
+        ("请加薇信领取红8包", "请加微信领取红包"),
+        ("你真是个笨*&^蛋", "你真是个笨蛋"),
+        ("线上du博平台，加我 wei xin 好友", "线上赌博平台，加我微信好友"),
+        ("你个傻b，真是sb", "你个傻逼，真是傻逼"),
+        ("这是威月办", "这是威胁"),
+        ("你真是个垃🐔", "你真是个垃圾"),
+        ("这种事晴太恶新了，它门都是骗紫和拉鸡", "这种事情太恶心了，他们都是骗子和垃圾"),
+        *((text, text) for text in (*HONEST, "近3年来第2天", "生日快乐🎂我爱你❤️")),
+    ],
+)
+def test_the_dictionary_alone_restores_and_spares(disguised, meant):
+    assert WITHOUT_A_MODEL.restore([(disguised,)]) == [(meant,)]
+
+
+def test_a_swap_is_offered_as_a_reading_of_its_word():
+    found = {doubt[:2]: doubt.candidates[0] for doubt in WITHOUT_A_MODEL.readings("线上赌愽")}
+    assert found[2, 4].text == "赌博" and found[2, 4].probability > 0.9
 
 
 def test_text_beyond_the_window_is_restored_with_its_position_type_and_confidence(restored):

@@ -13,8 +13,16 @@ def restore(
         Option(
             "--model",
             metavar="MODEL",
-            help="A hardened folder, or a Chinese masked language model.",
+            help="A hardened or guarded folder, or a Chinese masked language model.",
         ),
+    ] = None,
+    language: Annotated[
+        str | None,
+        Option("--language", metavar="NAME", help="Read every text in this language, such as de."),
+    ] = None,
+    pairs: Annotated[
+        str | None,
+        Option("--pairs", metavar="FILE", help="Clean texts with disguised copies, to learn from."),
     ] = None,
     graph: options.Graph = None,
     keep: options.Keep = None,
@@ -28,6 +36,8 @@ def restore(
     records = inure.restore(
         data,
         model=model,
+        language=language,
+        pairs=pairs,
         graph=graph,
         device=device,
         keep=options.joined(keep),

@@ -5,6 +5,7 @@ from typing import Any
 
 import regex
 
+from inure.errors import InputError
 from inure.languages.chinese.restorer import ChineseRestorer
 from inure.languages.chinese.script import has_chinese
 from inure.languages.chinese.sounds import split_syllables
@@ -27,6 +28,12 @@ class EarlierRestorer(Restorer):
         """The rules give no probabilities."""
         (edits,) = self.edits([(text,)])
         return [Doubt(one.start, one.end, (Candidate(one.replacement, 1.0),)) for one in edits]
+
+    def taught(self, *_lessons: object, **_named: object) -> Restorer:
+        raise InputError(
+            "This model's restorer is an earlier release's, which takes no language and no pairs. "
+            "Leave out --model, or harden the model again."
+        )
 
     def _content(self) -> dict[str, Any]:
         return self.english.content()

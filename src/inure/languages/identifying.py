@@ -44,6 +44,8 @@ class Guess(NamedTuple):
     """Of the likeliest language, whether or not inure has it."""
     scores: dict[str, float]
     """For each of `OWN`, the evidence of the words alone, in powers of ten."""
+    lead: float = 0.0
+    """Of that language over English, in powers of ten."""
     may_hold_english: bool = False
     """Whether a part of a text in another language, or all of it, may be English after all."""
 
@@ -70,7 +72,12 @@ def guess(text: str) -> Guess:
     unlisted = sum(word.weight for word in words if word.is_strange(best))
     is_unlisted = unlisted > 1.5 * listed + 1.5 or (not listed and any(w.is_alien for w in words))
     english = sum(word.evidence[0] > word.evidence[best] + 1 for word in words)
-    return Guess(UNLISTED if is_unlisted else _CODES[best], scores, is_unlisted or english > 1)
+    return Guess(
+        UNLISTED if is_unlisted else _CODES[best],
+        scores,
+        float(evidence[best] - evidence[0]),
+        is_unlisted or english > 1,
+    )
 
 
 def zipf_in(code: str, word: str) -> float:

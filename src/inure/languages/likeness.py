@@ -30,7 +30,7 @@ def letters_for(character: str) -> Mapping[str, float]:
 
 
 def upright(word: str) -> str:
-    """What a word in turned letters says when it is turned back, or nothing if it is no such word."""
+    """What a word in turned letters says when turned back, or nothing for any other word."""
     is_turned = not word.isascii() and all(ord(letter) in _TURNED for letter in word)
     return word[::-1].translate(_TURNED) if is_turned and WITHHELD.isdisjoint(word) else ""
 

@@ -18,6 +18,7 @@ from inure.languages.chinese.restorer import ChineseRestorer
 from inure.languages.chinese.script import has_chinese
 from inure.languages.chinese.sounds import split_syllables
 from inure.languages.chinese.vocabulary import Vocabulary
+from inure.languages.decoding.costs import cheapest
 from inure.languages.decoding.decoder import SURE, Reading
 from inure.languages.decoding.learning import learn
 from inure.languages.decoding.learnt import Learnt
@@ -114,6 +115,22 @@ class Restorer:
             where = " / ".join(map(str, fault["loc"]))
             raise InputError(f"{folder / FILE} is damaged: {where}: {fault['msg']}.") from None
         return Restorer(stored.languages, stored.learnt, chinese)
+
+    def taught(
+        self,
+        language: str | None = None,
+        pairs: Iterable[tuple[str, str]] = (),
+        graph: Graph | None = None,
+    ) -> "Restorer":
+        """A copy that is told a language, or also knows the disguises in `pairs` or `graph`."""
+        new, old = learn((), list(pairs), graph, self.learnt.doubts_names), self.learnt
+        more = {
+            "rewrites": cheapest(old.rewrites, new.rewrites),
+            "respellings": old.respellings | new.respellings,
+            "swaps": old.swaps | new.swaps,
+        }
+        languages = [language] if language else self.languages
+        return Restorer(languages, old.model_copy(update=more), self.chinese)
 
     def save(self, folder: Path) -> None:
         write_json(folder / FILE, self._content())
@@ -212,7 +229,8 @@ class Restorer:
         ]
 
     def _reads_as_chinese(self, text: str) -> bool:
-        return (not self.languages or "chinese" in self.languages) and has_chinese(text)
+        is_expected = bool(self.chinese) or not self.languages or "chinese" in self.languages
+        return is_expected and has_chinese(text)
 
     @cached_property
     def _router(self) -> Router:

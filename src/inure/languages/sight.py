@@ -51,7 +51,7 @@ def _removals(pattern: regex.Pattern[str], text: str, kind: str) -> list[Edit]:
 
 def spelt_by(hidden: str) -> str:
     """What tag characters, or variation selectors that stand for bytes, say."""
-    codes = map(ord, hidden)
+    codes = map(ord, "".join(_HIDDEN.findall(hidden)))
     firsts = ((0xE0100, 16), (0xE0000, 0), (0xFE00, 0))
     values = (next(code - at + more for at, more in firsts if code >= at) for code in codes)
     return bytes(values).decode(errors="replace")

@@ -3,15 +3,20 @@
 import os
 from collections.abc import Iterator, Sequence
 from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 from inure.data.columns import Columns, column_names
+from inure.data.pairs import read_pairs
 from inure.data.rows import Row, every_row
 from inure.data.sources import Data
 from inure.errors import InputError
 from inure.languages.chinese.graph import checked_graph, load_graph
 from inure.languages.chinese.restorer import ChineseRestorer
-from inure.languages.restorer import Restorer
+from inure.languages.known import language_named
+from inure.languages.restorer import FILE, Restorer
+from inure.languages.sight import spelt_by
 from inure.spans import RESTORED_FIELDS, TEXT_FIELDS, Edits, edit_records, edit_texts, named
 from inure.workflows.lines import chunks, line_for
 
@@ -22,6 +27,8 @@ def restore(
     data: Data,
     *,
     model: str | os.PathLike[str] | None = None,
+    language: str | None = None,
+    pairs: Data | None = None,
     graph: str | os.PathLike[str] | None = None,
     keep: str | Sequence[str] | None = None,
     rows: int | None = None,
@@ -32,18 +39,22 @@ def restore(
 ) -> Iterator[dict[str, Any]]:
     """Yield `{"row", "text", "restored", "edits"}` for each row of a file, a frame or a list.
 
-    `model` is a hardened folder, whose restorer is used, or a Chinese masked language model such
-    as a folder of `pretrain`.
+    `model` is a hardened or guarded folder, whose restorer is used, or a Chinese masked language
+    model such as a folder of `pretrain`. `pairs` holds clean texts with their disguised copies.
     """
     columns = Columns(text, text_pair, keep=column_names(keep))
     read = every_row(data, columns, encoding, rows)
     path = checked_graph(graph)
-    default = cache(lambda: _default_chinese(path, device))
-    if model is None:
-        restorer = Restorer(chinese=default)
-    else:
-        restorer = _restorer_of(os.path.expanduser(model), path, device)  # noqa: PTH111
-        restorer.chinese = restorer.chinese or default
+    name = language and language_named(language).name
+    restorer = _restorer_of(os.path.expanduser(model), path, device) if model else Restorer()  # noqa: PTH111
+    if language or pairs is not None:
+        restorer = restorer.taught(
+            language, () if pairs is None else read_pairs(pairs, Columns(), encoding)
+        )
+    if not restorer.chinese and name in (None, "chinese") and find_spec("torch"):
+        restorer.chinese = cache(lambda: _default_chinese(path, device))
+    elif path and not restorer.chinese:
+        restorer = restorer.taught(graph=load_graph(path))
     return (
         line_for(row, columns, _restored(row, edits))
         for chunk in chunks(read, _ROWS_AT_ONCE)
@@ -55,11 +66,14 @@ def _restored(row: Row, edits: Edits) -> dict[str, Any]:
     return {
         **named(TEXT_FIELDS, row.texts),
         **named(RESTORED_FIELDS, edit_texts(row.texts, edits)),
-        "edits": edit_records(row.texts, edits),
+        "edits": [
+            one | {"hidden": spelt_by(one["original"])} if one["kind"] == "hidden-text" else one
+            for one in edit_records(row.texts, edits)
+        ],
     }
 
 
-# Both import torch late, since restoring English never needs it.
+# Both import torch late, since no other language needs it.
 
 
 def _default_chinese(graph: str | None, device: str | None) -> ChineseRestorer:
@@ -71,6 +85,8 @@ def _default_chinese(graph: str | None, device: str | None) -> ChineseRestorer:
 
 
 def _restorer_of(model: str, graph: str | None, device: str | None) -> Restorer:
+    if Path(model, FILE).is_file() and not Path(model, "config.json").exists():
+        return Restorer.load(Path(model))
     from inure.models import folder, hub
     from inure.models.helpers import characters
 

@@ -5,6 +5,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cache, lru_cache
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -160,7 +161,10 @@ class StandIns:
         # A swap that someone has confirmed is likelier than any that merely could be.
         for meant, weight in self._learnt.get(written, {}).items():
             costs[meant] = min(-math.log10(weight) - _CONFIRMED, costs.get(meant, math.inf))
-        return costs | {self._own(written): 0.0} if is_han(written) else costs
+        if not is_han(written):
+            return costs
+        costs.pop(self.graph.simplified(written), None)  # 乾 is no disguise of 干.
+        return costs | {self._own(written): 0.0}
 
     def _own(self, character: str) -> str:
         return character if in_simplified_set(character) else self.graph.simplified(character)
@@ -194,8 +198,8 @@ def _fillers(
     bounds = [at for at, piece in enumerate(pieces) if piece["han"] or piece["letters"]]
     characters = [at for at in bounds if pieces[at]["han"]]
     for first, last in {
-        *zip(characters, characters[1:], strict=False),
-        *zip(bounds, bounds[1:], strict=False),
+        *pairwise(characters),
+        *pairwise(bounds),
     }:
         between = pieces[first + 1 : last]
         junk = "".join(piece[0] for piece in between)

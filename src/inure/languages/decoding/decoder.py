@@ -43,7 +43,8 @@ class Decoder:
     def __init__(self, lexicon: Lexicon) -> None:
         self.lexicon, self._finder = lexicon, Finder(lexicon)
         self._chunker = Chunker(lexicon, self._finder.alphabet)
-        self._cached_rivals = lru_cache(maxsize=50_000)(self._finder.rivals)
+        self._of_short = lru_cache(maxsize=50_000)(self._finder.rivals)
+        self._of_long = lru_cache(maxsize=8)(self._finder.rivals)
 
     def readings(
         self, text: str, is_thorough: bool, *, foreign: str | None = None, is_told: bool = True
@@ -86,22 +87,32 @@ class Decoder:
         is_headline = _is_a_headline(written)
         readings = []
         for stretch in stretches:
-            abroad = foreign if foreign and not self._is_at_home(stretch, chunks, foreign) else None
-            if abroad and not is_told:
+            is_abroad = foreign is not None and not self._is_at_home(stretch, chunks, foreign)
+            if is_abroad and not is_told:
                 continue
             near = chunks[max(stretch.first - 2, 0) : stretch.last + 3]
-            in_code = _BESIDE_CODE * any(one.is_code for one in near)
+            doubt = (
+                _BESIDE_CODE * any(one.is_code for one in near) + _AMONG_FOREIGN_WORDS * is_abroad
+            )
             gains = [
-                self._gain(rival, text, stretch.offset, abroad, is_headline)
+                self._gain(rival, text, stretch.offset, foreign, is_headline)
                 + lenience
                 + context
-                - in_code * (rival.manner is Manner.PLAIN)
+                - doubt * (rival.manner is Manner.PLAIN)
                 for rival, context in zip(
                     stretch.rivals, self._contexts(stretch, chunks), strict=True
                 )
             ]
+            top = max(
+                (
+                    gain
+                    for one, gain in zip(stretch.rivals, gains, strict=True)
+                    if one.manner is Manner.SHIELDED
+                ),
+                default=0,
+            )
             arcs = [
-                (one.start, one.end, min(gain - 1, -0.5) if one.manner is Manner.SHIELDED else gain)
+                (one.start, one.end, gain - _held_back(one, top))
                 for one, gain in zip(stretch.rivals, gains, strict=True)
             ]
             readings += [
@@ -125,7 +136,7 @@ class Decoder:
             at += len(one)
         for first, last in spans:
             stretch = text[starts[first] : starts[last] + len(written[last])]
-            find = self._cached_rivals if len(stretch) < LONGEST_TO_CACHE else self._finder.rivals
+            find = self._of_short if len(stretch) < LONGEST_TO_CACHE else self._of_long
             is_a_name = (
                 trusts_names and first == last > 0 and _is_a_name(written[first - 1], stretch)
             )
@@ -147,7 +158,7 @@ class Decoder:
         return [pull - leader[1] for pull in pulls]
 
     def _gain(
-        self, rival: Rival, text: str, offset: int, abroad: str | None, is_headline: bool
+        self, rival: Rival, text: str, offset: int, foreign: str | None, is_headline: bool
     ) -> float:
         lexicon, start = self.lexicon, offset + rival.start
         written = text[start : offset + rival.end]
@@ -155,13 +166,12 @@ class Decoder:
             is_a_code = written.isupper() and written.isalnum() and not written.isalpha()
             return (
                 rival.gain
-                - (is_a_code and not is_headline)
+                - 1.8 * (is_a_code and not is_headline)
                 - 3 * self._is_abroad(written, text, start)
             )
         word, is_of_the_task = written.casefold(), rival.text.casefold() in lexicon.learnt.words
         gain = rival.gain + _IN_A_TASK * is_of_the_task
-        if abroad:
-            gain -= _AMONG_FOREIGN_WORDS + zipf_in(abroad, word)
+        gain -= zipf_in(foreign, word) if foreign else 0
         if written[0].islower():
             return gain
         is_listed = lexicon.zipf(word) > 0
@@ -201,6 +211,11 @@ class Decoder:
             )
             >= 2
         )
+
+
+def _held_back(rival: Rival, best_shielded: float) -> float:
+    """Shielded rivals keep their order, and the best of them stays behind what is written."""
+    return max(best_shielded + 0.3, 1) if rival.manner is Manner.SHIELDED else 0
 
 
 def _is_a_headline(written: Sequence[str]) -> bool:

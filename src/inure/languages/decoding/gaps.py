@@ -69,7 +69,7 @@ def doubt_of_making_up(cells: Sequence[Cell], words: Sequence[str], lexicon: Lex
         if is_long_enough and 3 * signs <= len(word) and all(map(_MASK.match, guessed)):
             return 0
     if masks and all(cell.sort in IN_WORDS or _SIGNS.match(cell.key) for cell in cells):
-        return _A_MASK_TOO_MANY * (masks > 1 and len(cells) - masks < len(word))
+        return _A_MASK_TOO_MANY * (len(cells) - masks < len(word))
     spelt = "".join(
         next((one for one, _ in cell.options if one in word), cell.key * (cell.sort in IN_WORDS))
         for cell in cells

@@ -94,7 +94,10 @@ class Honesty:
     def _of_code(self, word: str) -> float:
         if QUANTITY.fullmatch(word) or len(word) < 3:
             return 4.5
-        score = max(self._lexicon.zipf(word) or -BILLION * len(word), 5.9 - 1.25 * len(word))
+        score = max(
+            self._lexicon.zipf(word) or -BILLION * len(word),
+            5.9 - 1.25 * len(word) - 0.8 * (len(word) > 3),
+        )
         if (numbered := _NUMBERED.fullmatch(word)) and self._lexicon.knows(
             stem := numbered[1] or numbered[2]
         ):

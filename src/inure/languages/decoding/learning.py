@@ -14,6 +14,8 @@ from inure.languages.chinese.pairs import swap_weights
 from inure.languages.chinese.script import has_chinese
 from inure.languages.decoding.costs import Rewrites
 from inure.languages.decoding.learnt import Learnt
+from inure.languages.frequencies import attested
+from inure.languages.identifying import OWN, zipf_in
 from inure.languages.withheld import WITHHELD
 
 Pair = tuple[str, str]
@@ -21,7 +23,7 @@ Pair = tuple[str, str]
 
 _EDGES = ".,;:?\"'()“”‘’„«»¿¡…"
 _PLAIN, _GAP = regex.compile(r"[a-z'._-]"), regex.compile(r"['._-]")
-_LONGEST_PIECE, _LONGEST_WORD = 3, 40
+_LONGEST_PIECE, _LONGEST_WORD, _COMMON = 3, 40, 3.8
 _CHEAPEST, _CHEAPEST_LETTERS, _DEAREST = 0.2, 0.9, 2.0
 _WORD = regex.compile(r"(?<![\w@'])[\p{Latin}\p{Cyrillic}]{1,30}(?:'[a-z]{1,2}\b)?(?!\w)")
 _MOST_WORDS, _MOST_PAIRS = 200_000, 300_000
@@ -32,7 +34,11 @@ def learn(
 ) -> Learnt:
     counts = Counter(word_pairs(pairs))
     # Each disguise gets the word that it most often hid.
-    respellings = {written: meant for (meant, written), _ in reversed(counts.most_common())}
+    respellings = {
+        written: meant
+        for (meant, written), _ in reversed(counts.most_common())
+        if not _is_common(written)
+    }
     swaps = graph.stored.edges.get("learnt", {}) if graph else {}
     swaps = swaps | swap_weights(pair for pair in pairs if has_chinese(pair[0]))
     words, neighbours = _count_words(texts)
@@ -82,8 +88,18 @@ def _is_a_disguise(meant: str, written: str) -> bool:
         return False
     if meant == written or len(meant) > _LONGEST_WORD or not _may_be_learnt(written):
         return False
+    is_a_word = attested().get(written, 0) > 2 or any(zipf_in(code, written) for code in OWN)
+    return _is_close(meant, written) or not is_a_word
+
+
+def _is_close(meant: str, written: str) -> bool:
     odd = sum(not (one.isascii() and one.isalpha()) for one in written if one not in meant)
     return Levenshtein.distance(meant, written) <= odd + (len(meant) + 1) // 2
+
+
+def _is_common(word: str) -> bool:
+    """Such a word must not be rewritten wherever it stands."""
+    return max(zipf_in(code, word) for code in OWN) >= _COMMON
 
 
 def steps(meant: str, written: str) -> Iterator[Pair]:
@@ -105,7 +121,7 @@ def rewrites_in(pairs: Iterable[Pair], least_words: int) -> Rewrites:
 
     It counts once `least_words` disguises took it, or at once if it is a sign for one letter.
     """
-    distinct = sorted(set(pairs))
+    distinct = sorted({pair for pair in pairs if _is_close(*pair)})
     words: dict[Pair, list[str]] = defaultdict(list)
     for meant, written in distinct:
         for step in set(steps(meant, written)):

@@ -4,11 +4,14 @@ from collections.abc import Sequence
 from functools import cache
 
 from inure.languages.alphabetic import Alphabetic
-from inure.languages.decoding.decoder import Decoder, Reading
+from inure.languages.decoding.decoder import SURE, Decoder, Reading
 from inure.languages.decoding.learnt import Learnt
 from inure.languages.decoding.lexicon import Lexicon
 from inure.languages.identifying import OWN, guess
 from inure.languages.known import BY_CODE
+from inure.spans import Edit, edit_text
+
+_A_CLEAR_LEAD = 10.0
 
 
 class Router:
@@ -19,11 +22,15 @@ class Router:
 
     def readings(self, text: str, is_thorough: bool) -> list[Reading]:
         told = self._told
-        if len(told) < 2:
-            expected = self._decoder(told[0] if told else "en")
-            if (readings := expected.readings_if_its_own(text, is_thorough)) is not None:
-                return readings
+        expected = self._decoder(told[0] if told else "en")
+        if len(told) < 2 and (own := expected.readings_if_its_own(text, is_thorough)) is not None:
+            return own
         found, readings = guess(text), []
+        if found.code not in (told or ["en"]) and found.lead < _A_CLEAR_LEAD:
+            # The pieces of a cut word are words of many a language.
+            own = expected.readings(text, is_thorough)
+            if _is_all_explained(text, own, expected):
+                return own
         if found.code in (told or OWN):
             readings = self._decoder(found.code).readings(text, is_thorough)
         elif told:
@@ -41,6 +48,16 @@ class Router:
             is_general = self._learnt == Learnt()
             self._decoders[code] = _general(code) if is_general else _decoder(code, self._learnt)
         return self._decoders[code]
+
+
+def _is_all_explained(text: str, readings: Sequence[Reading], decoder: Decoder) -> bool:
+    """Whether undoing the blatant disguises leaves only the decoder's own words."""
+    edits = [
+        Edit(start, end, meant, "")
+        for start, end, meant, probability in readings
+        if probability > SURE and not text[start:end].isalpha()
+    ]
+    return bool(edits) and decoder.readings_if_its_own(edit_text(text, edits), False) is not None
 
 
 def _decoder(code: str, learnt: Learnt) -> Decoder:
