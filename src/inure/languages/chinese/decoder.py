@@ -7,7 +7,6 @@ account count for more. So a run of swaps is undone, and a lone rare name is not
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from itertools import accumulate
 from typing import NamedTuple
 
 import regex
@@ -228,7 +227,10 @@ def _unless_a_name(arc: _Arc, text: str) -> _Arc:
 
 
 def _filled(totals: list[float]) -> list[float]:
-    return list(accumulate(totals, lambda last, one: last if one == -math.inf else one))
+    filled = totals[:1]
+    for total in totals[1:]:
+        filled.append(filled[-1] if total == -math.inf else total)
+    return filled
 
 
 def _totals(arcs: list[_Arc], account: int, length: int) -> tuple[list[float], list[float]]:
