@@ -11,6 +11,7 @@ from inure.cli import (
     audit,
     catalogue,
     demo,
+    export,
     generator,
     graph,
     guard,
@@ -22,12 +23,14 @@ from inure.cli import (
     rescore,
     restore,
     scan,
+    serve,
     study,
 )
 from inure.cli.pipes import outlasting_its_reader
 from inure.cli.sheets import add_sheet_option
 from inure.environment import working_directory_on_path
 from inure.errors import InputError
+from inure.packages import naming_the_install
 from inure.processes import rank
 
 app = typer.Typer(
@@ -42,6 +45,8 @@ app.command()(audit.audit)
 app.command()(guard.guard)
 app.command()(harden.harden)
 app.command()(scan.scan)
+app.command()(export.export)
+app.command()(serve.serve)
 app.command()(report.report)
 app.command()(rescore.rescore)
 app.command()(predict.predict)
@@ -77,7 +82,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # For terminals that are not UTF-8.
     try:
-        with working_directory_on_path():  # For what a user's module or pickle imports late.
+        # The path is for what a user's module or pickle imports late.
+        with working_directory_on_path(), naming_the_install():
             app(prog_name="inure")
     except (InputError, OSError) as error:
         from inure.display import visible

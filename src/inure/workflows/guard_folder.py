@@ -66,7 +66,7 @@ def described(source: "ModelSource", victim: Victim, prompt: str | None, width: 
     return ModelRecord(
         name=source.name,
         place=place,
-        fingerprint=_identity(victim) if source.is_network else None,
+        fingerprint=identity(victim) if source.is_network else None,
         form=form,
         prompt=prompt,
         width=width,
@@ -113,7 +113,7 @@ def _check_is_the_same(victim: Victim, record: GuardRecord, is_network: bool, fo
         cause = f"its labels are {quoted(victim.classes)}, not {quoted(record.classes)}"
     elif victim.decision.follows_model != record.decision.follows_model:
         cause = "it is of another kind"
-    elif is_network and stored.fingerprint not in (None, _identity(victim)):
+    elif is_network and stored.fingerprint not in (None, identity(victim)):
         cause = "its fingerprint differs"
     elif not (is_network and stored.fingerprint):
         found = _evidence(victim, record, list(stored.probes))
@@ -128,7 +128,7 @@ def _check_is_the_same(victim: Victim, record: GuardRecord, is_network: bool, fo
         )
 
 
-def _identity(victim: Victim) -> str:
+def identity(victim: Victim) -> str:
     return fingerprint(victim.fingerprint(), victim.defences())
 
 

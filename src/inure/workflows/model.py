@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -14,10 +15,13 @@ from inure.data.columns import column_names
 from inure.data.dialogues import Exchange, from_history
 from inure.data.labels import LabelMatch
 from inure.errors import InputError, describe
+from inure.packages import naming_the_install
 from inure.runtime.answer_form import Expected
 from inure.runtime.defended import with_decision
 from inure.runtime.http.options import Headers, only_http_options
+from inure.runtime.onnx.folder import is_exported
 from inure.runtime.stages import as_read
+from inure.runtime.threads import ProcessLock, torch_alone
 from inure.runtime.verdicts import Verdict, verdicts
 from inure.runtime.victim import Victim
 from inure.spans import Texts
@@ -43,8 +47,10 @@ class Model:
         self._evade, self._thresholds = evade, ThresholdChoice(threshold)
         self._victim: Victim | None = None
         self._writer: Any = None
-        if source.is_network:
-            from inure.models import loading
+        self._lock = ProcessLock()
+        if source.is_network and not is_exported(source.model):
+            with naming_the_install():
+                from inure.models import loading
 
             parts = source.model, source.tokenizer, source.device
             if loading.writes_text(source.model):
@@ -95,24 +101,34 @@ class Model:
             raise InputError("Pass either single texts or pairs of two texts, and do not mix them.")
         victim = self._classifier(inputs)
         try:
-            return verdicts(victim, inputs)
+            with self._turn(victim):
+                return verdicts(victim, inputs)
         except InputError:
             raise
         except Exception as error:  # A user's function may raise anything.
             raise InputError(f"{victim.name} failed with {describe(error)}.") from error
 
     def _replies(self, exchanges: Sequence[Exchange]) -> list[dict[str, Any]]:
-        inputs = as_read(self._writer.stages, [(one.turn, *one.context) for one in exchanges])
-        replies = self._writer.replies(self._writer.encode(inputs))
+        with torch_alone():
+            inputs = as_read(self._writer.stages, [(one.turn, *one.context) for one in exchanges])
+            replies = self._writer.replies(self._writer.encode(inputs))
         pairs = zip(exchanges, replies, strict=True)
         return [{"text": one.turn, "reply": reply} for one, reply in pairs]
 
     def _classifier(self, first: Sequence[Texts] = ()) -> Victim:
-        if self._victim is None:
-            width, source = len(first[0]) if first else 1, self._source
-            samples = [*first[:_SAMPLES], *((text,) * width for text in _PLAIN_TEXTS)]
-            self._victim = self._decided(source.classifier(samples, self._expected))
+        if self._victim is not None:
+            return self._victim
+        width, source = len(first[0]) if first else 1, self._source
+        samples = [*first[:_SAMPLES], *((text,) * width for text in _PLAIN_TEXTS)]
+        with self._lock:
+            self._victim = self._victim or self._decided(source.classifier(samples, self._expected))
         return self._victim
+
+    def _turn(self, victim: Victim) -> AbstractContextManager[None]:
+        """Threads call a model one at a time, unless it is a service."""
+        if victim.has_gradients:
+            return torch_alone()
+        return nullcontext() if victim.is_remote else self._lock
 
     def _decided(self, victim: Victim) -> Victim:
         if not self._thresholds:

@@ -9,6 +9,7 @@ from typing import Any
 from inure.errors import InputError
 from inure.models.replies.prompts import ReplySettings
 from inure.models.replies.victim import ReplyFunction, ReplyVictim
+from inure.packages import naming_the_install
 from inure.registry import FUNCTION_PATH, import_function
 from inure.runtime.answer_form import AnswerForm, Expected
 from inure.runtime.estimator import FILE_SUFFIXES, EstimatorVictim, is_estimator, read_estimator
@@ -16,6 +17,7 @@ from inure.runtime.function import FunctionVictim, sample_form
 from inure.runtime.guard.record import GuardRecord
 from inure.runtime.http.options import HttpOptions, is_url
 from inure.runtime.kinds import is_name, is_network
+from inure.runtime.onnx.folder import is_exported, load_exported
 from inure.runtime.victim import Victim
 from inure.spans import Texts
 from inure.workflows.guard_folder import guard_folder, open_guard, place_of
@@ -37,8 +39,11 @@ class ModelSource:
 
     def classifier(self, samples: Sequence[Texts], expected: Expected) -> Victim:
         """`samples` and `expected` serve to find out what a bare function's answers mean."""
+        if is_exported(self.model):
+            return load_exported(self.model, self.device)
         if self.is_network:
-            from inure.models.loading import as_victim, load_classifier
+            with naming_the_install():
+                from inure.models.loading import as_victim, load_classifier
 
             parts = self.model, self.tokenizer, self.device
             return as_victim(load_classifier(*parts, expected.multi_label))

@@ -53,7 +53,8 @@ def weighted_order(
 ) -> list[Word]:
     """Gains are shares of the clean margin, so that the scale of the logits changes nothing."""
     scale = clean or 1
-    weights = softmax([1 - margin / scale for margin in without.values()]) if without else []
+    gains = [1 - margin / scale for margin in without.values()]
+    weights = softmax(gains).tolist() if gains else []
     harm = {
         word: weight * (1 - swapped.get(word, clean) / scale)
         for word, weight in zip(without, weights, strict=True)

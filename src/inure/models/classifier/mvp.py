@@ -60,7 +60,7 @@ class MvpClassifier(Classifier):
         gaps = inputs["gaps"]
         given = {key: value for key, value in inputs.items() if key not in ("editable", "gaps")}
         words = logits_at(
-            self.model, given, (torch.arange(len(gaps), device=gaps.device), gaps)
+            self.model, given, (torch.arange(gaps.shape[0], device=gaps.device), gaps)
         ).float()
         by_class = torch.stack([words[:, own].amax(dim=1) for own in self._words], dim=1)
         return by_class.view(-1, len(self._prompts), len(self._words)).mean(dim=1)

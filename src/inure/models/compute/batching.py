@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
-import numpy as np
 import torch
+
+from inure.runtime.batching import by_length, padded_ids
 
 _TOKENS_A_BATCH_ON_CPU, _TOKENS_A_BATCH_ON_GPU = 2048, 32768
 _PADDING_SHARE_OF_BUDGET = 0.025
@@ -21,29 +22,15 @@ def batches_by_length(
     budget = _TOKENS_A_BATCH_ON_CPU if device.type == "cpu" else _TOKENS_A_BATCH_ON_GPU
     share = _PADDING_SHARE_IN_DECODING if decodes else _PADDING_SHARE_OF_BUDGET
     budget *= 2 if decodes else 1
-    batch: list[int] = []
-    real_tokens = 0
-    for at in sorted(range(len(lengths)), key=lengths.__getitem__):
-        padding = lengths[at] * len(batch) - real_tokens
-        is_full = lengths[at] * (len(batch) + 1) > budget
-        if batch and (is_full or padding > (share * budget if pads else 0)):
-            yield batch
-            batch, real_tokens = [], 0
-        batch.append(at)
-        real_tokens += lengths[at]
-    if batch:
-        yield batch
+    return by_length(lengths, budget, share * budget if pads else 0)
 
 
 def padded(
     rows: Sequence[Sequence[int]], filler: int, device: torch.device, on_left: bool = False
 ) -> tuple[torch.Tensor, torch.Tensor]:
     """The rows as one tensor, and the mask of what is not padding."""
-    lengths = np.array([len(row) for row in rows])
-    real = (np.arange(lengths.max()) < lengths[:, None])[:, :: -1 if on_left else 1]
-    values = np.full(real.shape, filler, dtype=np.int64)
-    values[real] = [value for row in rows for value in row]
-    return torch.from_numpy(values).to(device), torch.from_numpy(real.astype(np.int64)).to(device)
+    values, real = padded_ids(rows, filler, on_left)
+    return torch.from_numpy(values).to(device), torch.from_numpy(real).to(device)
 
 
 def is_out_of_memory(error: BaseException) -> bool:

@@ -9,6 +9,7 @@ from inure.runtime.answers import OddAnswer, as_answers
 from inure.runtime.function import FunctionVictim, as_arguments
 from inure.runtime.http.service import Service
 from inure.runtime.http.shapes import Moderation
+from inure.runtime.threads import ProcessLock
 from inure.spans import Texts
 
 _VERDICTS = ("benign", "flagged")
@@ -19,8 +20,13 @@ class HttpVictim(FunctionVictim):
 
     def __init__(self, service: Service, form: AnswerForm) -> None:
         service.announce()
+        self._lock = ProcessLock()
         verdicts = None if form.decision.multi_label else form.classes
         super().__init__(service.name, lambda texts: _read(service(texts), verdicts), form)
+
+    def _admit(self, label: str) -> None:
+        with self._lock:  # Several threads may call a service at once.
+            super()._admit(label)
 
 
 def http_victim(service: Service, samples: Sequence[Texts], expected: Expected) -> HttpVictim:

@@ -1,0 +1,51 @@
+from typing import Annotated
+
+from typer import Option
+
+import inure
+from inure.cli import options
+
+
+def serve(
+    model: options.AnyModel,
+    guarded: options.Guarded = None,
+    host: Annotated[
+        str, Option(metavar="ADDRESS", help="0.0.0.0 opens it to other machines.")
+    ] = "127.0.0.1",
+    port: Annotated[int, Option(metavar="N", help="0 takes any free one.")] = 8000,
+    hide_scores: Annotated[
+        bool, Option("--hide-scores", help="Give callers labels alone.")
+    ] = False,
+    evade: Annotated[
+        str | None, Option(metavar="LABEL", help="The label to flag, and that of --threshold.")
+    ] = None,
+    threshold: options.Threshold = None,
+    labels: Annotated[
+        str | None, Option(metavar="A,B", help="Names for a multi-label model's outputs.")
+    ] = None,
+    api: options.Api = None,
+    header: options.Headers = None,
+    settings: Annotated[
+        list[str] | None,
+        Option("--set", metavar="KEY=VALUE", help="A limit, such as max_texts=64. Repeatable."),
+    ] = None,
+    device: options.Device = None,
+) -> None:
+    """Serve a model with its whole defence over HTTP.
+
+    If INURE_TOKEN is set, callers must send it as a bearer token. /docs describes the routes.
+    """
+    inure.serve(
+        model,
+        model=guarded,
+        host=host,
+        port=port,
+        hide_scores=hide_scores,
+        evade=evade,
+        threshold=options.thresholds(threshold),
+        labels=labels,
+        api=api,
+        headers=header,
+        settings=options.assignments("--set", settings),
+        device=device,
+    )

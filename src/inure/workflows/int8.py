@@ -1,0 +1,170 @@
+"""A model in int8 is another model, so its thresholds are set again and it is audited again."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from inure.attacks.scorer import Scorer
+from inure.auditing.plan import AttackChoice
+from inure.auditing.thresholds import ThresholdChoice, is_benign
+from inure.data.columns import Columns
+from inure.data.labels import LabelMap
+from inure.data.sources import Data
+from inure.errors import InputError
+from inure.guarding.calibration import shift_for
+from inure.progress import note
+from inure.registry import Component
+from inure.reporting.page import write_page
+from inure.results.lines import LabelLine
+from inure.results.run import REPORT, SUMMARY, read_run
+from inure.results.statistics import wilson_interval
+from inure.runtime.answer_form import Expected
+from inure.runtime.guard.record import Calibration, GuardRecord
+from inure.runtime.kinds import is_name
+from inure.runtime.onnx.folder import ExportRecord
+from inure.runtime.victim import Victim
+from inure.seeds import rng_for
+from inure.settings import configure
+from inure.spans import TEXT_FIELDS, Texts
+from inure.workflows.audit import Audit, compare, run_audit
+from inure.workflows.rows import read_for_training
+from inure.workflows.task import TaskChoice
+from inure.workflows.victims import source_of
+
+INNER = "model"
+"""Where an exported guard keeps its model."""
+_MOST_BENIGN_ROWS, _LEAST_BENIGN_ROWS = 2000, 8
+
+
+def opened(folder: Path, name: str) -> Victim:
+    victim = source_of(folder).classifier((), Expected())
+    victim.name = name
+    return victim
+
+
+@dataclass(frozen=True)
+class Int8Options:
+    """Those of `export` that only `quantize` needs."""
+
+    data: Data | None
+    eval: Data | None
+    columns: Columns
+    encoding: str
+    limits: tuple[int | None, int | None]
+    label_map: LabelMap | None
+    evade: object
+    attacks: Component | Sequence[Component] | None
+    suite: str | None
+    max_queries: int | None
+    settings: Mapping[str, object] | None
+    seed: int
+
+    def or_audited_rows(self, source: Any) -> "Int8Options":
+        """Without data, the rows of the folder's own audit: half to calibrate, half to audit."""
+        run = Path(source).expanduser() / "audit" / "after" if is_name(source) else None
+        if self.data is not None or not run or not (run / SUMMARY).is_file():
+            return self
+        earlier = read_run(run)
+        lines = {one.row: one for one in earlier.results if isinstance(one, LabelLine)}.values()
+        if not lines or any(one.marks for one in lines):
+            return self
+        note(f"Using the rows of {run}. --data names others.")
+        rows = [one.model_dump(include={*TEXT_FIELDS, "label"}) for one in lines]
+        half = len({" ".join(row["text"].casefold().split()) for row in rows}) // 2
+        setup = earlier.summary.setup
+        return replace(
+            self,
+            data=rows,
+            limits=(None, self.limits[1] or (half if self.eval is None else None)),
+            label_map=self.label_map or setup["labels"],
+            evade=(setup.get("goal") or {}).get("evade") if self.evade is None else self.evade,
+        )
+
+
+class Int8Check:
+    """It reads and checks its rows and options when it is made, before any long work."""
+
+    def __init__(self, options: Int8Options, data: Data, original: Victim) -> None:
+        evade, decision, seed = options.evade, original.decision, options.seed
+        if evade is None and decision.thresholds and not decision.multi_label:
+            evade = original.classes[next(iter(decision.thresholds))]
+        others, held, _ = read_for_training(
+            *(data, options.eval, options.columns, options.encoding, options.limits),
+            *(options.label_map, seed, ThresholdChoice()),
+        )
+        task = TaskChoice(held, options.label_map, None, evade, None, spare=others.rows)
+        self._task, self._options = task.for_model(original, seed), options
+        self._choice = AttackChoice(options.attacks, options.suite, held, evade is not None)
+        self._settings = configure(self._choice.settings_classes(), options.settings)
+        labels, _ = self._task.labels_and_aim(original)
+        rows = rng_for(seed, "int8").sample(self._task.spare, len(self._task.spare))
+        self._benign = {
+            at: [row.texts for row in rows if is_benign(row, labels, at)][:_MOST_BENIGN_ROWS]
+            for at in decision.thresholds
+        }
+        for at, benign in self._benign.items():
+            if len(benign) < _LEAST_BENIGN_ROWS:
+                raise InputError(
+                    f"--quantize sets the threshold of {original.classes[at]} on benign rows, and "
+                    f"has {len(benign)} besides those that it audits. Name more with --data."
+                )
+
+    def calibrate(self, exact: Victim, folder: Path) -> None:
+        """So that it flags as many benign rows as the exact model does."""
+        scorers, decision = (Scorer(exact), Scorer(opened(folder, exact.name))), exact.decision
+        gaps, flagged = {}, {}
+        for at, benign in self._benign.items():
+            before, after = (_evidence(scorer, benign, at) for scorer in scorers)
+            bar = decision.scale.evidence_of(decision.thresholds[at])
+            gaps[at] = shift_for(before, after, int((before >= bar).sum()))
+            flagged[at] = int((after - gaps[at] >= bar).sum())
+            note(
+                f"Of {len(benign):,} benign rows, int8 flags {flagged[at]} as {exact.classes[at]} "
+                f"and float32 {(before >= bar).sum()}."
+            )
+        if exact.is_guarded:
+            self._shift_guard(folder, gaps, flagged)
+            return
+        scale, record = decision.scale, ExportRecord.read(folder)
+        moved = {
+            at: scale.score_of(scale.evidence_of(decision.thresholds[at]) + gap)
+            for at, gap in gaps.items()
+        }
+        record.model_copy(update={"decision": decision.with_thresholds(moved)}).write(folder)
+
+    def audits(self, exact: Victim, small: Victim, folder: Path) -> dict[str, Audit]:
+        options, audits = self._options, {}
+        for name, victim in (("before", exact), ("after", small)):
+            plan = self._choice.plan(
+                self._settings, victim, None, options.seed, options.max_queries
+            )
+            task = self._task.audit_task(Scorer(victim), plan, self._settings)
+            audits[name] = run_audit(task, folder / "audit" / name, False, name)
+        write_page(compare(audits), folder / REPORT)
+        return audits
+
+    def _shift_guard(self, folder: Path, gaps: dict[int, float], flagged: dict[int, int]) -> None:
+        record = GuardRecord.read(folder)
+        shifts = {at: shift + gaps[at] for at, shift in record.shifts.items()}
+        calibration = {
+            label: Calibration(
+                rows=(rows := len(self._benign[at])),
+                false_positive_rate=flagged[at] / rows,
+                interval=wilson_interval(flagged[at], rows),
+            )
+            for at, label in zip(record.shifts, record.calibration, strict=True)
+        }
+        record.model_copy(update={"shifts": shifts, "calibration": calibration}).write(folder)
+
+
+def _evidence(scorer: Scorer, inputs: Sequence[Texts], at: int) -> NDArray[np.float64]:
+    victim, evidence = scorer.victim, []
+    for score in scorer.scores(victim.encode(inputs)):
+        if isinstance(score, str):
+            raise InputError(f"{victim.name} failed on a row, with {score}.")
+        evidence.append(victim.decision.evidence(score, at))
+    return np.array(evidence)
