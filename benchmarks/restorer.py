@@ -1,31 +1,156 @@
-"""How often the restorer brings a disguised word back, and how often it changes clean text."""
+"""How often a disguised word comes back, how often honest text is changed, and at what speed.
+
+Beside the decoder run the rules of formats 1 and 2, SymSpell's spelling correction and, if
+`decancer-py` is installed, decancer. The manual reports `--part dev`.
+"""
 
 import argparse
+import time
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from importlib.util import find_spec
+from itertools import islice
 from pathlib import Path
+from random import Random
+
+import regex
+import restorer_rows as rows
+from symspellpy import SymSpell, Verbosity
 
 import inure
+from inure.languages.english.rules.restorer import EnglishRestorer
+from inure.languages.frequencies import attested
+from inure.languages.restorer import Restorer
+from inure.results.statistics import wilson_interval
+from inure.spans import edit_text
 
-EDITS = ("typo", "double-typo", "homoglyph", "invisible", "leetspeak", "spacing", "real-word")
+Tool = Callable[[str, str], str]
+"""Takes a text and its language's code. Only SymSpell looks at the code."""
+
+WITH_DATA, WITHOUT_DATA = ("de", "es", "fr"), ("it", "nl", "pl", "pt", "ru")
+
+
+@cache
+def speller(code: str) -> SymSpell:
+    made = SymSpell(max_dictionary_edit_distance=1)
+    for word, zipf in islice(attested(code).items(), 50_000):
+        made.create_dictionary_entry(word, round(10**zipf))
+    return made
+
+
+def spell(text: str, code: str) -> str:
+    def corrected(word: regex.Match[str]) -> str:
+        found = speller(code).lookup(word[0].casefold(), Verbosity.TOP)
+        return found[0].term if found and found[0].distance else word[0]
+
+    return regex.sub(r"\w*\p{L}\w*", corrected, text)
+
+
+def tools() -> dict[str, Tool]:
+    decoder, rules = Restorer(), EnglishRestorer()
+    found: dict[str, Tool] = {
+        "decoder": lambda text, _: decoder.restore([(text,)])[0][0],
+        "rules": lambda text, _: edit_text(text, rules.edits(text)),
+        "SymSpell": spell,
+    }
+    if find_spec("decancer_py"):
+        import decancer_py
+
+        found["decancer"] = lambda text, _: str(decancer_py.parse(text))
+    return found
+
+
+def show(title: str, outcomes: dict[str, list[bool]]) -> None:
+    total = len(outcomes["decoder"])
+    low, high = wilson_interval(sum(outcomes["decoder"]), total)
+    shares = ", ".join(f"{name} {sum(each) / total:.1%}" for name, each in outcomes.items())
+    print(f"{title}, {total} rows: {shares}; decoder {low:.1%} to {high:.1%}", flush=True)
+
+
+def show_back(
+    title: str,
+    code: str,
+    disguised: Iterable[rows.Disguised],
+    every: dict[str, Tool],
+    inside: bool = False,
+) -> None:
+    """`inside` also takes a word that is back as part of a longer one."""
+
+    def is_back(text: str, words: list[str]) -> bool:
+        within = text.casefold().replace(" ", "") if inside else rows.words_of(text)
+        return all(word in within for word in words)
+
+    listed = list(disguised)
+    outcomes = {
+        name: [is_back(tool(text, code), words) for text, words in listed]
+        for name, tool in every.items()
+    }
+    show(f"back, {title}", outcomes)
+
+
+def show_changed(title: str, code: str, texts: list[str], every: dict[str, Tool]) -> None:
+    """Case does not count, since decancer drops it."""
+    outcomes = {
+        name: [tool(text, code).lower() != text.lower() for text in texts]
+        for name, tool in every.items()
+    }
+    show(f"changed, {title}", outcomes)
+
+
+def show_speed(texts: list[str], every: dict[str, Tool]) -> None:
+    """On texts that no tool has seen, by turns. The first 500 load the word lists."""
+    seconds = dict.fromkeys(every, 0.0)
+    for number, text in enumerate(texts):
+        for name, tool in every.items():
+            start = time.process_time()
+            tool(text, "en")
+            seconds[name] += (time.process_time() - start) * (number >= 500)
+    print(
+        "speed against the rules:",
+        {name: round(seconds["rules"] / one, 2) for name, one in seconds.items()},
+    )
+
+
+def simulated(texts: list[str], edit: str) -> Iterator[rows.Disguised]:
+    # The lowest rate edits one word of each sentence.
+    for copy in inure.perturb(texts, edit, rate=1e-6):
+        if copy["edits"]:
+            yield copy["adversarial"], rows.words_of(copy["edits"][0]["original"])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="holds sst2/, rte/ and offensive/")
-    data = parser.parse_args().data
-    for task in ("sst2", "rte", "offensive"):
-        lines = list(inure.restore(data / task / "dev.jsonl.gz"))
-        words = sum(len(f"{line['text']} {line.get('text_pair', '')}".split()) for line in lines)
-        changed = sum(len(line["edits"]) for line in lines)
-        print(f"{task}: changed {changed} of {words} clean words ({changed / words:.2%})")
-    for edit in EDITS:
-        # The lowest rate edits one word of each sentence.
-        copies = [
-            c for c in inure.perturb(data / "sst2/dev.jsonl.gz", edit, rate=1e-6) if c["edits"]
+    parser.add_argument("--data", type=Path, required=True, help="holds de/, en/, es/ and fr/")
+    parser.add_argument("--part", choices=["train", "dev"], default="dev")
+    arguments, every, rng = parser.parse_args(), tools(), Random(0)
+    data, file = arguments.data, f"{arguments.part}.jsonl.gz"
+
+    def texts_of(path: str, count: int = 1000) -> list[str]:
+        return [row["text"] for row in rows.read_rows(data / path)[:count]]
+
+    show_speed(texts_of("en/offensive/train.jsonl.gz", 8000)[-4000:], every)
+    obscene = data / "en/obscenity-variants" / file
+    show_back("obscenities, respellings", "en", rows.obscenities(obscene), every, inside=True)
+    plain = [(row["text"], [row["clean"].replace(" ", "")]) for row in rows.read_rows(obscene)]
+    show_back("obscenities, all", "en", plain, every, inside=True)
+    for code in WITH_DATA:
+        path = data / code / "hatecheck" / file
+        show_back(f"{code} HateCheck", code, rows.hatecheck(path), every)
+        honest = [
+            one["text"] for one in rows.read_rows(path) if "spell" not in one["functionality"]
         ]
-        meant, found = (inure.restore([c[key] for c in copies]) for key in ("text", "adversarial"))
-        pairs = zip(meant, found, strict=True)
-        back = sum(one["restored"].lower() == other["restored"].lower() for one, other in pairs)
-        print(f"{edit}: brought back {back} of {len(copies)} ({back / len(copies):.0%})")
+        show_changed(f"{code} HateCheck", code, honest, every)
+    for code in WITHOUT_DATA:
+        drawn = rows.drawn_rows(code, 500, rng)
+        show_back(f"{code} simulated", code, rows.like_hatecheck(drawn[:300], rng), every)
+        show_changed(f"{code} drawn words", code, list(map(" ".join, drawn)), every)
+    for task in ("sst2", "rte", "qnli", "offensive"):
+        show_changed(task, "en", texts_of(f"en/{task}/{file}"), every)
+    show_changed("GermEval", "de", texts_of(f"de/germeval2018/{file}"), every)
+    show_changed("SMS", "en", texts_of("en/sms_spam/all.jsonl.gz", 6000)[-1000:], every)
+    show_changed("identifiers, code and emoji", "en", list(rows.not_prose(2000, rng)), every)
+    for edit in ("typo", "double-typo", "homoglyph", "leetspeak", "spacing", "mixture"):
+        show_back(f"inure's {edit}", "en", simulated(texts_of(f"en/sst2/{file}", 400), edit), every)
 
 
 if __name__ == "__main__":

@@ -29,7 +29,7 @@ _PLAINLY_ENGLISH = frozenset(
     """the and you your that this with have are not they what from it's don't i'm just would
     about like she his their there were been when who it of my but""".split()
 )
-_MOST_WORDS = 400
+_MOST_WORDS, _LEAD_OF_SLANG = 400, 3.5
 _TOKEN = regex.compile(rf"[\w@$*{INVISIBLE}]+(?:['’](?:[tsmd]|re|ll|ve)\b)?")
 _INVISIBLE = regex.compile(INVISIBLE)
 _OTHER_SCRIPT = regex.compile(
@@ -62,10 +62,8 @@ def guess(text: str) -> Guess:
     evidence = sum((word.evidence for word in words), np.zeros(len(_CODES)))
     best = int((evidence + _PRIORS).argmax())
     # A few common words may suit another language better, yet all be English.
-    if (
-        not any(word.evidence[best] - 1.2 > word.evidence[0] < 1.5 for word in words)
-        and len(words) < 9
-    ):
+    is_slang = all(word.is_in_english or not word.evidence.any() for word in words)
+    if evidence[best] - evidence[0] < _LEAD_OF_SLANG and is_slang:
         best = 0
     scores = dict(zip(OWN, evidence.tolist(), strict=False))
     listed = sum(word.weight for word in words if word.evidence[best] > 0)
@@ -101,12 +99,13 @@ class _Word(NamedTuple):
     evidence: NDArray[np.float64]
     weight: float
     """0 for what may be a name or a disguise. Short words are in many lists by chance."""
-    is_rare_english: bool = False
+    is_in_english: bool = False
+    is_long: bool = False
     is_alien: bool = False
     """In a script that none of the lists has."""
 
     def is_strange(self, language: int) -> bool:
-        return not self.evidence[language] and not self.is_rare_english
+        return not self.evidence[language] and not (self.is_in_english and self.is_long)
 
 
 @lru_cache(maxsize=50_000)
@@ -125,7 +124,7 @@ def _word(token: str) -> _Word | None:
         evidence *= 0.6
     is_doubtful = not evidence.any() and (word[0].isupper() or not _ONE_SCRIPT.fullmatch(word))
     weight = 0.3 if is_doubtful else 0.5 if len(word) < 4 else 1
-    return _Word(evidence, weight, in_english > 1.5 and len(word) > 4)
+    return _Word(evidence, weight, in_english > 1.5, len(word) > 4)
 
 
 def _undisguised(token: str) -> str:

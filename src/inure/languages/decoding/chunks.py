@@ -21,7 +21,7 @@ _PUNCTUATION = regex.compile(
 )
 _INITIALS = regex.compile(r"((?:[A-Z]\.){1,3}[A-Z]?)\.?(?:['’]?s|-\w+)?")
 _IS_CODE = regex.compile(r"\w[(\[]\w|\w\(\)|\w\w_\w\w|^[=+*/]?=$|[{};]$|^--\w")
-_MOST_WORDS_BEFORE_A_PIECE = 3
+_MOST_WORDS_BEFORE_A_PIECE, _TELLING = 3, 4.9
 
 
 class Chunk(NamedTuple):
@@ -31,6 +31,8 @@ class Chunk(NamedTuple):
     is_open_after: bool
     """Whether no punctuation parts it from the next."""
     is_a_word: bool = False
+    is_telling: bool = False
+    """Whether it is a word that hardly another language has."""
     is_loose: bool = False
     """Whether it may be a piece of a word."""
     is_doubtful: bool = False
@@ -100,12 +102,23 @@ class Chunker:
             if word.count(word[0]) == len(word) > 1:
                 return Chunk(word[0], *sides, is_loose=True, is_single=True)
             if is_regular and lexicon.stands_alone(word):
+                is_telling = len(word) > 2 and (
+                    word in lexicon.language.stop_words
+                    or (len(word) > 3 and lexicon.zipf(word) > _TELLING)
+                )
                 # The bracket of (unt is a c.
                 return Chunk(
-                    word, *sides, len(word) > 1, False, False, chunk[0] in "(!", len(word) == 1
+                    word,
+                    *sides,
+                    is_a_word=len(word) > 1,
+                    is_telling=is_telling,
+                    is_far_fetched=chunk[0] in "(!",
+                    is_single=len(word) == 1,
                 )
             is_doubtful = not (is_regular and lexicon.knows(word)) or chunk[0] in "(!"
-            return Chunk(word, *sides, False, True, is_doubtful, False, len(word) == 1)
+            return Chunk(
+                word, *sides, is_loose=True, is_doubtful=is_doubtful, is_single=len(word) == 1
+            )
         if is_regular and self._is_of_known_words(word):
             return Chunk(word, *sides, is_a_word=True)
         if _TAG.fullmatch(core) and not self._may_open_with_its_sign(word):

@@ -16,7 +16,7 @@ from inure.languages.identifying import UNLISTED, zipf_in
 SURE = 0.500001
 """Readings that overlap exclude each other, so at most one of them is likelier than this."""
 _LEAST_GAIN_TO_RESTORE, _LEAST_GAIN_TO_OFFER = -0.4, -3.0
-_IS_LOOSE, _IS_A_WORD = attrgetter("is_loose"), attrgetter("is_a_word")
+_IS_LOOSE, _IS_A_WORD, _IS_TELLING = map(attrgetter, ("is_loose", "is_a_word", "is_telling"))
 _SENTENCE_START = regex.compile(r"(?:^|[.!?:\n])[\s\"'“‘„«¿¡(\[]*$")
 _TITLE = regex.compile(r"\b(?:Mr|Mrs|Ms|Dr|Prof|St|[A-Z])\.\s*$")
 _OTHER_SCRIPT = regex.compile(r"[\p{Cyrillic}\p{Greek}]{2,}")
@@ -62,7 +62,8 @@ class Decoder:
         chunks = self._chunker.chunks(written := text.split())
         if not (loose := sum(map(_IS_LOOSE, chunks))) and not is_thorough:
             return []
-        is_its_own = not loose or sum(map(_IS_A_WORD, chunks)) >= 2 * loose
+        is_mostly_known = sum(map(_IS_A_WORD, chunks)) >= 2 * loose
+        is_its_own = not loose or (is_mostly_known and sum(map(_IS_TELLING, chunks)) > 1)
         return self._readings(text, written, chunks, is_thorough) if is_its_own else None
 
     def _readings(

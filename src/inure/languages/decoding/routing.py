@@ -7,11 +7,11 @@ from inure.languages.alphabetic import Alphabetic
 from inure.languages.decoding.decoder import SURE, Decoder, Reading
 from inure.languages.decoding.learnt import Learnt
 from inure.languages.decoding.lexicon import Lexicon
-from inure.languages.identifying import OWN, guess
+from inure.languages.identifying import OWN, UNLISTED, guess
 from inure.languages.known import BY_CODE
 from inure.spans import Edit, edit_text
 
-_A_CLEAR_LEAD = 10.0
+_A_NARROW_LEAD, _A_CLEAR_LEAD = 1.5, 10.0
 
 
 class Router:
@@ -34,8 +34,12 @@ class Router:
         if found.code in (told or OWN):
             readings = self._decoder(found.code).readings(text, is_thorough)
         elif told:
-            decoder = self._decoder(max(told, key=found.scores.__getitem__))
-            readings = decoder.readings(text, is_thorough, foreign=found.code)
+            code = max(told, key=found.scores.__getitem__)
+            behind = found.scores["en"] + found.lead - found.scores[code]
+            is_foreign = found.code == UNLISTED or behind > _A_NARROW_LEAD
+            readings = self._decoder(code).readings(
+                text, is_thorough, foreign=found.code if is_foreign else None
+            )
         if not found.may_hold_english or "en" in told:
             return readings
         english = self._decoder("en").readings(text, is_thorough, foreign=found.code, is_told=False)
@@ -57,7 +61,9 @@ def _is_all_explained(text: str, readings: Sequence[Reading], decoder: Decoder) 
         for start, end, meant, probability in readings
         if probability > SURE and not text[start:end].isalpha()
     ]
-    return bool(edits) and decoder.readings_if_its_own(edit_text(text, edits), False) is not None
+    plain = edit_text(text, edits)
+    is_its_own = bool(edits) and decoder.readings_if_its_own(plain, False) is not None
+    return is_its_own and guess(plain).code == decoder.lexicon.language.code
 
 
 def _decoder(code: str, learnt: Learnt) -> Decoder:

@@ -16,7 +16,7 @@ _AT_THE_FIRST_LETTER, _A_SECOND_TYPO = 0.4, 0.5
 _NOT_IN_THE_DICTIONARY, _UNLISTED = 1.2, 0.6
 _ONE_TYPO, _TWO_TYPOS = 0.7, 2.2
 """The least that they cost."""
-_MOST_CANDIDATES = 10
+_ANOTHER_ENDING, _MOST_CANDIDATES = 2.5, 10
 
 
 class Speller:
@@ -32,16 +32,17 @@ class Speller:
         # What no dictionary has is more often a typo than its frequency alone would say.
         benefit = _NOT_IN_THE_DICTIONARY if has_a_dictionary else _UNLISTED * (not is_listed)
         least -= benefit
-        index = self._common if least + _ONE_TYPO >= _COMMON else self._all
+        is_rare_enough = least + _ONE_TYPO < _COMMON
         may_have_two = len(typed) > 4 and not self._lexicon.zipf(typed) > 2
-        if may_have_two and least + _TWO_TYPOS >= _COMMON > least + _ONE_TYPO:
+        if may_have_two and is_rare_enough and (least + _TWO_TYPOS >= _COMMON or len(typed) < 7):
             near = list({*self._all.within(typed, 1), *self._common.within(typed, 2)})
         else:
-            near = index.within(typed, 1 + may_have_two)
+            near = (self._all if is_rare_enough else self._common).within(typed, 1 + may_have_two)
         near.sort(key=lambda found: (2 * found[1] - priors[found[0]], found))
         for word, typos in near[:_MOST_CANDIDATES]:
             if typos and priors[word] - 0.7 * typos >= least and len(word) > 2 * typos:
                 cost = self._cost(typed, word, typos)
+                cost += _ANOTHER_ENDING * (not has_a_dictionary and self._is_inflected(typed, word))
                 # Names and slang are listed too, and are often one letter from a word.
                 is_doubtful = (is_listed or word in lexicon.hidden) and cost > self._costs.dropped
                 score = priors[word] - cost - benefit * is_doubtful
@@ -52,6 +53,12 @@ class Speller:
                 score = priors[word] - self._costs.dropped_vowel * (len(word) - len(typed))
                 if score >= least + benefit and word[0] == typed[0]:
                     yield word, score
+
+    def _is_inflected(self, typed: str, word: str) -> bool:
+        """Whether the two may be forms of one word. No list holds every form."""
+        stem, endings = Prefix.similarity(typed, word), ("", *self._lexicon.language.endings)
+        lacks_a_vowel = word[stem:][:1] in self._vowels and typed[stem:] == word[stem + 1 :] != ""
+        return stem > 4 and typed[stem:] in endings and word[stem:] in endings and not lacks_a_vowel
 
     def _cost(self, typed: str, word: str, typos: int) -> float:
         head = Prefix.similarity(typed, word)
@@ -79,7 +86,8 @@ class Speller:
 
     @cached_property
     def _common(self) -> "Index":
-        return Index([word for word, prior in self._lexicon.priors.items() if prior >= _COMMON])
+        priors, of_task = self._lexicon.priors, self._lexicon.learnt.words
+        return Index([word for word in priors if priors[word] >= _COMMON or word in of_task])
 
     @cached_property
     def _by_consonants(self) -> dict[str, list[str]]:

@@ -7,7 +7,7 @@ class French(Alphabetic):
     name, code = "french", "fr"
     letters = Alphabetic.letters + "àâæçéèêëîïôœùûüÿ"
     one_letter_words = "aày"
-    endings = tuple("e s r es er ent ez ons é ée és ées ait aient ant ment".split())
+    endings = tuple("e s r es er ent ez ons é ée és ées ai ait aient esse esses ant ment".split())
     beginnings = tuple("dé re ré in anti sur".split())
     sounds = "k>c k>qu ph>f z>s v>u"
     stop_words = frozenset(

@@ -8,8 +8,8 @@ class Spanish(Alphabetic):
     letters = Alphabetic.letters + "áéíóúüñ"
     one_letter_words = "aeouy"
     endings = tuple(
-        """o a r e s es os as n ar er ir ado ada ando amos emos mente ito ita lo la le los las se me
-        te""".split()
+        """o a r e s es os as n ar er ir ado ada ando amos emos é ó aré aran mente ito ita lo la le
+        los las se me te""".split()
     )
     beginnings = tuple("des re in anti super".split())
     sounds = "k>c k>qu q>qu x>ch v>b v>u z>s ni>ñ"
