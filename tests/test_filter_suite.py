@@ -6,7 +6,7 @@ import sys
 
 import pytest
 from rapidfuzz.distance import OSA
-from toys import NEGATIVE, POSITIVE, ROWS, named_scores
+from toys import NEGATIVE, POSITIVE, ROWS, named_scores, write_rows
 
 import inure
 from inure.attacks import job, scheduler
@@ -234,6 +234,23 @@ def test_a_run_begun_under_version_1_is_resumed_under_it(tmp_path, offline):
     lines = (tmp_path / "results.jsonl").read_text().splitlines(keepends=True)
     (tmp_path / "results.jsonl").write_text("".join(lines[: math.ceil(len(lines) / 2)]))
     assert inure.audit(named_scores, ROWS[:6], resume=True, **options).results == whole.results
+
+
+def test_a_study_begun_under_version_1_runs_its_other_cells_under_it(tmp_path, classifier, offline):
+    write_rows(tmp_path / "rows.jsonl", ROWS[:4])
+    (tmp_path / "study.toml").write_text(
+        f"""models = [{classifier!r}]
+        methods = ["none"]
+        audit.max_queries = 3
+        settings.encoder = {offline["encoder"]!r}
+        data.reviews = {{ train = "rows.jsonl", eval = "rows.jsonl" }}"""
+    )
+    (tmp_path / "old").mkdir()
+    (tmp_path / "old/setup.json").write_text('{"format": 1, "command": "study"}')
+    for name, version in (("old", 1), ("new", 2)):
+        inure.study(tmp_path / "study.toml", out=tmp_path / name)
+        (setup,) = (tmp_path / name).glob("cells/*/audit/after/setup.json")
+        assert json.loads(setup.read_text())["suite_version"] == version
 
 
 def test_the_default_suites_load_no_torch():

@@ -19,6 +19,7 @@ from inure.spans import Edit, Edits, Word
 
 _TOKEN = regex.compile(r"\S+|\s+")
 _MOST_CHARACTERS, _MOST_ROWS, _CHARACTERS_OF_A_ROW = 100, 2000, 2000
+_LONGEST_TOKEN = 200
 
 Written = dict[Word, str]
 
@@ -79,7 +80,8 @@ def _open_tokens(target: Target, budget: Budget) -> list[Word]:
         for match in _TOKEN.finditer(text, 0, target.visible[segment]):
             reach = match[0].isspace()  # Without its space, a link would take in the next word.
             span = max(match.start() - reach, 0), match.end() + reach, segment
-            if budget.is_open(*span) and payload.spares_payload(*span):
+            is_open = budget.is_open(*span) and payload.spares_payload(*span)
+            if is_open and len(match[0]) <= _LONGEST_TOKEN:
                 tokens.append(Word(match[0], match.start(), match.end(), segment))
     return sorted(tokens, key=lambda token: token.text.isspace())
 

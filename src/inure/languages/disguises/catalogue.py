@@ -84,6 +84,8 @@ def disguises_of(
 
 def typos_of(word: Word, language: Language | None, graph: Graph | None = None) -> list[Edit]:
     """All that are one slip away: of a letter, or along one edge of the variation graph."""
+    if len(word.text) > _LONGEST_WORD:
+        return []
     if is_han(word.text[0]):
         found = characters.every_swap(word.text, graph or load_graph())
     else:
