@@ -215,6 +215,14 @@ def test_class_labels_are_kept_in_parquet(tmp_path, classes, label_map, expected
         match_labels(data, ["negative", "other"], None)
 
 
+def test_a_data_set_on_the_hub_is_pinned(monkeypatch):
+    def load_dataset(name, config, split, revision="main"):
+        return [" ".join([name, config, split, revision])]
+
+    monkeypatch.setitem(sys.modules, "datasets", SimpleNamespace(load_dataset=load_dataset))
+    assert texts_of("hub:me/rows@v1:en:dev") == ["me/rows en dev v1"]
+
+
 @pytest.mark.parametrize("name", ["a.csv", "a.jsonl", "a.json"])
 @pytest.mark.parametrize("line", [2, 3000])
 def test_the_line_that_is_not_utf8_is_named(tmp_path, name, line):

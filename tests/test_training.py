@@ -50,6 +50,8 @@ FOR_A_TINY_MODEL = {
 @pytest.fixture
 def needs(request, method):
     chosen = {k: v for part in method.split("+") for k, v in FOR_A_TINY_MODEL.get(part, {}).items()}
+    if "+mvp" in method:  # Alone, it has all four.
+        chosen["templates"] = "It is {mask}."
     if "mulgat" in method:
         chosen["generator"] = request.getfixturevalue("generator")
     return chosen
@@ -60,7 +62,10 @@ def test_every_method_learns_saves_and_resumes_exactly(
     tmp_path, encoder, chinese_encoder, method, needs, monkeypatch, no_baseline
 ):
     """A copy of the folder at step 56 of 60 is what a kill would have left."""
-    settings = needs | {"checkpoint_steps": 53, "accumulation": 2, "batch_size": 8}
+    # Accumulating doubles the passes, so it goes to the methods with a state between batches.
+    keeps_state = ("plain", "ungat", "flooding", "childtuning-f", "advfooler", "match-tuning")
+    times = 2 if method in keeps_state else 1
+    settings = needs | {"checkpoint_steps": 53, "accumulation": times, "batch_size": 16 // times}
     rows, real = ROWS, ObjectiveHooks.on_step_end
     if method in ("cvgi", "change"):
         encoder, rows, settings = chinese_encoder, CHINESE_ROWS, settings | {"epochs": 12}
