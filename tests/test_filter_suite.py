@@ -237,7 +237,7 @@ def test_a_run_begun_under_version_1_is_resumed_under_it(tmp_path, offline):
 
 
 def test_a_study_begun_under_version_1_runs_its_other_cells_under_it(tmp_path, classifier, offline):
-    write_rows(tmp_path / "rows.jsonl", ROWS[:4])
+    write_rows(tmp_path / "rows.jsonl", ROWS[:12])
     (tmp_path / "study.toml").write_text(
         f"""models = [{classifier!r}]
         methods = ["none"]
