@@ -50,6 +50,8 @@ def test_an_export_scores_as_its_source_does(kind, tmp_path):
         assert after(inputs) == pytest.approx(before(inputs), abs=1e-4)
     for texts in (TEXTS[-1:], PAIRS[0]):
         assert after._victim.visible(texts) == before._victim.visible(texts)
+    if kind == "chinese":  # Only the stored graph knows this swap.
+        assert next(inure.restore(["电影很精鼠"], model=result))["restored"] == "电影很精彩"
 
 
 def test_an_exported_guard_holds_its_model(guarded, tmp_path):

@@ -17,6 +17,7 @@ from inure.languages.chinese.restorer import ChineseRestorer
 from inure.languages.known import language_named
 from inure.languages.restorer import FILE, Restorer
 from inure.languages.sight import spelt_by
+from inure.runtime.onnx.folder import exported_restorer, is_exported
 from inure.spans import RESTORED_FIELDS, TEXT_FIELDS, Edits, edit_records, edit_texts, named
 from inure.workflows.lines import chunks, line_for
 
@@ -85,6 +86,10 @@ def _default_chinese(graph: str | None, device: str | None) -> ChineseRestorer:
 
 
 def _restorer_of(model: str, graph: str | None, device: str | None) -> Restorer:
+    if is_exported(model) and (exported := exported_restorer(Path(model))):
+        if graph and exported.chinese:
+            exported.chinese().graph = load_graph(graph)
+        return exported
     if Path(model, FILE).is_file() and not Path(model, "config.json").exists():
         return Restorer.load(Path(model))
     from inure.models import folder, hub
