@@ -12,7 +12,7 @@ from rapidfuzz.distance import OSA
 
 import inure
 from inure.languages.chinese import graph
-from inure.languages.decoding.learning import learn_from_pairs
+from inure.languages.decoding.learning import word_pairs
 from inure.languages.disguises.catalogue import KINDS, disguises_of, typos_of
 from inure.languages.edits import EDITS
 from inure.languages.english.lookalikes import letter_behind
@@ -120,6 +120,8 @@ def test_the_payload_is_links_numbers_and_keywords():
     text = "FREE cash at www.win.com/now or txt the word: win to No: 81010. Reply STOP. 回复TD退订"
     found = {text[start:end] for start, end in payload_spans(text)}
     assert found == {"www.win.com/now", "win", "81010", "STOP", "TD"}
+    text = "Do 'not' stop now: text back 'more', or text stop to stop"
+    assert sorted(payload_spans(text)) == [(30, 34), (45, 49)]
 
 
 @given(st.text("abc", min_size=2, max_size=3))
@@ -148,11 +150,7 @@ def test_no_table_of_a_defence_holds_a_withheld_character():
     assert letters_for("ᴇ") and not any(map(letters_for, WITHHELD))
     assert WITHHELD.isdisjoint(graph.SHIPPED.read_text(encoding="utf-8"))
     assert WITHHELD.isdisjoint(letter_behind())
-    learnt = [
-        learn_from_pairs([(word, word.replace("a", sign)) for word in ("cash", "bank", "card")])[0]
-        for sign in "Ԇ₳"
-    ]
-    assert ["Ԇ" in str(learnt[0]).upper(), "₳" in str(learnt[1])] == [True, False]
+    assert list(word_pairs([("cash", "c∀sh"), ("bank", "b₳nk")])) == [("cash", "c∀sh")]
 
 
 def test_unicode_does_not_lead_back_from_a_withheld_character():

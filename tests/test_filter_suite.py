@@ -237,13 +237,14 @@ def test_a_run_begun_under_version_1_is_resumed_under_it(tmp_path, offline):
 
 
 def test_a_study_begun_under_version_1_runs_its_other_cells_under_it(tmp_path, classifier, offline):
-    write_rows(tmp_path / "rows.jsonl", ROWS[:12])
+    write_rows(tmp_path / "rows.jsonl", ROWS[:4])
+    write_rows(tmp_path / "train.jsonl", ROWS[4:40])
     (tmp_path / "study.toml").write_text(
         f"""models = [{classifier!r}]
         methods = ["none"]
         audit.max_queries = 3
         settings.encoder = {offline["encoder"]!r}
-        data.reviews = {{ train = "rows.jsonl", eval = "rows.jsonl" }}"""
+        data.reviews = {{ train = "train.jsonl", eval = "rows.jsonl" }}"""
     )
     (tmp_path / "old").mkdir()
     (tmp_path / "old/setup.json").write_text('{"format": 1, "command": "study"}')

@@ -19,6 +19,8 @@ _PAYLOAD = regex.compile(
     (?<=\b(?i:te?xt|send|reply|sms|dial|antworte|sende|envoyez|env[ií]a|invia|stuur)\w{{0,3}}
         (?i:\W{{1,3}}(?:with|back|the|word|code|keyword|mit)){{0,4}}\W{{1,3}})
     \p{{Lu}}{{2,}}\b (?:[ ](?:or[ ])?\p{{Lu}}{{2,}}\b(?=[ ](?i:to|an|al?|au|naar)[ ]))?
+  | \b(?:(?<=['"‘“])\w{{1,20}}+(?=['"’”])|(?i:stop|help|end|yes)\b)
+    (?<=\b(?i:te?xt|send|reply|sms)\w{{0,3}}(?i:\W{{1,3}}(?:with|back)){{0,2}}\W{{1,3}}\w{{1,20}})
   | \b\w{{1,20}}+(?=\W{{1,3}}(?i:to|2|an|al|au|naar|на)\W{{1,3}}(?i:no\W{{1,3}})?{_NUMBER})
   | (?=[A-Za-z])(?<=(?:回复?|发送|编辑)\W{{0,2}})[A-Za-z]+
     """,
