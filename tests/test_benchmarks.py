@@ -18,8 +18,14 @@ BENCHMARKS = Path(__file__).parent.parent / "benchmarks"
 SWAPPED = [row | {"adversarial": row["text"].replace("电", "点")} for row in CHINESE_ROWS]
 FILES = {
     **dict.fromkeys(["sst2/train", "en/offensive/train"], ROWS[:130]),
-    **dict.fromkeys(["sst2/dev", "rte/dev", "offensive/dev", "advglue/sst2"], ROWS[130:136]),
-    "en/offensive/dev": ROWS[130:136],
+    **dict.fromkeys(["sst2/dev", "advglue/sst2", "de/germeval2018/dev"], ROWS[130:136]),
+    **{f"en/{name}/dev": ROWS[130:136] for name in ("sst2", "rte", "qnli", "offensive")},
+    "en/sms_spam/all": ROWS[:2],
+    "en/obscenity-variants/dev": [{"text": "sc0undrel", "clean": "scoundrel"}],
+    "de/hatecheck/dev": [
+        {"text": "du Idoit", "clean": "du Idiot", "functionality": "spell_char_swap_h"},
+        {"text": "guten Tag", "functionality": "ident_pos_nh"},
+    ],
     **dict.fromkeys(["tnews/train", "tnews/dev", "toxic/dev"], CHINESE_ROWS[:8]),
     "sms_variants/train": [row for row in SWAPPED if "电影" in row["text"]],
     "empathetic_dialogues/dev": DIALOGUES[:2],
@@ -35,7 +41,7 @@ RUNS = {
     "generator": ("{generator} --data {data} --model {classifier}", "content words fools it"),
     "prediction_time": ("{hardened} --data {data}/sst2/dev.jsonl.gz --repeats 1", "disguised, w"),
     "reply_batching": ("{writer} --data {data} --max-queries 4 --sample 1", "One at a time"),
-    "restorer": ("--data {data}", "real-word: brought back"),
+    "restorer": ("--data {data}", "back, inure's mixture"),
     "sample_examples": ("{hardened}/audit/before --count 1", "disguise\t0\t"),
     "sst2": ("--data {data} --method flooding", "| AdvGLUE | "),
     "step_cost": ("--data {data} --model {encoder} --method flooding", "flooding: "),
@@ -91,6 +97,13 @@ def tiny(script, monkeypatch, encoder, chinese_encoder, classifier):
     match script.__name__:
         case "sst2":
             monkeypatch.setattr(script, "MODEL", encoder)
+        case "restorer":
+            monkeypatch.setattr(script, "WITH_DATA", ["de"])
+            monkeypatch.setattr(script, "WITHOUT_DATA", [])
+            monkeypatch.setattr(script, "attested", lambda code: {"story": 5})
+            monkeypatch.setattr(script.rows, "not_prose", lambda *_: ["0x1f"])
+            speed = script.show_speed  # It times what follows the first 500 texts.
+            monkeypatch.setattr(script, "show_speed", lambda _, tools: speed(["a"] * 600, tools))
         case "change":
             monkeypatch.setattr(script, "DEFAULT", chinese_encoder)
             monkeypatch.setitem(script.READER, "language_model", chinese_encoder)
