@@ -32,7 +32,7 @@ FILES = {
 }
 # Each one's arguments, and something that it prints at its end. Names in braces are fixtures.
 RUNS = {
-    "against_textattack": ("--data {data} --rows 2 --seeds 1", "standard: "),
+    "against_textattack": ("--data {data} --rows 2 --seeds 1", "disguise, INURE_FULL_PRECISION=1"),
     "audit_checks": ("{classifier} --data {data} --rows 1", "10 rows against 1"),
     "back_end": ("{classifier} --data {data}/sst2/dev.jsonl.gz --repeats 1", "times as fast"),
     "change": ("--data {data} --layers 1 --steps 1 --task tnews --only change", "| change | "),
@@ -42,7 +42,7 @@ RUNS = {
     "prediction_time": ("{hardened} --data {data}/sst2/dev.jsonl.gz --repeats 1", "disguised, w"),
     "reply_batching": ("{writer} --data {data} --max-queries 4 --sample 1", "One at a time"),
     "restorer": ("--data {data}", "back, inure's mixture"),
-    "sample_examples": ("{hardened}/audit/before --count 1", "disguise\t0\t"),
+    "sample_examples": ("{hardened}/audit/before --count 1", "0\t"),
     "sst2": ("--data {data} --method flooding", "| AdvGLUE | "),
     "step_cost": ("--data {data} --model {encoder} --method flooding", "flooding: "),
     "streaming_memory": ("--model constant:model --rows 2", "predict: "),
@@ -86,7 +86,7 @@ def tiny(script, monkeypatch, encoder, chinese_encoder, classifier):
     def audit(*arguments, real=inure.audit, **options):
         if options.get("attacks") == "dgslow":
             options["settings"] = {"encoder": encoder, "masked_lm": encoder}
-        if options.get("suite"):  # The others need helper models.
+        if not options.get("attacks"):  # A suite needs helper models.
             options |= {"suite": None, "attacks": "deepwordbug"}
         return real(*arguments, **{"max_queries": 8} | options)
 
@@ -110,8 +110,8 @@ def tiny(script, monkeypatch, encoder, chinese_encoder, classifier):
         case "against_textattack":
             monkeypatch.setattr(script, "MODEL", classifier)
             monkeypatch.setattr(script, "peer_python", lambda out: None)
-            row = {"is_right": True, "is_broken": True, "queries": 9, "edited": 1, "words": 5}
-            monkeypatch.setattr(script.Benchmark, "peer", lambda *_: {"rows": [row], "seconds": 1})
+            monkeypatch.setattr(script.Benchmark, "peer", lambda *_: script.Figures(1, 9, 0, 1))
+            monkeypatch.setenv("INURE_FULL_PRECISION", "0")  # So that the script's own is undone.
 
 
 @pytest.mark.parametrize(

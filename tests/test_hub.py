@@ -54,6 +54,7 @@ def hub(monkeypatch, tmp_path, hardened, classifier):
         monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
         monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
         monkeypatch.setattr("huggingface_hub.hf_api.api.endpoint", address)
+        monkeypatch.setattr("transformers.utils.hub._hf_api", None, raising=False)  # Made anew.
         monkeypatch.setattr(connection, "_hub_answers", lambda _: True)
         resolve, strays = socket.getaddrinfo, []
 
