@@ -41,7 +41,10 @@ def exportable(model: Any, tokenizer: Any, multi_label: bool) -> Classifier:
         parts = read_manifest(name)
         if cause := next((cause for key, cause in _REFUSED.items() if key in parts), None):
             raise _refusal(name, cause)
-        if pretrained("AutoConfig", name).model_type == "roc_bert":
+        config = pretrained("AutoConfig", name)
+        if config.is_encoder_decoder:
+            raise _refusal(name, f"{config.model_type} has a decoder behind its encoder")
+        if config.model_type == "roc_bert":
             raise _refusal(name, "RoCBert's tokenizer runs in Python alone")
     classifier = load_classifier(model, tokenizer, "cpu", multi_label)
     if type(classifier) not in (Classifier, MvpClassifier) or classifier.noise:

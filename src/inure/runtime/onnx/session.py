@@ -15,7 +15,7 @@ from inure.runtime.batching import Ids, by_length
 from inure.runtime.onnx.folder import NETWORK, TOKENIZER
 
 _TOKENS_A_BATCH, _PADDING_A_BATCH = 512, 24
-_ERRORS_ONLY = 3
+_FATAL_ONLY = 4  # It also raises what it would log.
 _NO_TELEMETRY = {"ORT_DISABLE_TELEMETRY": "1"}
 """Otherwise ONNX Runtime reports to its maker over the network."""
 
@@ -43,7 +43,7 @@ class Session:
 
     def _load(self) -> Any:
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = _threads(), _ERRORS_ONLY
+        options.intra_op_num_threads, options.log_severity_level = _threads(), _FATAL_ONLY
         # Idle threads would spin on the cores that the restorer and the server need.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         try:
