@@ -148,7 +148,11 @@ def main() -> None:
     first = fit(tables, rights)
     second = fit(restorer.second_look(evidence, tables, first), rights)
     stored = [
-        {name: weights.tolist() for name, weights in ranker._asdict().items()}
+        {
+            name: weights.tolist()
+            for name, weights in ranker._asdict().items()
+            if name != "suspicion"
+        }
         for ranker in (first, second)
     ]
     WEIGHTS_FILE.write_text(json.dumps(stored).replace("], ", "],\n") + "\n")

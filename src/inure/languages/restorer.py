@@ -32,7 +32,7 @@ from inure.spans import Edit, Edits, Texts, edit_text, edit_texts
 FILE = "restorer.json"
 FORMAT = 3
 _MOST_ROUNDS = 8
-_SURE_BY_THE_DICTIONARY, _SURE_BY_THE_MODEL = 0.9, 0.55
+_SURE_BY_THE_DICTIONARY, _SURE_BY_THE_MODEL, _SUSPICION = 0.9, 0.55, 2.0
 _LEAST_PROBABILITY_OFFERED = 0.001
 _HAN = regex.compile(r"[\p{Han}\u3001-\u3011，！？：；]")
 _CHINESE_PROSE = regex.compile(rf"{_HAN.pattern}{{2,}}")
@@ -200,9 +200,13 @@ class Restorer:
             draft.apply(sight.edits(draft.text))
             for _ in range(2):  # Fillers go first.
                 draft.apply(self._chinese_decoder.edits(draft.text, _SURE_BY_THE_DICTIONARY))
-        found = load().edits([draft.text for draft in asked]) if asked else []
-        for draft, edits in zip(asked, found, strict=True):
-            draft.apply([one for one in edits if (one.confidence or 1) >= _SURE_BY_THE_MODEL])
+        # Where it finds one swap it looks again, and doubts the common characters too.
+        for suspicion in (0.0, _SUSPICION):
+            found = load().edits([draft.text for draft in asked], suspicion) if asked else []
+            sure = [
+                [one for one in own if (one.confidence or 1) >= _SURE_BY_THE_MODEL] for own in found
+            ]
+            asked = [draft for draft, edits in zip(asked, sure, strict=True) if draft.apply(edits)]
 
     def _next_edits(self, text: str) -> list[Edit]:
         if edits := sight.edits(text):

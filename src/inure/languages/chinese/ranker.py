@@ -20,11 +20,13 @@ class Ranker(NamedTuple):
     """A row for each clue and a column for each hidden unit."""
     bias: Table
     output: Table
+    suspicion: float = 0.0
+    """Added to every rival's score."""
 
     def beliefs(self, table: Table) -> Table:
         """The probability of the cell's own reading, which scores 0, then of each rival."""
         scores = table @ self.direct + np.tanh(table @ self.hidden + self.bias) @ self.output
-        return softmax(np.append(0, scores))
+        return softmax(np.append(0, scores + self.suspicion))
 
 
 @cache

@@ -28,8 +28,11 @@ class ChineseRestorer:
         self.graph = graph
         self.model = model
 
-    def edits(self, texts: Sequence[str]) -> list[list[Edit]]:
-        first_ranker, second_ranker = shipped_rankers()
+    def edits(self, texts: Sequence[str], suspicion: float = 0.0) -> list[list[Edit]]:
+        """`suspicion` is added to the log odds of every swap."""
+        first_ranker, second_ranker = (
+            one._replace(suspicion=suspicion) for one in shipped_rankers()
+        )
         found = [find_cells(text, self.graph) for text in texts]
         evidence = [Evidence(cells, self.graph, self.model) for cells, _ in found]
         second = self.second_look(evidence, self.first_look(evidence), first_ranker)

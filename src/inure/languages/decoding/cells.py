@@ -96,7 +96,10 @@ class Alphabet:
         sort = self._sort(text, base, key)
         listed = {} if _IS_RAISED.match(base) else self._options(base, key)
         options = tuple(sorted(listed.items(), key=lambda option: option[1]))
-        return Cell(text, sort, key, options, *_open_costs(sort, key, bool(options)))
+        as_any, as_none = _open_costs(sort, key, bool(options))
+        if sort is Sort.EMOJI and len(set(text) - {"\ufe0f"}) > 1:  # A flag, a keycap or a family.
+            return Cell(text, sort, key, (), NEVER, 3.0)
+        return Cell(text, sort, key, options, as_any, as_none)
 
     def _sort(self, text: str, base: str, key: str) -> Sort:
         is_bare = text.count(text[0]) == len(text) or (

@@ -100,7 +100,9 @@ class Chunker:
         is_regular = core[1:].islower() or core.isupper() or len(core) == 1
         if word and lexicon.letters.issuperset(word):
             if word.count(word[0]) == len(word) > 1:
-                return Chunk(word[0], *sides, is_loose=True, is_single=True)
+                return Chunk(
+                    word if len(word) == 2 else word[0], *sides, is_loose=True, is_single=True
+                )
             if is_regular and lexicon.stands_alone(word):
                 is_telling = len(word) > 2 and (
                     word in lexicon.language.stop_words

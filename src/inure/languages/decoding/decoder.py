@@ -165,9 +165,12 @@ class Decoder:
         written = text[start : offset + rival.end]
         if rival.manner is not Manner.PLAIN:
             is_a_code = written.isupper() and written.isalnum() and not written.isalpha()
+            is_a_code &= rival.text.casefold() not in lexicon.hidden or len(written) != len(
+                rival.text
+            )
             return (
                 rival.gain
-                - 1.8 * (is_a_code and not is_headline)
+                - 2.8 * (is_a_code and not is_headline)
                 - 3 * self._is_abroad(written, text, start)
             )
         word, is_of_the_task = written.casefold(), rival.text.casefold() in lexicon.learnt.words

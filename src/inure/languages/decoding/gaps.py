@@ -16,7 +16,10 @@ _SIGNS = regex.compile(r"[@$!*#+|\P{ASCII}]+")
 _MONEY = regex.compile(r"(?<![a-z])[$£€]\d+(?![\p{L}\d])")
 _MASK = regex.compile(r"[*#%&^~?_@$!+\P{ASCII}-]")
 _RUN = regex.compile(r"(.)\1+")
-_HONEST_GAP = regex.compile(r"\s+|[-/_.'’`´&:]|\.{2,}|[,.;:!?]\s*|\s+['’(-]\s*|[^\p{ASCII}]+|&amp;")
+_HONEST_GAP = regex.compile(
+    r"\s+|[-/_.'’`´&:]|\.{2,}|[,.;:!?]\s*|\s+['’(-]\s*|&amp;"
+    r"|(?:(?!\p{ASCII})[\p{P}\p{So}\p{Sk}\p{M}\p{Cf}])+"
+)
 
 
 def doubt_of_joining(
@@ -30,6 +33,8 @@ def doubt_of_joining(
     if len(set(map(str.casefold, pieces))) == 1:
         return _RULED_OUT
     word, letters, folded = words[0], "".join(pieces), [piece.casefold() for piece in pieces]
+    if len(word) >= len(letters) + len(gaps) and all(map(_SIGNS.fullmatch, gaps)):
+        return 0  # The signs are letters.
     if word in folded:
         return _RULED_OUT
     is_hidden, is_spaced = word in lexicon.hidden, any(map(str.isspace, gaps))
@@ -46,8 +51,12 @@ def doubt_of_joining(
         return doubt + (_BETWEEN_WORDS if is_hidden else _RULED_OUT)
     if is_spaced:
         has_a_stop_word = any(len(one) > 1 and one in lexicon.language.stop_words for one in folded)
-        has_a_stop_word &= all(map(lexicon.knows, folded))
-        return doubt + 1.0 * any(alone) * (len(pieces) == 2) + 2.0 * (has_a_stop_word > is_hidden)
+        has_a_stop_word &= all(map(lexicon.knows, folded)) and len(pieces) > 2
+        if len(pieces) == 2:
+            doubt += lexicon.attraction(*folded) + (
+                1.0 if letters.casefold() != word else -0.5
+            ) * any(alone)
+        return doubt + 2.0 * (has_a_stop_word > is_hidden)
     is_a_compound = gaps[0] in "-'’/" and all(map(lexicon.knows, folded))
     return doubt + _RULED_OUT * (is_a_compound and not is_hidden)
 

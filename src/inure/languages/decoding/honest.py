@@ -13,7 +13,7 @@ from inure.languages.frequencies import attested, read_frequencies
 from inure.languages.identifying import zipf_elsewhere
 
 _UNLISTED, _MOST_IF_UNLISTED, _BORROWED = 5.0, 0.5, 1.0
-_BLATANT = 7.0
+_BLATANT, _IN_A_WORD = 7.0, 1.3
 QUANTITY = regex.compile(
     r"\d+(?:st|nd|rd|th|s|[ap]m|[kmgt]b?|[kmc][gml]|hrs?|mins?|secs?|ft|in|lbs?|oz|bn|yo|er|[eè]me"
     r"|[a-z]|[ex]\d+)"
@@ -49,7 +49,7 @@ class Honesty:
         if Sort.LETTER not in sorts and (own := self._in_its_own_script(written)) is not None:
             return own
         if _SCIENCE.fullmatch(written):
-            return 4.0
+            return 1.0 if len(written) > 2 and written.islower() and written[0] not in "µμ" else 4.0
         if len(cells) == 1:  # In an honest text it is mathematics.
             return self.of_word(plain) - 2.3 if Sort.STYLED in sorts else 4.5
         return (
@@ -96,7 +96,10 @@ class Honesty:
             return 4.5
         score = max(
             self._lexicon.zipf(word) or -BILLION * len(word),
-            5.9 - 1.25 * len(word) - 0.8 * (len(word) > 3),
+            5.9
+            - 1.25 * len(word)
+            - 0.8 * (len(word) > 3)
+            - _IN_A_WORD * (word[0] + word[-1]).isalpha(),
         )
         if (numbered := _NUMBERED.fullmatch(word)) and self._lexicon.knows(
             stem := numbered[1] or numbered[2]
@@ -160,7 +163,7 @@ def _letter_model(code: str, letters: str) -> tuple[dict[str, int], memoryview]:
     codes = {letter: at for at, letter in enumerate(" " + letters)}
     lookup = np.full(0x500, 63, np.int32)
     lookup[list(map(ord, codes))] = list(codes.values())
-    text = "  ".join(["", *islice(attested(code), 150_000), ""])
+    text = "  ".join(["", *islice(attested(code), 80_000), ""])
     row = lookup[np.minimum(np.frombuffer(text.encode("utf-32-le"), np.uint32), 0x4FF)]
     counts = np.bincount(row[:-2] << 12 | row[1:-1] << 6 | row[2:], minlength=64**3) + 0.05
     table = counts.reshape(-1, 64)

@@ -19,8 +19,8 @@ _RAREST_IN_A_DICTIONARY, _RAREST_WITHOUT_ONE, _MOST_TARGETS = 1.8, 2.0, 110_000
 # Word lists hold nearly every pair and triple of letters.
 _RAREST_BY_LENGTH = {2: 4.9, 3: 3.4}
 _RAREST_ALONE_BY_LENGTH = {2: 5.3, 3: 4.3}
-_MOST_IN_THE_TREE = 55_000
-"""Rarer words are found only by their plainest spelling, which keeps the start short."""
+_MOST_IN_THE_TREE = 35_000
+"""Where there is no dictionary, rarer words are found only by their plainest spelling."""
 _DROPPED_VOWEL, _CONFIRMED, _USUAL = 1.0, -3.0, 0.7
 
 
@@ -126,7 +126,8 @@ class Lexicon:
     @cached_property
     def tree(self) -> Tree:
         tree = Tree({"": BILLION}, {})
-        common = dict(islice(_general_priors(self.language).items(), _MOST_IN_THE_TREE))
+        most = None if self._dictionary else _MOST_IN_THE_TREE
+        common = dict(islice(_general_priors(self.language).items(), most))
         of_aliases = {
             key: self.priors[one.word] - min(one.cost, 0) for key, one in self.aliases.items()
         }
@@ -168,22 +169,25 @@ def _when_hidden(zipf: float) -> float:
 
 @cache
 def _general_priors(language: Alphabetic) -> dict[str, float]:
-    dictionary, letters = language.dictionary(), frozenset(language.letters + "'")
-    rarest = _RAREST_IN_A_DICTIONARY if dictionary else _RAREST_WITHOUT_ONE
-    priors: dict[str, float] = {}
-    for word, zipf in attested(language.code).items():  # Commonest first.
-        if zipf < rarest or len(priors) == _MOST_TARGETS:
-            break
-        if dictionary and zipf < 3 and word not in dictionary:
-            continue
-        if len(word) < 4 and zipf < _RAREST_BY_LENGTH.get(len(word), BILLION):
-            is_plain = word in language.one_letter_words or (len(word) == 3 and word in dictionary)
-            if not is_plain:
-                continue
-        if letters.issuperset(word):
-            # An apostrophe parts a string, so wouldn't is known by its wouldn.
-            priors.setdefault(word.partition("'")[0] if word.endswith("n't") else word, zipf)
-    return {word: zipf for word, zipf in priors.items() if "'" not in word}
+    """The commonest first."""
+    general, dictionary = attested(language.code), language.dictionary()
+    is_spelt, rarest = (
+        frozenset(language.letters).issuperset,
+        _RAREST_IN_A_DICTIONARY if dictionary else _RAREST_WITHOUT_ONE,
+    )
+    priors = {
+        word: zipf
+        for word, zipf in islice(general.items(), _MOST_TARGETS)
+        if zipf >= rarest and (zipf >= 3 or not dictionary or word in dictionary) and is_spelt(word)
+        if len(word) > 3
+        or zipf >= _RAREST_BY_LENGTH.get(len(word), BILLION)
+        or (word in dictionary if len(word) == 3 else word in language.one_letter_words)
+    }
+    # An apostrophe parts a string, so wouldn't is known by its wouldn.
+    negated = (word for word in language.stop_words if word.endswith("n't"))
+    return priors | {
+        word[:-2]: general[word] for word in sorted(negated) if word[:-2] not in priors
+    }
 
 
 @cache

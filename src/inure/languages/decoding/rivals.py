@@ -28,6 +28,7 @@ _INEXACT, _A_SPLIT_WITH_ACCENTS, _A_PIECE = 2.5, 3.0, 8.0
 _A_LETTER_OF_A_LONG_WORD = 0.25
 """Few strings come near a long word by chance."""
 _CHUNK, _NO_LETTER = regex.compile(r"\S+"), regex.compile(r"\P{L}")
+_CALL = regex.compile(r"\w\w\[\d|\w\(\)$")
 _PART_OF_AN_IDENTIFIER = regex.compile(r"[\w@#$]")
 
 
@@ -172,11 +173,15 @@ class Finder:
             return False
         lexicon, word = self._lexicon, rival.text.casefold()
         cells = self.alphabet.cells(written := text[rival.start : rival.end].casefold())
+        if _CALL.search(written):
+            return False
         if written[0] in "@#$":
             is_spelt = len(word) == len(cells) and all(map(Cell.may_be, cells, word))
             if written[0] == "$" and word in lexicon.hidden:
                 return True
-            return is_spelt and (word in lexicon.hidden or not lexicon.knows(written[1:]))
+            return is_spelt and (
+                word in lexicon.hidden or lexicon.zipf(word) > lexicon.zipf(written[1:]) + 1.2
+            )
         letters = "".join(cell.key for cell in cells if cell.sort in IN_WORDS)
         pieces = _NO_LETTER.split(written)
         is_masked = len(cells) == len(word) and not any(

@@ -19,7 +19,7 @@ _SPELT_OUT = regex.compile(r"(?:^|\.)\w\.\w\.")
 _CODE = regex.compile(
     r"""
     ^\W{0,2}[@\#$][\w{] | ^--?\w | ^\W{0,2}/\w | [`=\\{}] | :: | -> | \w[(\[]
-    | \w\w_\w | \w_\w\w | ^_\w | ^\.\w
+    | \d[A-Z]{0,3}-[A-Z\d]{3} | [A-Z\d]{3}-[A-Z]{0,3}\d | \w\w_\w | \w_\w\w | ^_\w | ^\.\w
     | \w\w\.\w\w | /[\w.-]{1,40}/ | <\w | \w>
     """,
     regex.VERBOSE,

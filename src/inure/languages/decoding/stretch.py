@@ -65,7 +65,9 @@ class Stretch:
             for at, cell in enumerate(cells[start:end], start):
                 is_repeated = at > start and cell.key == cells[at - 1].key and cell.key in ".-!?"
                 scores[at] = -(_A_REPEATED_STOP if is_repeated else cost_of_symbol(cell, *sides))
-                is_a_separator = uses[cell.key] > _MOST_MASKS and cell.key not in "*#"
+                is_a_separator = uses[cell.key] > _MOST_MASKS and (
+                    cell.key not in "*#" or 2 * cell.key not in self.text
+                )
                 if is_a_separator or (not all(sides) and cell.key in _ORDINARY_AT_AN_EDGE):
                     cells[at] = cell._replace(as_any=NEVER)
 

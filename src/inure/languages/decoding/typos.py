@@ -100,7 +100,7 @@ class Speller:
 
 class Index:
     def __init__(self, words: Sequence[str]) -> None:
-        ordered = sorted(sorted(words), key=len)
+        ordered = sorted(words, key=len)
         self.words = np.array(ordered, dtype=object)
         lengths = np.fromiter(map(len, ordered), np.int64)
         self._first_of_length = np.searchsorted(lengths, range(100)).tolist()
