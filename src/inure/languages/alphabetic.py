@@ -30,7 +30,7 @@ class Alphabetic(Language):
     sounds = ""
     """Spellings by sound, as written>meant."""
     capitalises_nouns = False
-    compounding = 3.5
+    compounding = 5.5
     """How many powers of ten rarer two words are as a new compound than side by side."""
 
     def words(self, texts: Texts) -> list[Word]:

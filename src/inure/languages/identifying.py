@@ -48,6 +48,8 @@ class Guess(NamedTuple):
     """Of that language over English, in powers of ten."""
     may_hold_english: bool = False
     """Whether a part of a text in another language, or all of it, may be English after all."""
+    rival: str = "en"
+    """Of a short text that counts as English: the language that suits its words best."""
 
 
 _ENGLISH = Guess("en", dict.fromkeys(OWN, 0.0) | {"en": 9.0})
@@ -69,12 +71,14 @@ def guess(text: str) -> Guess:
     listed = sum(word.weight for word in words if word.evidence[best] > 0)
     unlisted = sum(word.weight for word in words if word.is_strange(best))
     is_unlisted = unlisted > 1.5 * listed + 1.5 or (not listed and any(w.is_alien for w in words))
+    rival = max(OWN, key=scores.__getitem__) if not best else "en"
     english = sum(word.evidence[0] > word.evidence[best] + 1 for word in words)
     return Guess(
         UNLISTED if is_unlisted else _CODES[best],
         scores,
         float(evidence[best] - evidence[0]),
         is_unlisted or english > 1,
+        rival,
     )
 
 

@@ -116,7 +116,12 @@ class Alphabet:
             return Sort.DIGIT
         if _OF_A_JOINING_SCRIPT.match(base) or base in "™℠№℃℉" or _IS_RAISED.match(base):
             return Sort.SYMBOL
-        if _ACCENTED.match(base) and is_bare and self._lexicon.language.script == "Latin":
+        has_a_tone = not base.isascii() and text[1:] in ("\u0300", "\u0301")  # As Yoruba writes.
+        if (
+            _ACCENTED.match(base)
+            and (is_bare or has_a_tone)
+            and self._lexicon.language.script == "Latin"
+        ):
             return Sort.ACCENTED
         return Sort.STYLED if is_styled else Sort.FOREIGN if base.isalpha() else Sort.SYMBOL
 

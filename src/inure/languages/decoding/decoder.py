@@ -66,6 +66,10 @@ class Decoder:
         is_its_own = not loose or (is_mostly_known and sum(map(_IS_TELLING, chunks)) > 1)
         return self._readings(text, written, chunks, is_thorough) if is_its_own else None
 
+    def knows_all(self, text: str) -> bool:
+        chunks = self._chunker.chunks(text.split())
+        return all(self.lexicon.zipf(one.word) > 2 for one in chunks if one.is_doubtful)
+
     def _readings(
         self,
         text: str,
@@ -190,7 +194,13 @@ class Decoder:
             return gain - (1.0 if is_headline else 3.0 + 2.0 * (len(word) < 5))
         is_hidden = any(one in lexicon.hidden for one in rival.text.casefold().split())
         if opens or lexicon.language.capitalises_nouns:
-            return gain - (0.3 if is_hidden else 1.5 + 0.5 * is_listed)
+            return gain - (
+                0.3
+                if is_hidden
+                else 1.5 + 0.5 * is_listed
+                if lexicon.language.dictionary()
+                else 0.8
+            )
         return gain - _A_NAME - (not is_hidden) - 1.0 * is_listed
 
     def _is_abroad(self, written: str, text: str, start: int) -> bool:

@@ -109,6 +109,8 @@ def gain_of_splitting(written: str, words: Sequence[str], lexicon: Lexicon) -> f
             gain += 0.25 * (min(len(word), 9) - 4) - 0.8 * (
                 len(word) < 4 or lexicon.zipf(word) < 3.3
             )
+    if not language.dictionary():  # With no list of pairs, common words have to do as a phrase.
+        gain += sum(min(max(lexicon.zipf(word) - 3.6, 0), 0.9) for word in words if len(word) > 2)
     gain -= 1.5 * (words[-1] in language.endings) + 2.0 * (words[0] in language.beginnings[:4])
     gain += 1.5 * (len(set(words)) < len(words))
     is_a_noun = language.capitalises_nouns and written.istitle()

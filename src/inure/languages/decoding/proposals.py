@@ -115,7 +115,7 @@ class Proposer:
             doubt = min(cost, 1) + _AN_UNLISTED_WORD_ONE_BY_ONE * is_one_by_one
             yield Done((plain,), self._honesty.of_word(plain) - doubt)
         typed = "".join(cell.plain for cell in cells)
-        if (not is_plain or is_one_by_one) and len(typed) > 4 and lexicon.zipf(typed) > 1.5:
+        if (not is_plain or is_one_by_one) and len(typed) > 4 and lexicon.zipf(typed) > 0:
             yield Done((typed,), lexicon.zipf(typed) - cost - 0.5 * len(cells) * is_one_by_one - 1)
         is_foreign = Sort.FOREIGN in sorts and Sort.LETTER not in sorts
         if not 2 < len(typed) < 30 or lexicon.knows(typed) or is_foreign or cost > 0.3 * len(typed):

@@ -142,7 +142,11 @@ class Finder:
         gain -= stretch.as_written(bisect_left(offsets, first), start)
         gain -= stretch.as_written(end, bisect_left(offsets, last))
         manner = Manner.PLAIN if is_plain else Manner.BLATANT
-        manner = Manner.SHIELDED if 2 * unknown > len(cells) else manner
+        # A word of another script is a disguise only if its letters look the part.
+        is_unlike = sorts == {Sort.FOREIGN} and any(
+            cell.options and not any(map(cell.may_be, words[0])) for cell in cells
+        )
+        manner = Manner.SHIELDED if is_unlike or 2 * unknown > len(cells) else manner
         return Rival(first, last, text, gain, manner) if text != written else None
 
     def _shielded(self, text: str, rivals: list[Rival]) -> Iterator[Rival]:

@@ -31,6 +31,11 @@ class Router:
             own = expected.readings(text, is_thorough)
             if _is_all_explained(text, own, expected):
                 return own
+        if not told and found.scores[found.rival] > found.scores["en"] + _A_NARROW_LEAD / 2:
+            rival = self._decoder(found.rival)
+            own = rival.readings(text, is_thorough)
+            if rival.knows_all(edit_text(text, _sure(own))):
+                return own
         if found.code in (told or OWN):
             readings = self._decoder(found.code).readings(text, is_thorough)
         elif told:
@@ -54,13 +59,13 @@ class Router:
         return self._decoders[code]
 
 
+def _sure(readings: Sequence[Reading]) -> list[Edit]:
+    return [Edit(one.start, one.end, one.text, "") for one in readings if one.probability > SURE]
+
+
 def _is_all_explained(text: str, readings: Sequence[Reading], decoder: Decoder) -> bool:
     """Whether undoing the blatant disguises leaves only the decoder's own words."""
-    edits = [
-        Edit(start, end, meant, "")
-        for start, end, meant, probability in readings
-        if probability > SURE and not text[start:end].isalpha()
-    ]
+    edits = [one for one in _sure(readings) if not text[one.start : one.end].isalpha()]
     plain = edit_text(text, edits)
     is_its_own = bool(edits) and decoder.readings_if_its_own(plain, False) is not None
     return is_its_own and guess(plain).code == decoder.lexicon.language.code

@@ -13,7 +13,7 @@ from inure.languages.decoding.lexicon import Lexicon, without_accents
 
 _COMMON = 4.0
 _AT_THE_FIRST_LETTER, _A_SECOND_TYPO = 0.4, 0.5
-_NOT_IN_THE_DICTIONARY, _UNLISTED = 1.2, 0.6
+_NOT_IN_THE_DICTIONARY, _UNLISTED = 1.2, 0.9
 _ONE_TYPO, _TWO_TYPOS = 0.7, 2.2
 """The least that they cost."""
 _ANOTHER_ENDING, _MOST_CANDIDATES = 2.5, 10
@@ -30,7 +30,9 @@ class Speller:
         lexicon, priors = self._lexicon, self._lexicon.priors
         is_listed, has_a_dictionary = lexicon.zipf(typed) > 0, bool(lexicon.language.dictionary())
         # What no dictionary has is more often a typo than its frequency alone would say.
-        benefit = _NOT_IN_THE_DICTIONARY if has_a_dictionary else _UNLISTED * (not is_listed)
+        benefit = (
+            _NOT_IN_THE_DICTIONARY if has_a_dictionary else _UNLISTED * (lexicon.zipf(typed) < 2)
+        )
         least -= benefit
         is_rare_enough = least + _ONE_TYPO < _COMMON
         may_have_two = len(typed) > 4 and not self._lexicon.zipf(typed) > 2
@@ -48,17 +50,35 @@ class Speller:
                 score = priors[word] - cost - benefit * is_doubtful
                 if score >= least:
                     yield word, score + benefit
+        if not (is_listed or has_a_dictionary) and len(typed) > 7:
+            yield from self._rare_words(typed, least, benefit)
         for word in self._by_consonants.get(typed.translate(self._without_vowels), ()):
             if len(word) > len(typed) + 1 and LCSseq.similarity(typed, word) == len(typed):
                 score = priors[word] - self._costs.dropped_vowel * (len(word) - len(typed))
                 if score >= least + benefit and word[0] == typed[0]:
                     yield word, score
 
+    def _rare_words(self, typed: str, least: float, benefit: float) -> Iterator[tuple[str, float]]:
+        """Those too rare for the index, by the two likeliest typos."""
+        lexicon, costs = self._lexicon, self._costs
+        for at in range(1, len(typed)):
+            head, tail = typed[:at], typed[at:]
+            forms = {head + tail[1:2] + tail[0] + tail[2:]: costs.swapped}
+            forms |= {head + vowel + tail: costs.dropped_vowel for vowel in self._vowels[:5]}
+            for word, cost in forms.items():
+                if (
+                    (zipf := lexicon.zipf(word))
+                    and zipf - cost >= least
+                    and word not in lexicon.priors
+                ):
+                    yield word, zipf - cost + benefit
+
     def _is_inflected(self, typed: str, word: str) -> bool:
         """Whether the two may be forms of one word. No list holds every form."""
         stem, endings = Prefix.similarity(typed, word), ("", *self._lexicon.language.endings)
         lacks_a_vowel = word[stem:][:1] in self._vowels and typed[stem:] == word[stem + 1 :] != ""
-        return stem > 4 and typed[stem:] in endings and word[stem:] in endings and not lacks_a_vowel
+        cuts = (at for at in (stem, stem - 1) if at > 4 and not lacks_a_vowel)
+        return any(typed[at:] in endings and word[at:] in endings for at in cuts)
 
     def _cost(self, typed: str, word: str, typos: int) -> float:
         head = Prefix.similarity(typed, word)

@@ -15,7 +15,7 @@ _PAIR_CORPUS = 13.3
 
 class English(Alphabetic):
     name, code = "english", "en"
-    one_letter_words = "aiu"
+    one_letter_words, compounding = "aiu", 3.5
     endings = tuple(
         """e s y es d ed ing in er ers est ly ness less able ish ie ies ist ism ity al ic ize ized
         ise ised ful""".split()
