@@ -33,7 +33,7 @@ class Ranker(NamedTuple):
 def shipped_rankers() -> tuple[Ranker, Ranker]:
     """For the first look and for the second."""
     first, second = (
-        Ranker(**{name: np.array(weights) for name, weights in stored.items()})
+        Ranker(**{name: np.array(weights) for name, weights in stored.items()}, suspicion=0.0)
         for stored in json.loads(WEIGHTS_FILE.read_bytes())
     )
     return first, second
