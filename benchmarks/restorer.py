@@ -98,17 +98,17 @@ def show_changed(title: str, code: str, texts: list[str], every: dict[str, Tool]
 
 
 def show_speed(texts: list[str], every: dict[str, Tool]) -> None:
-    """On texts that no tool has seen, by turns. The first 500 load the word lists."""
-    seconds = dict.fromkeys(every, 0.0)
-    for number, text in enumerate(texts):
+    """On texts that no tool has seen, by turns. A call of over 50 ms is one that loads a list."""
+    seconds: dict[str, list[float]] = {name: [] for name in every}
+    for text in texts:
         for name, tool in every.items():
             start = time.process_time()
             tool(text, "en")
-            seconds[name] += (time.process_time() - start) * (number >= 500)
-    print(
-        "speed against the rules:",
-        {name: round(seconds["rules"] / one, 2) for name, one in seconds.items()},
-    )
+            seconds[name].append(time.process_time() - start)
+    running = {name: sum(one for one in each if one < 0.05) for name, each in seconds.items()}
+    for name, own in running.items():
+        loading = sum(seconds[name]) - own
+        print(f"{name}: {running['rules'] / own:.2f} of the rules' speed, {loading:.1f} s loading")
 
 
 def simulated(texts: list[str], edit: str) -> Iterator[rows.Disguised]:

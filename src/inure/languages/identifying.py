@@ -71,7 +71,10 @@ def guess(text: str) -> Guess:
     listed = sum(word.weight for word in words if word.evidence[best] > 0)
     unlisted = sum(word.weight for word in words if word.is_strange(best))
     is_unlisted = unlisted > 1.5 * listed + 1.5 or (not listed and any(w.is_alien for w in words))
-    rival = max(OWN, key=scores.__getitem__) if not best else "en"
+    has_a_stranger = any(
+        len(one) > 3 and one.lower() not in attested() for one in tokens if one[0] != "@"
+    )
+    rival = max(OWN, key=scores.__getitem__) if not best and has_a_stranger else "en"
     english = sum(word.evidence[0] > word.evidence[best] + 1 for word in words)
     return Guess(
         UNLISTED if is_unlisted else _CODES[best],

@@ -199,7 +199,7 @@ class Decoder:
                 if is_hidden
                 else 1.5 + 0.5 * is_listed
                 if lexicon.language.dictionary()
-                else 0.8
+                else 1.2
             )
         return gain - _A_NAME - (not is_hidden) - 1.0 * is_listed
 

@@ -31,7 +31,7 @@ class Router:
             own = expected.readings(text, is_thorough)
             if _is_all_explained(text, own, expected):
                 return own
-        if not told and found.scores[found.rival] > found.scores["en"] + _A_NARROW_LEAD / 2:
+        if not told and found.scores[found.rival] > found.scores["en"] + _A_NARROW_LEAD:
             rival = self._decoder(found.rival)
             own = rival.readings(text, is_thorough)
             if rival.knows_all(edit_text(text, _sure(own))):
