@@ -25,8 +25,8 @@ HERE = Path(__file__).parent
 # Unpinned, pip tries release after release of transformers before one suits flair.
 PACKAGES = ["textattack==0.3.11", "flair==0.15.1", "transformers==4.57.*"]
 AT_ITS_BUDGET = {
-    "deepwordbug": {"max_word_share": 1, "max_distance": 30, "effort": 50},
-    "pwws": {"max_word_share": 1, "effort": 100},
+    "deepwordbug": {"max_word_share": 1, "max_distance": 30},
+    "pwws": {"max_word_share": 1},
 }
 
 
@@ -60,11 +60,12 @@ class Benchmark:
         self.model = AutoModelForSequenceClassification.from_pretrained(MODEL)
         self.victim = self.model, AutoTokenizer.from_pretrained(MODEL)
         self.gradients = 0
-        self.model.register_forward_hook(self._count_gradient)
-        inure.audit(self.victim, rows[:1], max_queries=3)  # Loads the word lists.
 
-    def _count_gradient(self, *_: object) -> None:
-        self.gradients += torch.is_grad_enabled()
+        def count_gradient(*_: object) -> None:  # A method would be copied along with the model.
+            self.gradients += torch.is_grad_enabled()
+
+        self.model.register_forward_hook(count_gradient)
+        inure.audit(self.victim, rows[:1], max_queries=3)  # Loads the word lists.
 
     def peer(self, attack: str, seed: int) -> Figures:
         classes = self.model.config.label2id
@@ -84,11 +85,14 @@ class Benchmark:
         seconds = time.process_time() - started
         return Figures(own["success_rate"], own["mean_queries"], self.gradients / right, seconds)
 
-    def compare(self, attack: str) -> None:
+    def compare(self, attack: str, effort: int) -> None:
         """Prints the means over the seeds."""
         theirs = mean_of([self.peer(attack, seed) for seed in self.seeds])
         print(f"TextAttack's {attack}: {theirs}", flush=True)
-        for name, settings in ((attack, {}), ("disguise", AT_ITS_BUDGET[attack])):
+        for name, settings in (
+            (attack, {}),
+            ("disguise", AT_ITS_BUDGET[attack] | {"effort": effort}),
+        ):
             for precision in ("0", "1") if name == "disguise" else ("0",):
                 os.environ["INURE_FULL_PRECISION"] = precision
                 ours = mean_of([self.own(name, settings, seed) for seed in self.seeds])
@@ -109,12 +113,13 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=Path("runs/textattack"))
     parser.add_argument("--rows", type=int, default=100)
     parser.add_argument("--seeds", type=int, default=1)
+    parser.add_argument("--effort", type=int, default=30, help="of disguise")
     parser.add_argument("--attacks", nargs="+", default=["deepwordbug"], choices=AT_ITS_BUDGET)
     arguments = parser.parse_args()
     rows = read_rows(arguments.data / "sst2/dev.jsonl.gz")[: arguments.rows]
     benchmark = Benchmark(rows, arguments.out, arguments.seeds)
     for attack in arguments.attacks:
-        benchmark.compare(attack)
+        benchmark.compare(attack, arguments.effort)
 
 
 if __name__ == "__main__":
