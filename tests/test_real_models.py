@@ -1,5 +1,8 @@
 """Pretrained models from the hub, on a few rows."""
 
+from pathlib import Path
+
+import pytest
 import transformers
 
 import inure
@@ -36,13 +39,16 @@ def test_word_attacks_get_sensible_whole_words():
     assert near > 0.85 > far
 
 
-def test_the_demo_takes_a_free_folder_and_names_its_report(cli, tmp_path, encoder, monkeypatch):
-    monkeypatch.setattr(demo, "_MODEL", encoder)
-    monkeypatch.setattr(demo, "_AUDITED_ROWS", 4)
-    monkeypatch.setattr("inure.training.settings._ENOUGH_STEPS", 1)
+def test_the_demo_guards_a_filter_in_a_folder_that_can_be_moved(tmp_path, monkeypatch):
+    monkeypatch.setattr(demo, "_AUDITED_ROWS", 6)
+    monkeypatch.setitem(demo._BRIEF, "guard.words", 300)
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "inure-demo").mkdir()
-    result = cli("demo")
-    assert (result.status, result.out.splitlines()[-1]) == (0, "Report: inure-demo-2/report.html")
-    assert "model-labelled" in result.err
-    assert "on 4 rows" in (tmp_path / "inure-demo-2/report.html").read_text()
+    Path("inure-demo").mkdir()
+    result = inure.demo()
+    assert result.after.folder == Path("inure-demo-2/audit/after")
+    assert result.after.robust_accuracy > result.before.robust_accuracy
+    assert not any("/.saving" in page.read_text() for page in tmp_path.rglob("report.html"))
+    with pytest.raises(inure.InputError, match="already holds a run"):
+        inure.demo(out=result.folder)
+    lines = inure.load(result.folder.rename("moved")).predict(["fr33 c@sh", "See you at six"])
+    assert [line["label"] for line in lines] == ["spam", "ham"]

@@ -1,7 +1,7 @@
 """Install inure as users do, in new environments, and run its main job outside the checkout.
 
-The wheels come from `make dist`, and the git installs from the last commit. inure runs the demo,
-which takes minutes. inure-runtime guards, audits, scans and serves.
+The wheels come from `make dist`, and the git installs from the last commit. inure runs the demo
+and exports it. inure-runtime guards, audits, scans and serves.
 """
 
 import argparse

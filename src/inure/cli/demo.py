@@ -14,5 +14,5 @@ def demo(
     device: options.Device = None,
     as_json: options.Json = False,
 ) -> None:
-    """Audit and harden a spam filter on a bundled sample."""
+    """Guard a small spam filter on a bundled sample, and audit it before and after."""
     output.print_hardening(inure.demo(out=out, seed=seed, device=device), as_json)

@@ -12,6 +12,7 @@ from inure.runtime.guard.record import GuardRecord
 
 def write_guard_card(comparison: AnyComparison, record: GuardRecord, folder: Path) -> None:
     handed = "" if record.model.place else ", model=model"
+    is_inside = (record.model.place or "").startswith(".")
     rates = (
         f"- {markdown_text(label)}: {own.false_positive_rate:.1%} of {own.rows:,} benign rows "
         f"(95% interval {own.interval[0]:.1%} to {own.interval[1]:.1%})"
@@ -26,7 +27,8 @@ def write_guard_card(comparison: AnyComparison, record: GuardRecord, folder: Pat
         "When it was calibrated, it flagged:",
         "\n".join(rates),
         f"A text of over {record.settings.max_characters:,} characters is flagged unread. The "
-        "folder holds data only, and not the model. `guard.json` and `restorer.json` list words "
-        "and word pairs of the rows, and `audit/` and `report.html` quote some.\n",
+        f"folder holds data only{'' if is_inside else ', and not the model'}. `guard.json` and "
+        "`restorer.json` list words and word pairs of the rows, and `audit/` and `report.html` "
+        "quote some.\n",
     ]
     write_text(folder / "README.md", "\n\n".join(sections))

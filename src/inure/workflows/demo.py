@@ -1,28 +1,121 @@
 """`inure.demo`."""
 
+import csv
 import os
+from collections.abc import Sequence
+from dataclasses import replace
 from importlib import resources
 from itertools import count
 from pathlib import Path
 
+import torch
+
+from inure.data.columns import Columns
+from inure.data.dataset import read_dataset
+from inure.data.rows import Row
+from inure.folders import check_free, staged
+from inure.models.classifier.model import Classifier
+from inure.models.hub import save_parts
+from inure.models.loading import new_classifier
 from inure.progress import note
-from inure.workflows.harden import harden
-from inure.workflows.hardening import Hardening
+from inure.reporting.guard_card import write_guard_card
+from inure.reporting.page import write_page
+from inure.results.run import REPORT
+from inure.runtime.guard.record import GuardRecord
+from inure.seeds import rng_for
+from inure.workflows.audit import compare
+from inure.workflows.guard import guard
+from inure.workflows.hardening import Hardening, comparison_of
 
 SAMPLE = resources.files("inure.data") / "sample" / "messages.tsv"
 _MODEL = "sentence-transformers/all-MiniLM-L6-v2"
-_AUDITED_ROWS = 100
+_LABELS = ["ham", "spam"]
+_FILTER, _FOR_THE_GUARD, _FOR_THE_AUDITS = "model", "messages.csv", "test.csv"
+_TRAINED_ROWS, _AUDITED_ROWS = 120, 60
+_EPOCHS, _BATCH_SIZE, _LEARNING_RATE = 6, 16, 5e-4
+_ATTACKS = ("disguise", "paste")
+_BRIEF = {"guard.words": 2000, "disguise.effort": 50, "paste.min_words": 100}
 
 
 def demo(
     *, out: str | os.PathLike[str] | None = None, seed: int = 0, device: str | None = None
 ) -> Hardening:
-    """Train a spam filter on the bundled sample, harden it, and audit it before and after.
+    """Train a small spam filter on the bundled sample, guard it, and audit it before and after.
 
-    Without `out`, the folder is the first free one of inure-demo, inure-demo-2 and so on.
+    The folder is the guard's. It also holds the bare filter, and the rows that it has not seen.
+    Without `out`, it is the first free one of inure-demo, inure-demo-2 and so on.
     """
     folders = (Path("inure-demo" + f"-{number}" * (number > 1)) for number in count(1))
-    out = out or next(folder for folder in folders if not folder.exists())
-    note(f"Hardening a spam filter: {_MODEL} on a bundled, model-labelled sample of messages.")
+    folder = Path(out or next(one for one in folders if not one.exists())).expanduser()
+    check_free(folder, resume=False)
+    note(f"Training a spam filter from {_MODEL} on a bundled, model-labelled sample of messages.")
+    trained, calibrated, audited = _split_sample(seed)
+    classifier = _small_filter(trained, seed, device)
+    save_parts(folder / _FILTER, classifier.model, classifier.tokenizer)
+    _write_rows(folder / _FOR_THE_GUARD, calibrated)
+    _write_rows(folder / _FOR_THE_AUDITS, audited)
+    with staged(folder) as staging:  # `guard` takes only an empty folder.
+        result = guard(
+            folder / _FILTER,
+            folder / _FOR_THE_GUARD,
+            eval=folder / _FOR_THE_AUDITS,
+            out=staging,
+            evade="spam",
+            attacks=_ATTACKS,
+            settings=_BRIEF,
+            seed=seed,
+            device=device,
+        )
+    note("The demo's attacks are brief. `inure audit` searches longer, and may break more.")
+    return _moved(result, folder)
+
+
+def _split_sample(seed: int) -> tuple[list[Row], list[Row], list[Row]]:
+    """Rows for the filter, the guard and the audits, each with as much spam as ham."""
     with resources.as_file(SAMPLE) as sample:
-        return harden(_MODEL, sample, out=out, eval_rows=_AUDITED_ROWS, seed=seed, device=device)
+        rows = list(read_dataset(sample, Columns(), "utf-8", None, None).rows)
+    rng_for(seed, "demo").shuffle(rows)
+    by_label = ([row for row in rows if row.label == label] for label in _LABELS)
+    rows = [row for pair in zip(*by_label, strict=True) for row in pair]
+    return rows[:_TRAINED_ROWS], rows[_TRAINED_ROWS:-_AUDITED_ROWS], rows[-_AUDITED_ROWS:]
+
+
+def _small_filter(rows: Sequence[Row], seed: int, device: str | None) -> Classifier:
+    """The encoder's first layer alone, since the attacks ask it about many thousands of texts."""
+    classifier = new_classifier(_MODEL, _LABELS, device, seed)
+    model = classifier.model.eval()
+    del model.base_model.encoder.layer[1:]
+    model.config.num_hidden_layers = 1
+    model.base_model.embeddings.requires_grad_(False)
+    optimizer = torch.optim.AdamW(model.parameters(), _LEARNING_RATE)
+    for _ in range(_EPOCHS):
+        for start in range(0, len(rows), _BATCH_SIZE):
+            batch = rows[start : start + _BATCH_SIZE]
+            inputs = classifier.tensors(classifier.encode([row.texts for row in batch]))
+            labels = torch.tensor([_LABELS.index(row.label) for row in batch], device=model.device)
+            optimizer.zero_grad()
+            classifier.loss(inputs, labels).backward()
+            optimizer.step()
+    return classifier
+
+
+def _write_rows(path: Path, rows: Sequence[Row]) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([("text", "label"), *((*row.texts, row.label) for row in rows)])
+
+
+def _moved(result: Hardening, folder: Path) -> Hardening:
+    """The guard finds its model wherever the folder goes, and the pages' commands name `folder`."""
+    record = GuardRecord.read(folder)
+    model = record.model.model_copy(update={"place": f"./{_FILTER}"})
+    record = record.model_copy(update={"model": model})
+    record.write(folder)
+    before = replace(result.before, folder=folder / "audit" / "before")
+    after = replace(result.after, folder=folder / "audit" / "after")
+    result = Hardening(folder, before, after)
+    comparison = comparison_of(result)
+    write_page(comparison, folder / REPORT)
+    write_page(comparison, folder / "audit" / "after" / REPORT)
+    write_page(compare({"before": before}), folder / "audit" / "before" / REPORT)
+    write_guard_card(comparison, record, folder)
+    return result
