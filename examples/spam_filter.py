@@ -1,33 +1,30 @@
-"""Audit a scikit-learn spam filter: how much spam gets through once it is disguised?
+"""Guard a scikit-learn spam filter: how much disguised spam gets through, before and after?
 
 python examples/spam_filter.py [MESSAGES.tsv]
 """
 
 import sys
 from importlib import resources
+from tempfile import TemporaryDirectory
 
 import pandas as pd
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer
 
 import inure
 
 SAMPLE = resources.files("inure") / "data/sample/messages.tsv"
-ATTACKS = ["deepwordbug", "homoglyph", "leetspeak"]
-
-
-def restored(texts: list[str]) -> list[str]:
-    return [row["restored"] for row in inure.restore(list(texts))]
-
 
 messages = pd.read_csv(sys.argv[1] if sys.argv[1:] else SAMPLE, sep="\t", keep_default_na=False)
-train, held = train_test_split(messages, test_size=0.2, stratify=messages.label, random_state=0)
-plain = make_pipeline(TfidfVectorizer(), LogisticRegression(C=10)).fit(train.text, train.label)
-defended = make_pipeline(FunctionTransformer(restored), plain)
+# The guard is calibrated on rows that the filter has not seen.
+train, unseen = train_test_split(messages, test_size=0.5, stratify=messages.label, random_state=0)
+model = make_pipeline(TfidfVectorizer(), LogisticRegression(C=10)).fit(train.text, train.label)
 
-for name, model in {"As trained": plain, "Behind the restorer": defended}.items():
-    result = inure.audit(model, held, attacks=ATTACKS, evade="spam")
-    print(f"{name}: {result}")
+with TemporaryDirectory() as folder:
+    result = inure.guard(model, unseen, evade="spam", attacks="disguise", out=folder)
+    guarded = inure.load(folder, model=model)
+
+print(result)
+print(guarded.predict(["cl@im your fr33 pr1ze"]))

@@ -4,14 +4,17 @@ import re
 from pathlib import Path
 
 import pytest
+import typer
 
 import inure
 from inure.attacks import ATTACKS
+from inure.cli import app
 from inure.studying.file import read_study
 from inure.training import METHODS
 from inure.training.settings import TrainerSettings
 
 DOCS = Path(__file__).parent.parent / "docs"
+README = DOCS.parent / "README.md"
 
 
 def page(names):
@@ -30,6 +33,18 @@ def test_every_component_and_setting_is_documented(registry, name, more):
         key for one in registry.names() for key in registry.load(one).settings_class.model_fields
     ]
     assert [word for word in registry.names() + keys + more if f"`{word}`" not in page(name)] == []
+
+
+def test_the_library_page_lists_every_command_and_public_name():
+    commands = [f"`inure {name}" for name in typer.main.get_command(app).commands]
+    assert [one for one in commands if one not in page("library")] == []
+    names = [*inure.__all__, "list", "TextRestorer"]
+    assert [one for one in names if not re.search(rf"(`|inure\.){one}\b", page("library"))] == []
+
+
+def test_the_readme_lists_every_page():
+    listed = re.findall(r"\(docs/(\w+\.md)", README.read_text("utf-8").partition("## Manual")[2])
+    assert sorted(listed) == sorted(path.name for path in DOCS.glob("*.md"))
 
 
 def test_the_library_example_runs():
@@ -51,7 +66,7 @@ def test_the_table_of_methods_says_which_train_reply_models():
 
 
 def test_every_link_leads_somewhere():
-    for source in [*DOCS.glob("*.md"), DOCS.parent / "README.md"]:
+    for source in [*DOCS.glob("*.md"), README]:
         for file, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", source.read_text("utf-8")):
             target = source.parent / file if file else source
             assert target.exists(), (source.name, file)

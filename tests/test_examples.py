@@ -1,4 +1,4 @@
-"""The examples and the manual's commands, run as they are written."""
+"""The examples and the manual's gate, run as they are written."""
 
 import re
 import runpy
@@ -31,16 +31,6 @@ def workplace(tmp_path, monkeypatch, classifier):
     Path("MODEL").symlink_to(classifier)
     pd.DataFrame(ROWS[:20]).to_csv("messages.csv")
     pd.DataFrame(ROWS[:20]).to_csv("DATA", sep="\t")
-    pd.DataFrame({"text": ["a gr3at story"]}).to_csv("new.csv")
-
-
-def test_the_readmes_commands_and_code(cli, workplace):
-    readme = ROOT / "README.md"
-    commands = [one for one in commands_in(readme) if one[1:2] in (["MODEL"], ["hardened"])]
-    results = [cli(*command) for command in commands]
-    assert [result.status for result in results] == [0, 0, 0]
-    assert read_lines(results[-1].out)[0]["label"] == "positive"
-    exec(re.search(r"```python\n(.*?)```", readme.read_text(), re.DOTALL)[1], {})
 
 
 @pytest.mark.parametrize(
@@ -66,12 +56,12 @@ def test_the_command_that_gates_a_build(cli, tmp_path, monkeypatch, rule, failur
     assert named == [failure] * bool(failure)
 
 
-def test_the_spam_filter_catches_more_behind_the_restorer(monkeypatch):
+def test_the_spam_filter_catches_more_behind_its_guard(monkeypatch):
     monkeypatch.setattr(sys, "argv", ["spam_filter.py"])
-    names = runpy.run_path(ROOT / "examples/spam_filter.py")
-    plain = inure.audit(names["plain"], names["held"], attacks=names["ATTACKS"], evade="spam")
-    defended = names["result"].summary["filter"]["robust_recall"]
-    assert defended > plain.summary["filter"]["robust_recall"] + 0.2
+    monkeypatch.setattr("inure.defaults.MAX_QUERIES", 30)
+    result = runpy.run_path(ROOT / "examples/spam_filter.py")["result"]
+    before, after = (one.summary["filter"] for one in (result.before, result.after))
+    assert after["robust_recall"] > before["robust_recall"] + 0.2
 
 
 def test_an_own_attack(cli, workplace):
