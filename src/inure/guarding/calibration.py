@@ -50,7 +50,7 @@ def shift_for(bare: Evidence, guarded: Evidence, allowed: int) -> float:
     """
     ranks = slice(allowed // 2, max(2 * allowed - allowed // 2, 4))
     gaps = np.sort(guarded)[::-1][ranks] - np.sort(bare)[::-1][ranks]
-    return float(gaps.mean())
+    return float(np.median(gaps))
 
 
 def joined_texts(rows: Sequence[Texts], words: int, rng: Random) -> list[Texts]:

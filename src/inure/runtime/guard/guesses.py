@@ -13,6 +13,8 @@ _MOST_DOUBTS = (0.0, 1.0, 2.5)
 """A reading for each, or one far-fetched decoy would raise the price of all the other guesses."""
 _WARM, _AS_HOT = 0.4, 1.0
 _OTHER_GUESS_IN_A_DISGUISED_TEXT = 1.0
+_CHARACTERS_FOR_AN_ODDITY = 200
+"""A long honest text holds a few."""
 
 Found = Sequence[tuple[int, Guess]]
 """Each guess with the text of the input that it is in."""
@@ -45,7 +47,8 @@ class Guessing:
         readings = {reading.texts: reading for reading in earlier}
         for reading in self._by_doubt(texts, better, earlier[-1].edits, is_disguised):
             readings.setdefault(reading.texts, reading)
-        return [one._replace(price=one.price - self._toll(found)) for one in readings.values()]
+        toll = self._toll(found, sum(map(len, texts)))
+        return [one._replace(price=one.price - toll) for one in readings.values()]
 
     def _hotter_than(self, restored: Edits, found: Found, texts: Texts) -> Found:
         """The restorer knows more words and their context, so it keeps what is no worse."""
@@ -76,14 +79,14 @@ class Guessing:
                 )
             least = most
 
-    def _toll(self, found: Found) -> float:
+    def _toll(self, found: Found, characters: int) -> float:
         """No reading of a disguise is sure, and an attacker searches for the one that errs."""
         oddness = sum(
             one.oddness * (1 if one.heat > _WARM else one.oddness // 1 / 2)
             for _, one in found
             if one.doubt < -1
         )
-        return self.toll * min(oddness, 1)
+        return self.toll * min(oddness / max(characters / _CHARACTERS_FOR_AN_ODDITY, 1), 1)
 
 
 def _clear_of(guessed: Sequence[Edit], others: Edits, texts: Texts) -> Iterator[Edit]:

@@ -20,10 +20,13 @@ _UNIT = regex.compile(r"\p{Han}|[^\s\p{Han}]{1,24}")
 _WORD = regex.compile(r"[\w']+")
 _ENDS_A_SENTENCE = regex.compile(r"[.!?。！？][\"')”’]*$")
 _LONGEST_CHINESE_WORD = 4
-_HOT, _COOLING = 1.0, 0.5
+_HOT, _COOLING, _LONG = 1.5, 1.5, 2.5
 _WORDS_FOR_A_PICK = 250
 
-KINDS = ("window", "short window", "hot window", "sentence", "hot sentences")
+_DILUTION = 0.3
+_SHARES_OF_TYPICAL = {"phrase": (0.1, 0.25), "short window": (0.3, 0.55), "hot window": (0.65, 1.4)}
+"""The shorter a span, the more its score swings in honest text, so each range has its own price."""
+KINDS = ("window", *_SHARES_OF_TYPICAL, "sentence", "hot sentences")
 
 Span = tuple[int, int]
 
@@ -93,16 +96,19 @@ class Windowing:
             starts = [*range(0, count - plan.widest, step), count - plan.widest]
             yield from (("window", [(start, start + plan.widest)]) for start in starts)
         typical = min(plan.typical, plan.widest)
-        sizes = {"short window": max(typical // 2, 4), "hot window": typical}
-        if count < 2 * sizes["short window"]:
+        if count < max(typical, 8):
             return
         totals = np.concatenate([[0], np.cumsum(self._heat_of(text, units))])
-        picks, is_long = 1 + count // _WORDS_FOR_A_PICK, count >= 2 * typical
-        for kind, size in sizes.items():
-            sums = totals[size:] - totals[:-size]
-            # In a text of usual length, only where the other words cool it.
-            least = 0 if is_long else max(totals[-1] + _COOLING, _HOT)
-            yield from ((kind, [(at, at + size)]) for at in _peaks(sums, size, picks, least))
+        picks, is_long = 1 + count // _WORDS_FOR_A_PICK, count >= _LONG * typical
+        # In a text of usual length, only where the other words cool it.
+        least = 0 if is_long else max(totals[-1] + _COOLING, _HOT)
+        for kind, (shortest, longest) in list(_SHARES_OF_TYPICAL.items())[not is_long :]:
+            bounds = (
+                max(shortest * typical, 2),
+                min(max(longest * typical, 3), plan.widest, count - 1),
+            )
+            sizes = np.unique(np.geomspace(min(bounds), bounds[1], 5).round().astype(int))
+            yield from ((kind, [span]) for span in _peaks(totals, sizes.tolist(), picks, least))
         if not is_long:
             return
         sentences = [
@@ -132,14 +138,22 @@ class Windowing:
         return found
 
 
-def _peaks(sums: NDArray[np.float64], size: int, count: int, least: float) -> Iterator[int]:
-    """The starts of the hottest windows, no two of which overlap by more than half."""
-    left = sums.copy()
-    for _ in range(count if len(left) else 0):
-        if left[at := int(left.argmax())] <= least:
+def _peaks(
+    totals: NDArray[np.float64], sizes: Sequence[int], count: int, least: float
+) -> Iterator[Span]:
+    """The hottest spans of these sizes, each beyond the middle of the others."""
+    heats = np.full((len(sizes), len(totals)), -np.inf)
+    for own, size in zip(heats, sizes, strict=True):
+        sums = totals[size:] - totals[:-size]
+        own[: len(sums)] = np.where(sums > least, sums / size**_DILUTION, -np.inf)
+    for _ in range(count):
+        row, start = map(int, np.unravel_index(heats.argmax(), heats.shape))
+        if heats[row, start] == -np.inf:
             return
-        yield at
-        left[max(at - size // 2, 0) : at + size // 2 + 1] = -np.inf
+        yield start, start + sizes[row]
+        middle = start + sizes[row] // 2
+        for own, size in zip(heats, sizes, strict=True):
+            own[max(middle - size + 1, 0) : middle + 1] = -np.inf
 
 
 def _sentences(text: str, units: Sequence[Span]) -> Iterator[Span]:
