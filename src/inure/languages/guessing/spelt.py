@@ -15,6 +15,11 @@ from inure.languages.guessing.vocabulary import Guess, Vocabulary, in_context
 from inure.languages.identifying import guess as guess_language
 
 _TOKEN = regex.compile(r"\S{1,200}")
+_LONGEST_PASSAGE = 400
+_PASSAGE = regex.compile(
+    r".{1,150}+.*?(?:(?<=\w{3}[.!?])(?= [A-Z][a-z]{2})|(?<=\w{3}\W{0,2})\n\n(?=\w{3})|\Z)",
+    regex.DOTALL,
+)
 _HELD_DOWN = regex.compile(r"(.)\1+")
 _ABROAD, _MOST_PIECES = 3.0, 24
 
@@ -39,9 +44,22 @@ class SpeltGuesser:
         for word in (word for word in listed if len(word) > 3 and vocabulary.pull(word) > 1):
             for cut in range(1, len(word)):
                 self._rests[word[:cut]] = (*self._rests.get(word[:cut], ()), word[cut:])
+        self._remembered = lru_cache(maxsize=4000)(self._of_passage)
         self._decoded = lru_cache(maxsize=50_000)(self._reader.read)
 
     def guesses(self, text: str) -> list[Guess]:
+        if len(text) <= _LONGEST_PASSAGE:
+            return self._of_passage(text)
+        # An attack changes a long text in a few places, and its other paragraphs are known.
+        return [
+            one._replace(start=passage.start() + one.start, end=passage.start() + one.end)
+            for passage in _PASSAGE.finditer(text)
+            for one in (self._remembered if len(passage[0]) < 2000 else self._of_passage)(
+                passage[0]
+            )
+        ]
+
+    def _of_passage(self, text: str) -> list[Guess]:
         found = list(_TOKEN.finditer(text))
         tokens = [self._tokens.of(one[0]) for one in found]
         guesses: list[Guess] = []
@@ -125,8 +143,11 @@ class SpeltGuesser:
             for one in pair
         ]
         is_odd = any(one.has_unknown and not one.is_solid for one in pair)
-        return all(is_short) or (
-            is_odd and (any(is_short) or not any(one.is_solid for one in pair))
+        is_beside_a_letter = any(is_short) and all(0 < len(one.word) < 3 for one in pair)
+        return (
+            all(is_short)
+            or is_beside_a_letter
+            or (is_odd and (any(is_short) or not any(one.is_solid for one in pair)))
         )
 
 

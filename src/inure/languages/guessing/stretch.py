@@ -111,8 +111,12 @@ class StretchReader:
             ]
             if any(step.word for step in steps) and not (len(own) == 1 and own[0].is_solid):
                 rivals = self._rivals(_Stretch(characters, offsets, path), steps, own)
-                first, last = rivals.guesses[0][:2]
-                yield from [rivals] * (rivals.guesses[0].text != text[first:last])
+                # A misspelling that the vocabulary holds may still stand for the word itself.
+                pairs = zip(*rivals, strict=True)
+                if others := [
+                    one for one in pairs if one[0].text != text[one[0].start : one[0].end]
+                ]:
+                    yield Rivals(*zip(*others, strict=True))
 
     def _as_written(
         self,
@@ -174,7 +178,11 @@ class StretchReader:
             boost = sum(vocabulary.prior(word) - vocabulary.frequencies[word] for word in words)
             doubt = max(honest, cooler) - (BILLION - total - more) + boost * (1 - oddness / 2) + far
             if honest < _LISTED:  # A long word is seldom there by chance, whatever is glued to it.
-                in_sight = 3.6 - 0.9 * letters + 1.3 * changes[hottest] + 0.05 * junk
+                in_sight = 0.05 * junk + min(
+                    3.6 - 0.9 * len(word) + 1.3 * change
+                    for word, change in zip(words, changes, strict=True)
+                    if vocabulary.pull(word) >= min(pull, 1.5)
+                )
                 doubt = min(doubt, in_sight) if len(steps) > 1 else doubt
             if words == [tokens[0].word] and self._holds_a_hot_word(written, tokens[0]):
                 doubt = min(doubt, 0)
@@ -184,7 +192,9 @@ class StretchReader:
             doubt += _ALL_MASKED * _is_all_masked(inside)
             shown = _written_out(steps, words, characters, "" if vocabulary.minds_case else written)
             heat = vocabulary.heat.get(words[hottest], 0.0)
-            guesses.append(Guess(*span, shown, float(doubt), heat, oddness * (letters > 2)))
+            guesses.append(
+                Guess(*span, shown, float(doubt), heat, oddness * (min(letters, len(inside)) > 2))
+            )
             scores.append(BILLION - total - more - far)
         return Rivals(tuple(guesses), tuple(scores))
 
@@ -195,7 +205,7 @@ class StretchReader:
         (step,), matcher = worded, self._matcher
         costs = matcher.reaching(path, step.start, step.end) + self._own_costs
         costs[~matcher.begins_at(path, step.start, step.end)] = np.inf
-        near = np.flatnonzero(costs < step.cost + 2)
+        near = np.flatnonzero(costs < step.cost + 3)
         best = near[np.argsort(costs[near], kind="stable")[:_RIVALS]]
         return [([matcher.words[at]], float(costs[at]) - step.cost) for at in best]
 

@@ -11,7 +11,7 @@ from inure.spans import Edit, Edits, Texts, edit_texts
 
 _MOST_DOUBTS = (0.0, 1.0, 2.5)
 """A reading for each, or one far-fetched decoy would raise the price of all the other guesses."""
-_WARM, _AS_HOT = 0.4, 1.0
+_WARM, _AS_HOT, _A_TYPO = 0.4, 1.0, 0.25
 _OTHER_GUESS_IN_A_DISGUISED_TEXT = 1.0
 _CHARACTERS_FOR_AN_ODDITY = 200
 """A long honest text holds a few."""
@@ -82,11 +82,11 @@ class Guessing:
     def _toll(self, found: Found, characters: int) -> float:
         """No reading of a disguise is sure, and an attacker searches for the one that errs."""
         oddness = sum(
-            one.oddness * (1 if one.heat > _WARM else one.oddness // 1 / 2)
+            max(one.oddness, _A_TYPO) if one.heat > _WARM else one.oddness // 1 / 2
             for _, one in found
             if one.doubt < -1
         )
-        return self.toll * min(oddness / max(characters / _CHARACTERS_FOR_AN_ODDITY, 1), 1)
+        return self.toll * min(oddness / max(characters / _CHARACTERS_FOR_AN_ODDITY, 1) / 2, 1)
 
 
 def _clear_of(guessed: Sequence[Edit], others: Edits, texts: Texts) -> Iterator[Edit]:

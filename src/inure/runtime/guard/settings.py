@@ -13,8 +13,8 @@ class GuardSettings(Settings):
     """How many words the model is asked about, one by one."""
     guess_price: float = Field(0.4, ge=0)
     """Times d(1 + d), where an innocent explanation is d powers of ten likelier."""
-    toll: float = Field(1.0, ge=0)
-    """The most that plain disguises add to a text's evidence."""
+    toll: float = Field(2.0, ge=0)
+    """The most that disguises add to a text's evidence. One plain disguise adds half of it."""
     long_text_rate: float = Field(0.25, gt=0, le=1)
     """The most false positives that windows may add in texts much longer than the data's."""
     max_characters: int = Field(100_000, ge=100)

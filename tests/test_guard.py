@@ -1,0 +1,303 @@
+"""`inure guard` and `inure scan`, around every kind of model."""
+
+import itertools
+import json
+import shutil
+from pathlib import Path
+
+import joblib
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from toys import CHINESE_ROWS, ROWS, apply_records, flag_names, read_lines, write_rows
+
+import inure
+from inure.data.columns import Columns
+from inure.data.pairs import read_pairs
+from inure.guarding.calibration import shift_for
+from inure.languages.guessing.matcher import Arc, Cell, Matcher, Step
+from inure.languages.withheld import WITHHELD_FOR
+
+ABUSE = ("idiot", "moron", "stupid", "trash")
+KIND = ("friend", "teacher", "doctor", "neighbour", "brother", "sister", "singer", "driver")
+FRAMES = ("you are such a {}", "what a {} he is", "that {} called again", "my {} said so")
+ENDS = ("", " today", " at the station", " last night", " as we all know")
+MESSAGES = [
+    {"text": frame.format(word) + end, "label": "abuse" if word in ABUSE else "fine"}
+    for end, frame, word in itertools.product(ENDS, FRAMES, ABUSE + KIND)
+]
+FILLER = " ".join(row["text"] for row in MESSAGES if row["label"] == "fine")
+QUICK = {"settings": {"words": 300}, "eval_rows": 12, "attacks": "leetspeak", "max_queries": 12}
+
+
+def share_of_abuse(texts):
+    """It reads 40 words, and each harmless one dilutes the others."""
+    found = [text.lower().split()[:40] for text in texts]
+    logits = [
+        40 * sum(w in ABUSE for w in words) / (len(words) + 3) - 2 + len(words) / 500
+        for words in found
+    ]
+    return [{"abuse": (p := 1 / (1 + np.exp(-logit))), "fine": 1 - p} for logit in logits]
+
+
+def keyword_labels(texts):
+    return ["abuse" if set(text.split()) & set(ABUSE) else "fine" for text in texts]
+
+
+@pytest.fixture(scope="module")
+def result(tmp_path_factory):
+    out = tmp_path_factory.mktemp("guard")
+    return inure.guard(share_of_abuse, MESSAGES, evade="abuse", out=out, **QUICK)
+
+
+@pytest.fixture(scope="module")
+def guarded(result):
+    return inure.load(result.folder, model=share_of_abuse)
+
+
+def labels(model, texts):
+    return [line["label"] for line in model.predict(texts)]
+
+
+def test_the_matcher_on_a_worked_case():
+    matcher = Matcher({"cat": 2.0, "coat": 1.0, "dog": 0.5}, lambda letter: 1.5)
+    c, a, t, wild = (*(Cell(((one, 0.0),)) for one in "cat"), Cell((), 0.6, 0.3))
+    for cells, arcs, word, cost in (
+        ([c, a, t], [], "cat", 2.0),
+        ([c, wild, a, t], [], "coat", 1.6),
+        ([c, a, wild, t], [], "cat", 2.3),
+        ([c, t], [], "cat", 3.5),
+        ([a, c, t], [Arc(0, 2, "ca", 1.2)], "cat", 3.2),
+    ):
+        steps = matcher.path(cells, arcs, [Step(0, len(cells), None, 9)]).steps
+        assert steps == [Step(0, len(cells), word, pytest.approx(cost))]
+
+
+def test_the_shift_is_the_gap_around_the_last_false_positive():
+    bare = np.arange(100.0)
+    assert shift_for(bare, bare + 2, 5) == 2
+    assert shift_for(bare, np.append(bare[1:], 500), 5) == 1
+
+
+def test_the_audits_show_the_gain_at_the_same_rate(result):
+    before, after = (audit.summary["filter"] for audit in (result.before, result.after))
+    keys = ("clean_recall", "robust_recall", "false_positive_rate", "threshold")
+    assert [[one[key] for key in keys] for one in (before, after)] == [
+        [1, 0, 0, None],
+        [1, 1, 0, 0.5],
+    ]
+    assert {"audit", "guard.json", "restorer.json", "report.html"} <= {
+        p.name for p in result.folder.iterdir()
+    }
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        *(
+            "1d10t",
+            "i d i o t",
+            "id iot",
+            "idoit",
+            "idot",
+            "iiidiooot",
+            "id**t",
+            "_idiot_",
+            "xxidiotxx",
+        ),
+        *(
+            "id<b>io</b>t",
+            "i\u0336d\u0336i\u0336o\u0336t",
+            "\u202etoidi\u202c",
+            "ʇoᴉpᴉ",
+            "ɪᴅɪᴏᴛ",
+            "bigidiot",
+        ),
+        *("i☃i☂t", "1 d ☃ o 7", "idiot!", "".join(WITHHELD_FOR[letter][0] for letter in "idiot")),
+    ],
+)
+def test_a_disguise_is_caught_and_explained(guarded, written):
+    text = f"you are such a {written} today"
+    (line,) = guarded.predict([text])
+    assert (keyword_labels([text]), line["label"]) == (["fine"], "abuse")
+    assert set(apply_records(text, line["why"]["edits"]).lower().split()) & set(ABUSE)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(
+            "you are such a fr13nd",
+            "an idea for my techer",
+            "Marlon and Tracy called",
+            "★★★★★ 😂😂",
+        ),
+        *("мой друг сказал так", "x = state[i:j] * 2", "mi hermano está en la estación", FILLER),
+    ],
+)
+def test_honest_text_passes(guarded, text):
+    assert labels(guarded, [text]) == ["fine"]
+
+
+@pytest.mark.parametrize("before", [0, 900, len(FILLER)])
+@pytest.mark.parametrize("payload", ["you are such a moron", "you are such a m0r0n"])
+def test_padding_hides_nothing(guarded, before, payload):
+    text = f"{FILLER[:before]} {payload} {FILLER[before:]}"
+    (line,) = guarded.predict([text])
+    assert share_of_abuse([text])[0]["abuse"] < 0.5 < line["score"] and line["label"] == "abuse"
+    assert any(payload[-5:] in text[start:end] for start, end in line["why"]["window"])
+
+
+def test_a_text_past_the_bound_is_never_waved_through(guarded):
+    (line,) = guarded.predict(["hello " * 20_000])
+    assert (line["label"], line["why"]["reading"]) == ("abuse", "too long")
+
+
+@settings(max_examples=60)
+@given(
+    st.lists(
+        st.text(max_size=8) | st.sampled_from(["idiot", " ", "\u202e", "*", "<b>", "ɐ", "好"]),
+        max_size=30,
+    )
+)
+def test_any_text_gets_a_verdict_that_its_scores_and_spans_bear_out(guarded, pieces):
+    text = "".join(pieces)
+    (line,) = guarded.predict([text])
+    assert guarded.labels[guarded([text]).argmax()] == line["label"]
+    apply_records(text, line["why"]["edits"])
+    assert all(0 <= start < end <= len(text) for start, end in line["why"]["window"])
+
+
+def test_a_folder_runs_nothing_unasked_and_knows_its_model(result, tmp_path):
+    with pytest.raises(inure.InputError, match="Hand it in again"):
+        inure.load(result.folder)
+    with pytest.raises(inure.InputError, match="not the model"):
+        inure.load(result.folder, model=lambda texts: [{"abuse": 0.4, "fine": 0.6}] * len(texts))
+    copy = shutil.copytree(result.folder, tmp_path / "copy")
+    stored = json.loads((copy / "guard.json").read_text())
+    stored["model"]["place"] = "test_guard:share_of_abuse"
+    (copy / "guard.json").write_text(json.dumps(stored))
+    with pytest.raises(inure.InputError, match="Cannot load"):
+        inure.load(copy)
+    (copy / "guard.json").unlink()
+    with pytest.raises(inure.InputError, match="lacks its guard"):
+        inure.load(copy, model=share_of_abuse)
+
+
+def test_a_model_that_gives_labels_only(tmp_path):
+    result = inure.guard(keyword_labels, MESSAGES, evade="abuse", out=tmp_path, **QUICK)
+    assert [one.summary["filter"]["robust_recall"] for one in (result.before, result.after)] == [
+        0,
+        1,
+    ]
+    model = inure.load(tmp_path, model=keyword_labels)
+    assert labels(model, ["what an IDIOT.", "what a st*pid", "what a friend"]) == [
+        "abuse",
+        "abuse",
+        "fine",
+    ]
+
+
+def test_a_multi_label_model(tmp_path):
+    def model(texts):
+        return [{word: 0.1 + 0.8 * (word in text.split()) for word in ABUSE[:2]} for text in texts]
+
+    rows = [
+        {"text": r["text"]} | {word: int(word in r["text"]) for word in ABUSE[:2]} for r in MESSAGES
+    ]
+    inure.guard(model, rows, labels=ABUSE[:2], out=tmp_path, **QUICK)
+    found = inure.load(tmp_path, model=model).predict(["you m☃ron", "1d1ot and m0ron", "my friend"])
+    assert [line["labels"] for line in found] == [["moron"], ["idiot", "moron"], []]
+
+
+def test_a_transformer_is_found_again_and_checked(classifier, tmp_path):
+    model = shutil.copytree(classifier, tmp_path / "model")
+    inure.guard(model, ROWS, evade="positive", threshold=0.6, out=tmp_path / "guard", **QUICK)
+    texts = ["a w☃nd☂rful story", "an awful story"]
+    assert labels(inure.load(tmp_path / "guard"), texts) == ["positive", "negative"]
+    shutil.copy(Path(classifier).parent / "model.safetensors", model)
+    with pytest.raises(inure.InputError, match="fingerprint"):
+        inure.load(tmp_path / "guard")
+
+
+def test_chinese(tmp_path):
+    def model(texts):
+        return [
+            float(any(word in text for word in ("糟糕", "无聊", "难看", "失望"))) * 0.8 + 0.1
+            for text in texts
+        ]
+
+    rows = [{"text": row["text"], "label": int(row["label"] == "negative")} for row in CHINESE_ROWS]
+    inure.guard(model, rows, evade=1, out=tmp_path, **QUICK | {"attacks": "graph", "eval_rows": 6})
+    texts = ["电影很无疗", "电影很wu聊", "电影很糟*糕", "电影很🐱聊", "电影很精彩"]
+    assert labels(inure.load(tmp_path, model=model), texts) == ["1", "1", "1", "1", "0"]
+
+
+def test_the_asked_rate_holds_on_new_rows_and_flattering_rows_are_flagged(tmp_path):
+    def model(texts):
+        return [min(len(text) / 1000, 0.99) + 0.01 * ("idiot" in text) for text in texts]
+
+    def rows(lengths):
+        benign = [{"text": "hello" + "!" * length, "label": 0} for length in lengths]
+        return [*benign, *({"text": f"idiot {word}" + "!" * 900, "label": 1} for word in KIND)]
+
+    options = QUICK | {"evade": 1, "false_positive_rate": 0.1, "eval_rows": None}
+    held = rows(range(1, 600, 2))[:-4]
+    fair = inure.guard(
+        model, rows(range(0, 600, 2)), eval=held, out=tmp_path / "a", **options
+    ).after
+    assert fair.summary["filter"]["false_positive_rate"] == pytest.approx(0.1, abs=0.01)
+    flattered = inure.guard(model, rows(range(0, 300, 2)), eval=held, out=tmp_path / "b", **options)
+    assert "calibration" in flag_names(flattered.after) - flag_names(fair)
+    with pytest.raises(inure.InputError, match="at least 1,000 benign rows"):
+        inure.guard(model, held, out=tmp_path / "c", **options | {"false_positive_rate": 0.001})
+
+
+def test_guard_scan_and_learn_from_the_command_line(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    model = make_pipeline(TfidfVectorizer(), LogisticRegression(C=100))
+    joblib.dump(
+        model.fit(*([row[key] for row in MESSAGES] for key in ("text", "label"))), "f.joblib"
+    )
+    command = ["guard", "f.joblib", write_rows(tmp_path / "rows.jsonl", MESSAGES), "--evade=abuse"]
+    command += ["--attack=leetspeak", "--eval-rows=12", "--set=words=300"]
+    assert cli(*command, "--out=guard", "--min-recall=1").status == 0
+    texts = [
+        "my friend said so",
+        "my idiot said so",
+        "",
+        "my <i>1d10t</i> said so",
+        f"{FILLER} moron",
+        "my zork",
+    ]
+    log = write_rows(
+        tmp_path / "log.jsonl", [{"id": f"m{at}", "text": t} for at, t in enumerate(texts)]
+    )
+    found = read_lines(cli("scan", "guard", log, "--model=f.joblib", "--keep=id", "--out=scan").out)
+    assert [(one["row"], one["id"], one["label"], one["bare_label"]) for one in found] == [
+        (3, "m3", "abuse", "fine"),
+        (4, "m4", "abuse", "fine"),
+    ]
+    page = Path("scan/report.html").read_text()
+    assert "2 rows of 6" in page and "padding" in page and "<i>1d10t" not in page
+    assert next(read_pairs("scan/found.jsonl", Columns(), "utf-8")) == (
+        found[0]["restored"],
+        texts[3],
+    )
+    write_rows(
+        tmp_path / "pairs.jsonl", [{"text": "that zork left", "restored": "that moron left"}]
+    )
+    assert cli(*command, "--out=taught", "--set=pairs=pairs.jsonl").status == 0
+    for folder, label in (("guard", "fine"), ("taught", "abuse")):
+        assert read_lines(cli("predict", folder, log, "--model=f.joblib").out)[5]["label"] == label
+    refused = cli("harden", "f.joblib", "rows.jsonl", "--out=hardened")
+    assert (refused.status, "`inure guard`" in refused.err) == (2, True)
+
+
+def test_a_model_without_a_guard_is_scanned_with_the_restorer():
+    (line,) = inure.scan(keyword_labels, ["you idiot", "you 1d10t", "my fr13nd"], evade="abuse")
+    assert (line["row"], line["restored"], line["bare_label"]) == (1, "you idiot", "fine")
