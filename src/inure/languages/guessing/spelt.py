@@ -12,6 +12,7 @@ from inure.languages.guessing.matcher import MOST_CELLS
 from inure.languages.guessing.stretch import StretchReader
 from inure.languages.guessing.tokens import Token, Tokens
 from inure.languages.guessing.vocabulary import Guess, Vocabulary, in_context
+from inure.languages.identifying import UNLISTED, zipf_in
 from inure.languages.identifying import guess as guess_language
 
 _TOKEN = regex.compile(r"\S{1,200}")
@@ -21,7 +22,7 @@ _PASSAGE = regex.compile(
     regex.DOTALL,
 )
 _HELD_DOWN = regex.compile(r"(.)\1+")
-_ABROAD, _MOST_PIECES = 3.0, 24
+_MOST_PIECES = 24
 
 
 class SpeltGuesser:
@@ -63,31 +64,39 @@ class SpeltGuesser:
         found = list(_TOKEN.finditer(text))
         tokens = [self._tokens.of(one[0]) for one in found]
         guesses: list[Guess] = []
-        is_abroad = None
+        code = ""
         for first, last in self._stretches(found, tokens):
             start, near = found[first].start(), tokens[max(first - 2, 0) : last + 3]
             for rivals, scores in self._decoded(text[start : found[last].end()]):
                 before = tokens[first - 1].word if first else ""
                 after = tokens[last + 1].word if last + 1 < len(tokens) else ""
                 one = in_context(rivals, scores, before, after, self._vocabulary.phrases)
-                if is_abroad is None:
-                    is_abroad = guess_language(text).code != self._language.code
-                if is_abroad and self._is_among_strangers(one, near, tokens[first]):
-                    one = one._replace(doubt=max(one.doubt, 0) + _ABROAD, oddness=0.0)
+                code = code or guess_language(text).code
+                if self._is_among_strangers(one, near, tokens[first], code):
+                    continue
                 span = start + one.start, start + one.end
                 kind = kind_of(text[slice(*span)], one.text)
                 guesses.append(one._replace(start=span[0], end=span[1], kind=kind))
         return guesses
 
-    def _is_among_strangers(self, guess: Guess, near: Sequence[Token], own: Token) -> bool:
+    def _is_among_strangers(
+        self, guess: Guess, near: Sequence[Token], own: Token, code: str
+    ) -> bool:
         """Foreign words pasted around a text must not excuse what is disguised inside it."""
-        at_home = sum(one.is_solid and one.honest > 4.5 and len(one.word) > 2 for one in near)
-        is_mixed = guess.oddness and not any(one.is_foreign for one in near)
-        return (
-            at_home < 2
-            and not is_mixed
-            and (guess.oddness < 1 or own.is_foreign or sum(one.is_foreign for one in near) > 1)
+        foreign = sum(one.is_foreign for one in near)
+        if code == self._language.code and not (own.is_foreign and foreign > len(near) / 2):
+            return False
+        other = code if code != self._language.code else UNLISTED
+        at_home = sum(
+            one.is_solid
+            and not one.is_foreign
+            and one.honest > max(zipf_in(other, one.word) + 0.7, 4)
+            for one in near
         )
+        is_disguised = guess.oddness and (guess.doubt < -3 or other == UNLISTED)
+        is_clear = guess.doubt < -0.5 and guess.heat > 1.5 and own.honest < 1.6
+        is_one_word = " " not in guess.text or other == UNLISTED
+        return at_home < 2 and not ((is_disguised or is_clear) and is_one_word and not foreign)
 
     def _stretches(
         self, found: Sequence[regex.Match[str]], tokens: Sequence[Token]

@@ -156,8 +156,10 @@ class StretchReader:
         junk = sum(step.cost for step in steps if not step.word)
         oddness = _oddness(inside, len(tokens))
         honest = BILLION + sum(one.honest - BILLION for one in tokens)
+        oddness *= honest < _LISTED or len(tokens) > 1 or not tokens[0].is_foreign
         honest += _TWO_WORDS * (len(tokens) > 1 and all(map(self.stands_alone, tokens)))
         as_typos = self._zipfs - self._matcher.reaching(path, first, steps[-1].end)
+        as_typos[~self._matcher.begins_at(path, first, steps[-1].end)] = -np.inf
         written = "".join(one.text for one in characters[steps[0].start : steps[-1].end])
         span, guesses, scores = (offsets[steps[0].start], offsets[steps[-1].end]), [], []
         for words, more in self._choices(path, worded):
@@ -177,19 +179,23 @@ class StretchReader:
             cooler = as_typos[self._pulls < pull - 1].max(initial=-np.inf) - 4 * oddness
             boost = sum(vocabulary.prior(word) - vocabulary.frequencies[word] for word in words)
             doubt = max(honest, cooler) - (BILLION - total - more) + boost * (1 - oddness / 2) + far
-            if honest < _LISTED:  # A long word is seldom there by chance, whatever is glued to it.
+            if len(steps) > 1:
+                # A long word is seldom there by chance, whatever is glued to it. A short one is.
                 in_sight = 0.05 * junk + min(
                     3.6 - 0.9 * len(word) + 1.3 * change
                     for word, change in zip(words, changes, strict=True)
                     if vocabulary.pull(word) >= min(pull, 1.5)
                 )
-                doubt = min(doubt, in_sight) if len(steps) > 1 else doubt
+                if changes[hottest] > 0.5 and oddness < 1 and (len(words) > 1 or junk > 1):
+                    doubt = max(doubt, in_sight - 2 * oddness)
+                doubt = min(doubt, in_sight) if honest < _LISTED else doubt
             if words == [tokens[0].word] and self._holds_a_hot_word(written, tokens[0]):
                 doubt = min(doubt, 0)
             doubt += _NO_LETTER * (not any(one.sort in (Sort.LETTER, Sort.ODD) for one in inside))
             is_patched = sum(changes) > len(tokens) - 0.3 and all(one.is_solid for one in tokens)
             doubt += _NO_LETTER * (is_patched and len(tokens) < 4)
-            doubt += _ALL_MASKED * _is_all_masked(inside)
+            own = characters[worded[hottest].start : worded[hottest].end]
+            doubt += _ALL_MASKED * (_is_all_masked(own) or _is_mostly_signs(own, letters))
             shown = _written_out(steps, words, characters, "" if vocabulary.minds_case else written)
             heat = vocabulary.heat.get(words[hottest], 0.0)
             guesses.append(
@@ -223,6 +229,21 @@ def _is_all_masked(inside: Sequence[Character]) -> bool:
     signs = [one.text for one in inside if one.sort in (Sort.ODD, Sort.SIGN) and not one.plain]
     is_repeated = len(set(signs)) < len(signs) - 1 or all(one.text.isascii() for one in inside)
     return is_repeated and bool(signs) and not any(one.text.isalpha() for one in inside)
+
+
+def _is_mostly_signs(inside: Sequence[Character], letters: int) -> bool:
+    """As code is. A mask repeats one sign, and keeps the first letter."""
+    if any(one.sort is Sort.ODD for one in inside):
+        return False
+    real = sum(one.sort is Sort.LETTER for one in inside)
+    signs = {one.text for one in inside if one.sort is Sort.SIGN and not one.plain}
+    opens_with_a_sign = inside[0].text in signs - {"*"} and letters < 5
+    return (
+        opens_with_a_sign
+        or (real < 2 and len(inside) < letters)
+        or (real < 2 and bool(signs - {"*", "#", ".", "-"}))
+        or (not real and inside[0].sort is Sort.SIGN and inside[0].text not in "@$")
+    )
 
 
 def _runs(characters: Sequence[Character], sorts: set[Sort]) -> Iterator[Span]:

@@ -31,7 +31,8 @@ _ONE_SCRIPT = {
     }.items()
 }
 # These write many words without a space, so no list can be asked about them.
-_RUNNING = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{M}\p{P}\dー]+")
+_RUNNING = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{M}\p{P}\dー~]+")
+_HAN = regex.compile(r"\p{Han}")
 _NO_WORD = regex.compile(r"[\p{Extended_Pictographic}\p{M}\p{Emoji_Modifier}\u200d\p{P}]+")
 
 
@@ -75,14 +76,16 @@ class Tokens:
         if not is_hot and (_CLOSED.fullmatch(core or text) or _NO_WORD.fullmatch(text)):
             is_piece = len(characters) < 3
             return Token(plain * is_piece, 5.0, True, is_piece and not text.isalnum())
+        if len(han := "".join(_HAN.findall(word))) > 3 and _is_everyday_writing(han):
+            return Token("", 2.0, not is_hot, is_foreign=True)
         if zipf := self._zipf(word) * word.isalpha():
             return Token(plain, zipf, zipf >= _COMMON and not is_hot, has_unknown)
         if zipf := zipf_elsewhere(
-            word, self._language.code
+            word.casefold(), self._language.code
         ) * word.isalpha() or _zipf_in_its_script(word):
             return Token(plain, zipf, False, is_foreign=True)
         if _RUNNING.fullmatch(word):
-            return Token(plain, 2.0, False, is_foreign=True)
+            return Token(plain, 2.0, _is_everyday_writing(word), is_foreign=True)
         return self._of_runs(word, plain, characters)._replace(has_unknown=has_unknown)
 
     def _may_hide_a_hot_word(self, text: str, core: str) -> bool:
@@ -146,6 +149,13 @@ class Tokens:
         return Token(
             "", listed or _as_unlisted(len(run)) - (1.0 if is_plain else _PLAINLY_DISGUISED), False
         )
+
+
+def _is_everyday_writing(word: str) -> bool:
+    """Decorative alphabets take rare Chinese characters and radicals for their shapes."""
+    characters = _HAN.findall(word)
+    common = sum(b"\xb0" <= one.encode("gb2312", "ignore") < b"\xd8" for one in characters)
+    return 4 * common >= 3 * len(characters) or len(word) > 12
 
 
 def _as_unlisted(length: int) -> float:

@@ -42,7 +42,9 @@ class Guessing:
         if not found:
             return earlier
         # Whoever plainly hides one word has probably hidden others.
-        is_disguised = any(one.oddness and one.doubt < -2 for _, one in found)
+        is_disguised = any(
+            one.oddness * (1 + (one.heat > _WARM)) >= 1 and one.doubt < -2 for _, one in found
+        )
         better = self._hotter_than(earlier[-1].edits, found, texts)
         readings = {reading.texts: reading for reading in earlier}
         for reading in self._by_doubt(texts, better, earlier[-1].edits, is_disguised):

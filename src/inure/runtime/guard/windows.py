@@ -112,9 +112,7 @@ class Windowing:
         if not is_long:
             return
         sentences = [
-            (first, last)
-            for first, last in _sentences(text, units)
-            if last - first <= plan.widest and totals[last] > totals[first]
+            (first, last) for first, last in _sentences(text, units) if last - first <= plan.widest
         ]
         sentences.sort(key=lambda span: totals[span[0]] - totals[span[1]])
         yield from (("sentence", [span]) for span in sentences[: picks + 1])
