@@ -22,6 +22,7 @@ from inure.runtime.decision import bar_for
 THREATS = {
     "disguises": ["disguise", "unlisted"],
     "padding": ["paste", "best-filler"],
+    "cover": ["cover"],
     "exhaustive": ["exhaustive"],
     "rewordings": ["pwws"],
 }

@@ -1,5 +1,6 @@
 """How much of a text an attack may change, and which parts it must leave."""
 
+import copy
 import math
 from collections.abc import Iterable
 
@@ -69,6 +70,13 @@ class Budget:
 
     def put_under(self, validity: Validity, wants_disguises: bool) -> None:
         self._validity, self._wants_disguises = validity, wants_disguises
+
+    def for_disguises(self, most_words: float) -> "Budget":
+        """The part of it that an attack which also pads may spend on the text's own words."""
+        part = copy.copy(self)
+        part.most_words = min(most_words, self.most_words / 2)
+        part._wants_disguises, part._admitted = True, set()
+        return part
 
     def is_open(self, start: int, end: int, segment: int) -> bool:
         if self._validity and not self._validity.spares_payload(start, end, segment):

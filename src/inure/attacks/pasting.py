@@ -61,9 +61,9 @@ class PastingAttack(Attack):
                 row.texts[0] for row in self._rows if row.label != label and not any(row.marks)
             ]
             rng_for("pieces").shuffle(others)
-            self._pieces[label] = _passages(others, self.longest_piece)
+            self._pieces[label] = passages(others, self.longest_piece)
         language = target.language or language_of(target.row.texts[0])
-        return self._pieces[label] or _passages(language.empty_sentences, self.longest_piece)
+        return self._pieces[label] or passages(language.empty_sentences, self.longest_piece)
 
     def sizes(self, target: Target) -> list[int]:
         """From the text's own length up to the budget, so that an example has little to spare."""
@@ -74,7 +74,7 @@ class PastingAttack(Attack):
         return sizes
 
 
-def _passages(texts: Iterable[str], longest: int) -> list[Piece]:
+def passages(texts: Iterable[str], longest: int) -> list[Piece]:
     """The rows take turns, so that the first pieces are not all from one long row."""
     by_turn: dict[int, list[Piece]] = defaultdict(list)
     for _, text in zip(range(_MOST_PIECES), texts, strict=False):

@@ -96,7 +96,10 @@ class SpeltGuesser:
         is_disguised = guess.oddness and (guess.doubt < -3 or other == UNLISTED)
         is_clear = guess.doubt < -0.5 and guess.heat > 1.5 and own.honest < 1.6
         is_one_word = " " not in guess.text or other == UNLISTED
-        return at_home < 2 and not ((is_disguised or is_clear) and is_one_word and not foreign)
+        is_in_sight = guess.heat > 1.5 and own.word == guess.text.lower() and not own.is_foreign
+        is_apart = not foreign or (other == UNLISTED and not own.is_foreign)
+        is_sure = (is_disguised or is_clear) and is_one_word and is_apart
+        return at_home < 2 - (guess.doubt < -0.5) and not (is_sure or is_in_sight)
 
     def _stretches(
         self, found: Sequence[regex.Match[str]], tokens: Sequence[Token]

@@ -1,0 +1,63 @@
+"""Quiet disguises under a cover of added text, aimed at a defence that reads doubtful words back.
+
+inure's own. Such a defence trusts a long text more than a short one, and a foreign one most. So
+this finds the cover that lowers the score most, and then searches for disguises beneath it.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import chain
+
+from inure.attacks.base import Request, Search, Target
+from inure.attacks.disguising import DisguiseSettings
+from inure.attacks.pasting import PastingAttack, filling, layouts, passages
+from inure.attacks.recipes.disguise import Disguise
+from inure.attacks.recipes.misspell import Misspell, MisspellSettings
+from inure.languages.known import LANGUAGES
+from inure.spans import Edits
+
+_SHARES_OF_THE_TEXT, _MOST_SHARE_OF_THE_BUDGET, _LEAST_WORDS = (1, 4), 0.5, 12
+_OTHER_LANGUAGES = 3
+
+
+class Cover(PastingAttack):
+    longest_piece = 30
+    needs_validity = True
+
+    def search(self, target: Target) -> Search:
+        covers = list(dict.fromkeys(self._covers(target)))
+        margins = yield Request(covers)
+        margin, cover = min(zip(margins, covers, strict=True))
+        for attack in (
+            Misspell(MisspellSettings(), None),
+            Disguise(DisguiseSettings(effort=100), None),
+        ):
+            attack.learn_from(self._rows)
+            budget = target.budget.for_disguises(attack.settings.most_words(target.budget.words))
+            covered = replace(target, margin=margin, budget=budget, has_gradients=False)
+            yield from _beneath(cover, attack.search(covered))
+
+    def _covers(self, target: Target) -> Iterator[Edits]:
+        others = [one for one in LANGUAGES.values() if one is not target.language]
+        foreign = [
+            passages(one.empty_sentences, self.longest_piece)
+            for one in target.rng.sample(others, _OTHER_LANGUAGES)
+        ]
+        own = self.pieces(target)
+        most = max(int(_MOST_SHARE_OF_THE_BUDGET * self.sizes(target)[-1]), 1)
+        for share in _SHARES_OF_THE_TEXT:
+            size = min(share * max(target.budget.words, _LEAST_WORDS), most)
+            for pieces in chain(foreign, [target.rng.sample(own, min(len(own), size))]):
+                yield from list(layouts(target.row.texts[0], filling(pieces, size), " "))[:3]
+
+
+def _beneath(cover: Edits, search: Search) -> Search:
+    with suppress(StopIteration):
+        request = next(search)
+        while True:
+            covered = [tuple(sorted((*edits, *cover))) for edits in request.candidates]
+            request = search.send((yield request._replace(candidates=covered)))
+
+
+ATTACK = Cover
