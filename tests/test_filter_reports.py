@@ -6,19 +6,21 @@ import re
 import shlex
 import shutil
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from toys import write_rows
 
 import inure
-from inure.reporting.commands import shell_line
+from inure.reporting.commands import Commands, shell_line
 from inure.reporting.curve import curves_of
 from inure.reporting.exact import guarantees
 from inure.reporting.families import Survival
 from inure.reporting.labels import by_label
 from inure.reporting.next_steps import next_steps
 from inure.reporting.tables import tables_of
+from inure.results.summary import Call
 from inure.workflows.audit import compare
 from inure.workflows.call import call_of
 
@@ -230,3 +232,10 @@ def test_a_shell_reads_each_word_back(word):
     script = f'inure() {{ printf "%s|" "$@"; }}; {line}'
     assert subprocess.run(["bash", "-c", script], capture_output=True).stdout.decode() == f"{word}|"
     assert line.isprintable()
+
+
+def test_the_rows_that_a_guard_was_audited_on_are_never_offered_for_training():
+    run = next(iter(compare({"model": audited()}).runs.values()))
+    call = Call(command="guard", model_has_name=True, model="m", data="dev.csv", options={})
+    run = replace(run, summary=run.summary.model_copy(update={"call": call}))
+    assert Commands(run).harden() == "inure harden m TRAIN --eval dev.csv --out hardened"

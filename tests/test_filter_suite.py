@@ -263,3 +263,14 @@ for evade in (None, "spam"):
 assert "torch" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_cover_finds_what_neither_a_disguise_nor_padding_does_alone():
+    def lenient_with_long_texts(text):
+        return ("prize" in text or len(text.split()) < len(SPAM.split()) + 10) - 0.5
+
+    model = filter_of(lenient_with_long_texts)
+    lines = evaded(model, attacks=["disguise", "paste", "cover"])
+    assert [line["outcome"] for line in lines.values()] == ["held", "held", "broken"]
+    kinds = [edit["kind"] for edit in lines["cover"]["edits"]]
+    assert "padding" in kinds and 1 <= len(kinds) - kinds.count("padding") <= 4

@@ -301,3 +301,9 @@ def test_guard_scan_and_learn_from_the_command_line(cli, tmp_path, monkeypatch):
 def test_a_model_without_a_guard_is_scanned_with_the_restorer():
     (line,) = inure.scan(keyword_labels, ["you idiot", "you 1d10t", "my fr13nd"], evade="abuse")
     assert (line["row"], line["restored"], line["bare_label"]) == (1, "you idiot", "fine")
+
+
+def test_a_guard_of_format_1_still_opens():
+    model = inure.load(Path(__file__).parent / "formats/3/guard", model=share_of_abuse)
+    texts = ["you are such a friend", "you are such an 1d10t", f"{FILLER} what a moron he is"]
+    assert labels(model, texts) == ["fine", "abuse", "abuse"]

@@ -58,7 +58,11 @@ class Commands:
         return self._on_data("guard", [self.model], "guarded", chosen, ("--rows", "--target"))
 
     def harden(self) -> str:
-        return self._on_data("harden", [self.model], "hardened", None, ("--rows",))
+        if self.call.command == "audit" or not self.call.data:
+            return self._on_data("harden", [self.model], "hardened", None, ("--rows",))
+        # These rows were kept for the audits, and must not be trained on.
+        held = {"--eval": [self._data]}
+        return self._on_data("harden", [self.model], "hardened", held, ("--rows",), "TRAIN")
 
     def rescore(self) -> str:
         folder = _folder(self.run.folder) if self.run.folder else "RUN"
@@ -80,10 +84,11 @@ class Commands:
         out: str,
         changed: Options | None,
         without: Collection[str],
+        data: str | None = None,
     ) -> str:
         kept = {flag: own for flag, own in self.call.options.items() if flag not in without}
         options = {**kept, **(changed or {}), "--out": [_free(out)]}
-        return shell_line(command, model[0], self._data, *model[1:], *_words(options))
+        return shell_line(command, model[0], data or self._data, *model[1:], *_words(options))
 
 
 def shell_line(*words: str) -> str:

@@ -182,11 +182,12 @@ class StretchReader:
             if len(steps) > 1:
                 # A long word is seldom there by chance, whatever is glued to it. A short one is.
                 in_sight = 0.05 * junk + min(
-                    3.6 - 0.9 * len(word) + 1.3 * change
+                    3.6 - 0.9 * len(word) + 1.3 * change * (word not in written.lower())
                     for word, change in zip(words, changes, strict=True)
                     if vocabulary.pull(word) >= min(pull, 1.5)
                 )
-                if changes[hottest] > 0.5 and oddness < 1 and (len(words) > 1 or junk > 1):
+                is_changed = changes[hottest] > 0.5 and words[hottest] not in written.lower()
+                if is_changed and oddness < 1 and (len(words) > 1 or junk > 1):
                     doubt = max(doubt, in_sight - 2 * oddness)
                 doubt = min(doubt, in_sight) if honest < _LISTED else doubt
             if words == [tokens[0].word] and self._holds_a_hot_word(written, tokens[0]):
