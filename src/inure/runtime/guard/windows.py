@@ -20,8 +20,8 @@ _UNIT = regex.compile(r"\p{Han}|[^\s\p{Han}]{1,24}")
 _WORD = regex.compile(r"[\w']+")
 _ENDS_A_SENTENCE = regex.compile(r"[.!?。！？][\"')”’]*$")
 _LONGEST_CHINESE_WORD = 4
-_HOT, _COOLING, _LONG = 1.5, 1.5, 2.5
-_WORDS_FOR_A_PICK = 250
+_HOT, _COOLING, _LONG = 1.5, 0.8, 2.0
+_WORDS_FOR_A_PICK, _FEWEST_WORDS = 250, 6
 
 _DILUTION = 0.3
 _SHARES_OF_TYPICAL = {"phrase": (0.1, 0.25), "short window": (0.3, 0.55), "hot window": (0.65, 1.4)}
@@ -96,7 +96,7 @@ class Windowing:
             starts = [*range(0, count - plan.widest, step), count - plan.widest]
             yield from (("window", [(start, start + plan.widest)]) for start in starts)
         typical = min(plan.typical, plan.widest)
-        if count < max(typical, 8):
+        if count < max(typical // 2, _FEWEST_WORDS):
             return
         totals = np.concatenate([[0], np.cumsum(self._heat_of(text, units))])
         picks, is_long = 1 + count // _WORDS_FOR_A_PICK, count >= _LONG * typical
