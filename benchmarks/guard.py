@@ -89,7 +89,7 @@ def long_texts(texts: list[str]) -> list[str]:
 
 
 def measures(model: Any, name: str, options: argparse.Namespace, out: Path) -> Iterator[str]:
-    label, dev = SETS[name].label, read_rows(options.filters / name / "dev.jsonl")
+    label, dev = SETS[name].label, read_rows(options.filters / name / f"{options.split}.jsonl")
     positive, benign = ([r for r in dev if (r["label"] == label) == own] for own in (True, False))
     for title, rows in (("recall", positive), ("false positives", benign)):
         found = flagged(model, [row["text"] for row in rows[: options.clean_rows]], label)
@@ -106,7 +106,7 @@ def measures(model: Any, name: str, options: argparse.Namespace, out: Path) -> I
             evade=label,
             attacks=THREATS[threat],
             settings=settings,
-            out=out / f"{threat}-{options.rows}",
+            out=out / f"{options.split}-{threat}-{options.rows}",
             resume=True,
         ).summary["filter"]
         caught, standing = (
@@ -123,6 +123,7 @@ def main() -> None:
     parser.add_argument("--models", nargs="+", default=["tfidf", "transformer"])
     parser.add_argument("--defences", nargs="+", default=DEFENCES, choices=DEFENCES)
     parser.add_argument("--threats", nargs="*", default=list(THREATS), choices=list(THREATS))
+    parser.add_argument("--split", default="dev", choices=["dev", "tune"])
     parser.add_argument("--rows", type=int, default=200, help="to attack")
     parser.add_argument("--clean-rows", type=int, help="of each label")
     parser.add_argument("--long-texts", action="store_true")

@@ -14,7 +14,7 @@ SEARCHES = [
     for name in ATTACKS.names()
     if name not in ("replay", "generator") and ATTACKS.load(name).task != "replies"
 ]
-ON_WORDS = [name for name in SEARCHES if ATTACKS.load(name).family != "padding"]
+ON_WORDS = [name for name in SEARCHES if ATTACKS.load(name).family not in ("padding", "mixture")]
 ODD_TEXTS = [
     "great",
     "?!",

@@ -105,11 +105,11 @@ def test_a_saved_model_carries_its_graph_and_is_attacked_whole(
         method=method,
         settings=settings,
         graph=graph,
+        attacks=["graph", "argot"],
         eval_rows=6,
         max_queries=40,
     )
     assert result.after.clean_accuracy == 1
-    assert list(result.after.summary["attacks"]) == ["graph", "argot"]
     graph.unlink()
     loaded = load_classifier(folder, None, "cpu")
     reader = loaded.finder if method else loaded.restorer.chinese()

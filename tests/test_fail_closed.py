@@ -163,11 +163,11 @@ def test_a_hardened_folder_without_its_manifest_is_refused(hardened, tmp_path, k
 def test_a_hub_that_withholds_the_manifest_is_refused(monkeypatch):
     folder = Path(__file__).parent / "formats/1/model"
 
-    def download(name, file):
+    def download(name, file, revision):
         return str(folder / file) if file != "inure.json" else answering(OSError("429"))
 
-    monkeypatch.setattr("inure.runtime.manifest.located", str)
-    monkeypatch.setattr("inure.runtime.manifest.hf_hub_download", download)
+    monkeypatch.setattr("inure.runtime.connection.located", str)
+    monkeypatch.setattr("inure.runtime.connection.hf_hub_download", download)
     from inure.runtime.manifest import read_manifest
 
     with pytest.raises(inure.InputError, match="without its defence"):
@@ -228,6 +228,7 @@ def test_the_job_holds_a_search_to_its_budget(monkeypatch):
         yield Request([(Edit(0, len(target.row.texts[0]), "junk", "typo"),)])
 
     monkeypatch.setattr("inure.attacks.recipes.spacing.Spacing.search", greedy_for_all)
+    monkeypatch.setattr("inure.attacks.recipes.spacing.Spacing.keeps_own_rules", True)
     rows = [{"text": "a great movie", "label": "positive"}]
     for limits, outcome in (
         ({"max_words": 3}, "broken"),

@@ -45,7 +45,7 @@ def test_evade_brings_the_filter_suite_which_reports_its_families_apart():
     summary = inure.audit(keywords("prize"), rows, evade="spam").summary
     assert (summary["setup"]["suite"], summary["setup"]["suite_version"]) == ("filter", 2)
     accuracy = {family: own["accuracy"] for family, own in summary["families"].items()}
-    assert accuracy == {"disguise": 6 / 7, "padding": 1}
+    assert accuracy == {"disguise": 6 / 7, "padding": 1, "mixture": 6 / 7}
 
 
 @pytest.mark.parametrize(

@@ -39,7 +39,8 @@ def test_evasion_gives_recall_and_false_alarms(tmp_path, cli):
     figures = result.summary["filter"]
     shares = [figures[key] for key in ("clean_recall", "robust_recall", "false_positive_rate")]
     assert shares == [3 / 4, 1 / 4, 1 / 5]
-    assert "75.0% when clean, and 25.0% under attack, with false alarms on 20.0%" in str(result)
+    assert "rate of 20.0%" in str(result)
+    assert "catches 75% of 4 rows of “spam” when clean, and 25% under spacing" in str(result)
     inure.audit(spam_filter, rows, attacks="spacing", out=tmp_path / "b")
     refused = cli("report", tmp_path / "a", tmp_path / "b", "--out", tmp_path / "page.html")
     assert (refused.status, "different goals" in refused.err) == (2, True)

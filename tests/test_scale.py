@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from contextlib import nullcontext
+from operator import attrgetter
 from pathlib import Path
 
 import pytest
@@ -17,7 +18,7 @@ from training_tools import CLASSES, NO_DROPOUT, build, harden, items
 import inure
 from inure.models.classifier.model import Classifier
 from inure.models.loading import new_classifier
-from inure.results.run import Run
+from inure.results.run import read_run
 from inure.training.loop import train
 from inure.training.placement import training_arguments
 from inure.training.settings import TrainerSettings
@@ -34,13 +35,14 @@ def test_two_processes_train_equal_weights_and_share_an_audit(tmp_path, encoder,
     for ours, theirs in zip(first, second, strict=True):
         assert all(map(torch.equal, ours, theirs))
     for method in ("ungat", "freelb"):
-        assert Run.read(tmp_path / method / "audit/after").summary["clean_accuracy"] == 1
+        assert read_run(tmp_path / method / "audit/after").summary.clean_accuracy == 1
         # 154 rows in batches of 8 are 20 batches an epoch, and each process takes half.
         assert read_lines((tmp_path / method / "training.jsonl").read_text())[-1]["step"] == 60
-    alone = inure.audit(named_scores, ROWS[:15], attacks=["deepwordbug", "spacing"])
-    shared = Run.read(tmp_path / "audit")
+    inure.audit(named_scores, ROWS[:15], attacks=["deepwordbug", "spacing"], out=tmp_path / "one")
+    alone, shared = read_run(tmp_path / "one"), read_run(tmp_path / "audit")
     assert shared.summary == alone.summary
-    assert sorted(shared.results, key=lambda line: (line["row"], line["attack"])) == alone.results
+    by_row = attrgetter("row", "attack")
+    assert sorted(shared.results, key=by_row) == sorted(alone.results, key=by_row)
     assert not list((tmp_path / "audit").glob("results-*"))
 
 

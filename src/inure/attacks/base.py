@@ -51,11 +51,12 @@ class Target:
         )
 
 
+Family = Literal["disguise", "rewording", "padding", "mixture", "recorded", "control"]
+
+
 class Attack(ABC):
     settings_class: ClassVar[type[Settings]] = Settings
-    family: ClassVar[Literal["disguise", "rewording", "padding", "recorded", "control"]] = (
-        "disguise"
-    )
+    family: ClassVar[Family] = "disguise"
     """A reader sees through a disguise. A rewording or padding may change the true label."""
     language: ClassVar[Literal["english", "chinese", "any"]] = "english"
     edits: ClassVar[tuple[str, ...]] = ()

@@ -104,7 +104,8 @@ class AttackChoice:
         has_recorded = any(row.adversarial for row in data.rows)
         is_old = began_without_rules(resumes)
         if not names and not suite:
-            suite = defaults.FILTER_SUITE if evades and not is_old else defaults.SUITE
+            is_filter = evades and not (is_old or data.is_dialogue)
+            suite = defaults.FILTER_SUITE if is_filter else defaults.SUITE
             names = ["replay"] * has_recorded
         suites = REPLY_SUITES if data.is_dialogue else SUITES
         suite = f"{suite}@1" if is_old and f"{suite}@1" in suites else suite

@@ -7,7 +7,7 @@ from typing import Any
 
 from inure.display import counted
 from inure.errors import InputError
-from inure.reporting.families import FAMILY_TITLES, Survival, survival
+from inure.reporting.families import ALWAYS_JUDGED, FAMILY_TITLES, Survival, survival
 from inure.results.lines import right_rows, standing_rows, undecided_rows
 from inure.results.run import AnyRun
 from inure.results.statistics import Change, wilson_interval
@@ -133,7 +133,7 @@ class Comparison(Runs):
         self.survivals: dict[str, list[Survival]] = {
             family: [survival(run.results, self._shared_of(family)) for run in runs.values()]
             for family in FAMILY_TITLES
-            if family != "recorded" or self._shared_of(family)
+            if family in ALWAYS_JUDGED or self._shared_of(family)
         }
 
     @property
@@ -205,7 +205,9 @@ class Comparison(Runs):
 
     def _attacks(self) -> str:
         count = len(self.shared_attacks)
-        return self.shared_attacks[0] if count == 1 else f"all {count} attacks"
+        if count == 1:
+            return self.shared_attacks[0]
+        return "both attacks" if count == 2 else f"all {count} attacks"
 
     def _shared_of(self, family: str) -> list[str]:
         return [name for name in self.shared_attacks if self.family_of[name] == family]

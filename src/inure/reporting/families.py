@@ -10,9 +10,11 @@ from inure.results.statistics import wilson_interval
 FAMILY_TITLES = {
     "disguise": "disguises",
     "padding": "padding",
+    "mixture": "padded disguises",
     "rewording": "rewordings",
     "recorded": "recorded attacks",
 }
+ALWAYS_JUDGED = ("disguise", "padding", "rewording")
 _HOLDS, _HOLDS_AT_LEAST, _PARTLY_HOLDS = 0.9, 0.8, 0.5
 """The share that must survive, the low end of its interval, and the share for a partial hold."""
 

@@ -166,5 +166,6 @@ class _Adviser:
 
 
 def _through(families: list[str]) -> str:
-    names = " and ".join(FAMILY_TITLES[family] for family in families)
-    return f"{names.capitalize()} {'gets' if families == ['padding'] else 'get'} through."
+    plain = [family for family in families if family != "mixture"]
+    names = " and ".join(FAMILY_TITLES[family] for family in plain or families)
+    return f"{names.capitalize()} {'gets' if plain == ['padding'] else 'get'} through."

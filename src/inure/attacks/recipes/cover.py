@@ -22,6 +22,7 @@ _OTHER_LANGUAGES = 3
 
 
 class Cover(PastingAttack):
+    family = "mixture"
     longest_piece = 30
     needs_validity = True
 
@@ -30,8 +31,8 @@ class Cover(PastingAttack):
         margins = yield Request(covers)
         margin, cover = min(zip(margins, covers, strict=True))
         for attack in (
-            Misspell(MisspellSettings(), None),
-            Disguise(DisguiseSettings(effort=100), None),
+            Misspell(MisspellSettings.model_validate({}), None),
+            Disguise(DisguiseSettings.model_validate({"effort": 100}), None),
         ):
             attack.learn_from(self._rows)
             budget = target.budget.for_disguises(attack.settings.most_words(target.budget.words))
