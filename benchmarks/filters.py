@@ -15,6 +15,8 @@ import joblib
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 Rows = list[dict[str, Any]]
+Grams = tuple[str, tuple[int, int]]
+CHARACTER_GRAMS = ("char_wb", (2, 5))
 
 
 class FilterSet(NamedTuple):
@@ -22,6 +24,9 @@ class FilterSet(NamedTuple):
     label: str
     false_positive_rate: float
     encoder: str = MINILM
+    grams: Grams = ("word", (1, 2))
+    most_rows: int = 4000
+    """To fine-tune on."""
 
 
 SETS = {
@@ -35,7 +40,7 @@ SETS = {
         0.05,
         "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     ),
-    "toxic": FilterSet("zh/toxic", "toxic", 0.05, "google-bert/bert-base-chinese"),
+    "toxic": FilterSet("zh/toxic", "toxic", 0.05, "google-bert/bert-base-chinese", ("char", (1, 3)), 2000),
 }
 _WINDOW, _BATCH, _MOST_FIT_ROWS = 128, 16, 4000
 
@@ -62,13 +67,12 @@ def split(source: Path) -> dict[str, Rows]:
     return {"fit": fit, "guard": rows[first:second], "tune": rows[second:], "dev": dev}
 
 
-def tfidf(rows: Rows, characters: bool = False) -> Any:
+def tfidf(rows: Rows, grams: Grams) -> Any:
     from sklearn.feature_extraction.text import TfidfVectorizer
     from sklearn.linear_model import LogisticRegression
     from sklearn.pipeline import make_pipeline
 
-    grams = {"analyzer": "char_wb", "ngram_range": (2, 5)} if characters else {}
-    vectors = TfidfVectorizer(**{"ngram_range": (1, 2)} | grams, min_df=2, sublinear_tf=True)
+    vectors = TfidfVectorizer(analyzer=grams[0], ngram_range=grams[1], min_df=2, sublinear_tf=True)
     model = make_pipeline(vectors, LogisticRegression(C=10, max_iter=1000))
     return model.fit([row["text"] for row in rows], [row["label"] for row in rows])
 
@@ -120,13 +124,12 @@ def main() -> None:
         parts = split(options.data / SETS[name].folder)
         for part, rows in parts.items():
             write_rows(folder / f"{part}.jsonl", rows)
-        if name != "toxic":
-            joblib.dump(tfidf(parts["fit"]), folder / "tfidf.joblib")
+        joblib.dump(tfidf(parts["fit"], SETS[name].grams), folder / "tfidf.joblib")
     for name in options.sets:
         folder = options.out / name
         if not (folder / "transformer" / "config.json").exists():
             random.seed(0)
-            rows = read_rows(folder / "fit.jsonl")
+            rows = read_rows(folder / "fit.jsonl")[: SETS[name].most_rows]
             fine_tune(options.encoder or SETS[name].encoder, rows, folder / "transformer")
         print(f"{name}: {folder}", flush=True)
 

@@ -13,7 +13,7 @@ from typing import Any
 
 import joblib
 import numpy as np
-from filters import SETS, Rows, read_rows, tfidf
+from filters import CHARACTER_GRAMS, SETS, Rows, read_rows, tfidf
 
 import inure
 from inure.results.statistics import wilson_interval
@@ -46,7 +46,7 @@ def at_rate(model: Any, rows: Rows, label: str, rate: float) -> Any:
 
 
 def defended(name: str, kind: str, defence: str, filters: Path, out: Path) -> Any:
-    folder, (_, label, rate, _) = filters / name, SETS[name]
+    folder, (_, label, rate, *_) = filters / name, SETS[name]
     model = joblib.load(folder / "tfidf.joblib") if kind == "tfidf" else folder / "transformer"
     # These two need a file to audit, and get a few rows that nothing reports on.
     tune = read_rows(folder / "tune.jsonl")
@@ -65,7 +65,7 @@ def defended(name: str, kind: str, defence: str, filters: Path, out: Path) -> An
     if defence == "n-grams":
         copies = inure.perturb(rows, ["typo", "homoglyph", "leetspeak", "spacing"])
         more = [{"text": copy["adversarial"], "label": copy["label"]} for copy in copies]
-        model = tfidf(rows + more, characters=True)
+        model = tfidf(rows + more, CHARACTER_GRAMS)
     elif defence == "respell":
         model = inure.harden(model, rows, out=out, **quick).folder
         seconds = json.loads((out / "inure.json").read_text())["training"]["seconds"]
@@ -132,7 +132,7 @@ def main() -> None:
         for kind in options.models:
             for defence in options.defences:
                 unfit = "respell" if kind == "tfidf" else "n-grams"
-                if defence == unfit or (kind, name) == ("tfidf", "toxic"):
+                if defence == unfit or (defence, name) == ("n-grams", "toxic"):
                     continue
                 out = options.out / f"{name}-{kind}-{defence}"
                 model = defended(name, kind, defence, options.filters, out / "model")

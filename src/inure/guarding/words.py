@@ -10,7 +10,7 @@ import numpy as np
 from inure.guarding.asking import Asker
 from inure.languages.base import Language
 from inure.languages.guessing.tokens import EDGES
-from inure.languages.guessing.vocabulary import BILLION, Vocabulary
+from inure.languages.guessing.vocabulary import BILLION, Vocabulary, figures
 from inure.spans import Texts
 
 _MOST_TARGETS, _MOST_HOT, _LONGEST_WORD = 2600, 900, 24
@@ -39,7 +39,7 @@ def learn_vocabulary(
     words = list(islice(listed, most_words))
 
     by_model = _heat_alone(asker, words, len(positive[0]), unit)
-    by_rows = _heat_in_rows(in_positive, in_benign)
+    by_rows = _heat_in_rows(in_positive + _figures_in(positive), in_benign + _figures_in(benign))
     heat = {word: (by_model.get(word, 0) + by_rows.get(word, 0)) for word in {*words, *by_rows}}
 
     # In benign rows only: the model's score already counts how typical of its label a word is.
@@ -98,6 +98,10 @@ def _words(texts: Texts, languages: Iterable[Language]) -> list[str]:
     return [
         one.text.casefold().replace("’", "'") for one in found if len(one.text) <= _LONGEST_WORD
     ]
+
+
+def _figures_in(rows: Sequence[Texts]) -> Counter[str]:
+    return Counter(figure for texts in rows for figure in set(figures(" ".join(texts))))
 
 
 def _heat_alone(asker: Asker, words: Sequence[str], width: int, unit: float) -> dict[str, float]:

@@ -24,6 +24,10 @@ _PIECE = regex.compile(
 _IS_UNSEEN = regex.compile(rf"[{_UNSEEN}]+|{_MARKUP}")
 _MASKS = "*#•_-.?"
 _TYPED, _CHANGED, _CHANGED_VOWEL, _ADDED, _SWAPPED = 0.0, 2.6, 2.0, 2.3, 1.2
+_LOOSE_SPELLINGS = r"""ks>x cks>x kw>qu ie>y ee>y ii>ee ea>ee ew>oo ow>oe uh>u ite>ight shun>tion
+    ts>z sh>sch ai>ei ey>ei oi>eu ih>ie y>i k>c \/\/>w |\/|>m /\/\>m /\/>n"""
+"""Too loose for the restorer, which has to be sure."""
+_LOOSE = 1.3
 _DROPPED, _DROPPED_VOWEL = 1.6, 0.9
 
 
@@ -52,6 +56,11 @@ class Letters:
     def __init__(self, language: Alphabetic, learnt: Mapping[str, Mapping[str, float]]) -> None:
         self._language, self._own = language, frozenset(language.letters)
         known = language.rewrites()
+        for written, _, meant in (one.partition(">") for one in _LOOSE_SPELLINGS.split()):
+            known.setdefault(written, {}).setdefault(meant, _LOOSE)
+        shapes = sorted((one for one in known if len(one) > 1 and not one.isalnum()), key=len)
+        self.shape = regex.compile("|".join(map(regex.escape, shapes[::-1])))
+        """A letter that is drawn with several signs."""
         self._rewrites = {
             written: {**known.get(written, {}), **learnt.get(written, {})}
             for written in (*known, *learnt)

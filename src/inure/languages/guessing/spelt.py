@@ -154,6 +154,8 @@ class SpeltGuesser:
             and bool(one.word or one.has_unknown)
             for one in pair
         ]
+        if any(one.is_solid and not (one.word or one.has_unknown) for one in pair):
+            return False  # A number or an address, which may matter as it stands.
         is_odd = any(one.has_unknown and not one.is_solid for one in pair)
         is_beside_a_letter = any(is_short) and all(0 < len(one.word) < 3 for one in pair)
         return (

@@ -196,12 +196,13 @@ class StretchReader:
             is_patched = sum(changes) > len(tokens) - 0.3 and all(one.is_solid for one in tokens)
             doubt += _NO_LETTER * (is_patched and len(tokens) < 4)
             own = characters[worded[hottest].start : worded[hottest].end]
-            doubt += _ALL_MASKED * (_is_all_masked(own) or _is_mostly_signs(own, letters))
+            is_drawn = letters > 2 and sum(changes) < 2.7 and self._letters.shape.search(written)
+            is_hidden = _is_all_masked(own) or (_is_mostly_signs(own, letters) and not is_drawn)
+            doubt += _ALL_MASKED * is_hidden
             shown = _written_out(steps, words, characters, "" if vocabulary.minds_case else written)
             heat = vocabulary.heat.get(words[hottest], 0.0)
-            guesses.append(
-                Guess(*span, shown, float(doubt), heat, oddness * (min(letters, len(inside)) > 2))
-            )
+            odd = max(oddness, bool(is_drawn)) * (min(letters, len(inside)) > 2)
+            guesses.append(Guess(*span, shown, float(doubt), heat, odd))
             scores.append(BILLION - total - more - far)
         return Rivals(tuple(guesses), tuple(scores))
 

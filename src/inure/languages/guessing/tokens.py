@@ -33,6 +33,8 @@ _ONE_SCRIPT = {
 # These write many words without a space, so no list can be asked about them.
 _RUNNING = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{M}\p{P}\dー~]+")
 _HAN = regex.compile(r"\p{Han}")
+_ENCLOSED = regex.compile("[⒜-ⓩ\U0001f110-\U0001f189]")
+_BRACKETS, _DRAWN = regex.compile(r"\(\)|\[\]"), 3.0
 _NO_WORD = regex.compile(r"[\p{Extended_Pictographic}\p{M}\p{Emoji_Modifier}\u200d\p{P}]+")
 
 
@@ -117,8 +119,11 @@ class Tokens:
         runs = list(map(self.of_run, _RUN.findall(word)))
         zipf = BILLION + sum(one.honest - BILLION - _JOINT for one in runs) + _JOINT
         is_styled = any(
-            one.sort is Sort.UNSEEN and one.text not in "\ufe0f\u200d" for one in characters
+            (one.sort is Sort.UNSEEN and one.text not in "\ufe0f\u200d")
+            or _ENCLOSED.match(one.text)
+            for one in characters
         )
+        zipf -= _DRAWN * bool(self._letters.shape.search(_BRACKETS.sub("", word)))
         spellings = (plain, "".join(one.word for one in runs), *(one.word for one in runs))
         # The model may part words elsewhere than a reader does.
         is_hot = any(self._vocabulary.pull(one) > _WARM for one in spellings)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Annotated, NamedTuple, Protocol
 
+import regex
 from pydantic import Field, StringConstraints
 
 from inure.settings import Settings
@@ -10,6 +11,7 @@ from inure.settings import Settings
 BILLION = 9.0
 """On the Zipf scale, a probability of 1."""
 _LIKELIEST = 7.8
+_FIGURE, _LONGEST_FIGURE = regex.compile(r"\p{Sc}|\d+"), 7
 
 _Word = Annotated[str, StringConstraints(min_length=1, max_length=80)]
 
@@ -53,6 +55,12 @@ class Guess(NamedTuple):
 class Guesser(Protocol):
     def guesses(self, text: str) -> list[Guess]:
         """In order, and without overlaps."""
+
+
+def figures(text: str) -> list[str]:
+    """Currency signs, and numbers by their length alone. They have a heat, as words do."""
+    found = _FIGURE.findall(text)
+    return ["0" * min(len(one), _LONGEST_FIGURE) if one.isdigit() else one for one in found]
 
 
 def in_context(

@@ -10,6 +10,7 @@ import regex
 from numpy.typing import NDArray
 from pydantic import Field
 
+from inure.languages.guessing.vocabulary import figures
 from inure.runtime.stages import Reading, plainest
 from inure.seeds import fingerprint
 from inure.settings import Settings
@@ -17,10 +18,10 @@ from inure.spans import Edit, Texts
 
 # A long run without a space is cut too, or it would be one word that fills the model's window.
 _UNIT = regex.compile(r"\p{Han}|[^\s\p{Han}]{1,24}")
-_WORD = regex.compile(r"[\w']+")
+_WORD = regex.compile(r"[\p{L}\p{M}']+")
 _ENDS_A_SENTENCE = regex.compile(r"[.!?。！？][\"')”’]*$")
 _LONGEST_CHINESE_WORD = 4
-_HOT, _COOLING, _LONG = 1.5, 0.8, 2.0
+_HOT, _VERY_HOT, _COOLING, _LONG = 1.5, 3.0, 0.8, 2.0
 _WORDS_FOR_A_PICK, _FEWEST_WORDS = 250, 6
 
 _DILUTION = 0.3
@@ -101,7 +102,7 @@ class Windowing:
         totals = np.concatenate([[0], np.cumsum(self._heat_of(text, units))])
         picks, is_long = 1 + count // _WORDS_FOR_A_PICK, count >= _LONG * typical
         # In a text of usual length, only where the other words cool it.
-        least = 0 if is_long else max(totals[-1] + _COOLING, _HOT)
+        least = 0 if is_long else min(max(totals[-1] + _COOLING, _HOT), _VERY_HOT)
         for kind, (shortest, longest) in list(_SHARES_OF_TYPICAL.items())[not is_long :]:
             bounds = (
                 max(shortest * typical, 2),
@@ -130,9 +131,9 @@ class Windowing:
                 )
                 found.append(next((heat[word] for word in longer if word in heat), 0.0))
             else:
-                found.append(
-                    sum(heat.get(word, 0.0) for word in _WORD.findall(text[start:end].casefold()))
-                )
+                unit = text[start:end].casefold()
+                keys = [unit] if unit.isalpha() else _WORD.findall(unit) + figures(unit)
+                found.append(sum(heat.get(key, 0.0) for key in keys))
         return found
 
 
