@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import joblib
-from filters import SETS, read_rows, tfidf
+from filters import CHARACTER_GRAMS, SETS, read_rows, tfidf
 
 import inure
 from inure.languages.restorer import Restorer
@@ -63,7 +63,7 @@ def model_of(folder: Path, kind: str) -> Iterator[Any]:
     if kind == "transformer":
         yield str(folder / kind)
     elif kind == "characters":
-        yield tfidf(read_rows(folder / "fit.jsonl"), characters=True)
+        yield tfidf(read_rows(folder / "fit.jsonl"), CHARACTER_GRAMS)
     elif kind == "http":
         with served(scores_of(joblib.load(folder / "tfidf.joblib"))) as url:
             yield url

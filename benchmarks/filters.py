@@ -40,7 +40,9 @@ SETS = {
         0.05,
         "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     ),
-    "toxic": FilterSet("zh/toxic", "toxic", 0.05, "google-bert/bert-base-chinese", ("char", (1, 3)), 2000),
+    "toxic": FilterSet(
+        "zh/toxic", "toxic", 0.05, "google-bert/bert-base-chinese", ("char", (1, 3)), 2000
+    ),
 }
 _WINDOW, _BATCH, _MOST_FIT_ROWS = 128, 16, 4000
 

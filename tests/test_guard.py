@@ -19,6 +19,7 @@ import inure
 from inure.data.columns import Columns
 from inure.data.pairs import read_pairs
 from inure.guarding.calibration import shift_for
+from inure.guarding.coinages import coinages
 from inure.languages.guessing.matcher import Arc, Cell, Matcher, Step
 from inure.languages.withheld import WITHHELD_FOR
 
@@ -117,7 +118,13 @@ def test_the_audits_show_the_gain_at_the_same_rate(result):
             "ɪᴅɪᴏᴛ",
             "bigidiot",
         ),
-        *("i☃i☂t", "1 d ☃ o 7", "idiot!", "".join(WITHHELD_FOR[letter][0] for letter in "idiot")),
+        *(
+            "i☃i☂t",
+            "1 d ☃ o 7",
+            "idiot!",
+            "|\\/|oron",
+            "".join(WITHHELD_FOR[letter][0] for letter in "idiot"),
+        ),
     ],
 )
 def test_a_disguise_is_caught_and_explained(guarded, written):
@@ -233,8 +240,30 @@ def test_chinese(tmp_path):
 
     rows = [{"text": row["text"], "label": int(row["label"] == "negative")} for row in CHINESE_ROWS]
     inure.guard(model, rows, evade=1, out=tmp_path, **QUICK | {"attacks": "graph", "eval_rows": 6})
-    texts = ["电影很无疗", "电影很wu聊", "电影很糟*糕", "电影很🐱聊", "电影很精彩"]
-    assert labels(inure.load(tmp_path, model=model), texts) == ["1", "1", "1", "1", "0"]
+    guarded = inure.load(tmp_path, model=model)
+    hidden = [
+        "无疗",
+        "wu聊",
+        "糟*糕",
+        "🐱聊",
+        "糟&#31957;",
+        "糟̥͉糕̚",
+        "\u202e聊无\u202c",
+        "遭/糕",
+        "无li☖o",
+    ]
+    assert labels(guarded, [f"电影很{word}了" for word in hidden]) == ["1"] * len(hidden)
+    honest = ["电影很精彩", "电影有2个小时，很好看！😄", "IMAX 电影《精彩》很精彩～"]
+    assert [(one["label"], one["why"]["edits"]) for one in guarded.predict(honest)] == [
+        ("0", [])
+    ] * 3
+
+
+def test_a_coinage_is_a_pair_that_chance_does_not_explain():
+    fillers = [chr(0x4E00 + at) + "的" + chr(0x5000 + at) for at in range(40)]
+    rows = [(text,) for text in (*fillers, *["幕刃"] * 3, *["的一"] * 2)]
+    # Of 130 characters: 2 * 130 >= 12 * 3 * 3, but 1 * 130 < 12 * 42 * 3.
+    assert {one for one in coinages(rows) if len(one) > 1} == {"幕刃"}
 
 
 def test_the_asked_rate_holds_on_new_rows_and_flattering_rows_are_flagged(tmp_path):

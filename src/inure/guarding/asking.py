@@ -1,13 +1,14 @@
 """A model's evidence for the guarded classes, while a guard is being fitted."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 
 import numpy as np
 from numpy.typing import NDArray
 
 from inure.attacks.scorer import Scorer
 from inure.errors import InputError
-from inure.progress import progress
+from inure.progress import Advance, progress
 from inure.runtime.decision import Decision
 from inure.runtime.guard.guarded import SUREST
 from inure.runtime.scale import Scale
@@ -30,7 +31,7 @@ class Asker:
 
     def exact(self, inputs: Sequence[Texts], title: str) -> Evidence:
         new = [texts for texts in dict.fromkeys(inputs) if texts not in self._exact]
-        with progress(title, len(new)) as advance:
+        with _progress(title, len(new)) as advance:
             for start in range(0, len(new), _AT_ONCE):
                 chunk = new[start : start + _AT_ONCE]
                 scores = self._scorer.exact(chunk)
@@ -46,7 +47,7 @@ class Asker:
     def rough(self, inputs: Sequence[Texts], title: str) -> Evidence:
         """Perhaps in low precision."""
         found: list[list[float]] = []
-        with progress(title, len(inputs)) as advance:
+        with _progress(title, len(inputs)) as advance:
             for start in range(0, len(inputs), 4 * _AT_ONCE):
                 encodings = self.victim.encode(inputs[start : start + 4 * _AT_ONCE])
                 found += map(self._evidence, self._scorer.scores(encodings))
@@ -58,3 +59,8 @@ class Asker:
             return [np.nan] * len(self.classes)
         bound = np.inf if self.decision.scale is Scale.RAW else SUREST
         return [min(max(self.decision.evidence(score, at), -bound), bound) for at in self.classes]
+
+
+def _progress(title: str, total: int) -> AbstractContextManager[Advance]:
+    """Fitting asks many small questions, and a bar for each would bury the large ones."""
+    return progress(title, total) if total > _AT_ONCE else nullcontext(lambda _: None)

@@ -8,6 +8,7 @@ from itertools import chain, islice, pairwise, zip_longest
 import numpy as np
 
 from inure.guarding.asking import Asker
+from inure.guarding.coinages import coinages, coinages_in
 from inure.languages.base import Language
 from inure.languages.guessing.tokens import EDGES
 from inure.languages.guessing.vocabulary import BILLION, Vocabulary, figures
@@ -15,7 +16,8 @@ from inure.spans import Texts
 
 _MOST_TARGETS, _MOST_HOT, _LONGEST_WORD = 2600, 900, 24
 _MOST_WORDS_FOR_A_SERVICE, _WORDS_TRIED_OTHERWISE = 3000, 20
-_LEAST_HONEST_ROWS, _RAREST, _MOST_PHRASES = 3, 2.8, 20_000
+_LEAST_HONEST_ROWS, _MOST_PHRASES = 3, 20_000
+_RAREST, _RAREST_COINAGE = 2.8, 3.6
 
 
 def learn_vocabulary(
@@ -27,7 +29,15 @@ def learn_vocabulary(
     unit: float,
 ) -> Vocabulary:
     ours, theirs = ([_words(texts, languages) for texts in rows] for rows in (positive, benign))
-    in_positive, in_benign = (Counter(chain(*map(set, rows))) for rows in (ours, theirs))
+    coined = coinages(positive)
+    in_positive, in_benign = (
+        Counter(
+            word
+            for texts, words in zip(rows, found, strict=True)
+            for word in {*words, *coinages_in(texts, coined)}
+        )
+        for rows, found in ((positive, ours), (benign, theirs))
+    )
     most_words = min(
         most_words, _MOST_WORDS_FOR_A_SERVICE if asker.victim.is_remote else most_words
     )
@@ -39,6 +49,8 @@ def learn_vocabulary(
     words = list(islice(listed, most_words))
 
     by_model = _heat_alone(asker, words, len(positive[0]), unit)
+    # Alone, a character has the model's whole attention, which it never has in a text.
+    by_model |= {word: by_model[word] / 2 for word in words if len(word) == 1 and word in coined}
     by_rows = _heat_in_rows(in_positive + _figures_in(positive), in_benign + _figures_in(benign))
     heat = {word: (by_model.get(word, 0) + by_rows.get(word, 0)) for word in {*words, *by_rows}}
 
@@ -50,7 +62,8 @@ def learn_vocabulary(
         in_rows = (
             BILLION + math.log10((counts[word] - 1) / (total + 50_000)) if counts[word] > 1 else 0
         )
-        return max(*(language.zipf(word) for language in languages), in_rows, _RAREST)
+        least = _RAREST_COINAGE if word in coined and len(word) > 1 else _RAREST
+        return max(*(language.zipf(word) for language in languages), in_rows, least)
 
     hot = sorted(words, key=lambda word: -heat[word] - frequency(word) / 4)[:_MOST_HOT]
     usual = sorted(words, key=lambda word: -frequency(word) - 1.5 * (word in in_positive))

@@ -3,135 +3,205 @@
 import math
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, groupby, pairwise
 
 import regex
 
 from inure.languages.chinese.graph import Graph
-from inure.languages.chinese.script import has_chinese, in_simplified_set, is_han
-from inure.languages.chinese.sounds import without_tones
+from inure.languages.chinese.pieces import Piece, Sort, is_wrapper, pieces_of
+from inure.languages.chinese.script import has_chinese, in_simplified_set
 from inure.languages.chinese.words import word_frequencies
 from inure.languages.guessing.matcher import NEVER, Arc, Cell, Matcher, Step
 from inure.languages.guessing.vocabulary import BILLION, Guess, Vocabulary
-from inure.languages.likeness import letters_for
 
-_CLAUSE = regex.compile(r"[^，。！？；\n]{1,120}")
-_PIECE = regex.compile(r"\s+|\X")
-_SWAP, _SHUFFLED, _INITIAL, _HEAD_START = 2.0, 2.5, 2.0, 1.0
-_LONGEST_WORD, _LONGEST_SYLLABLE = 4, 6
-_PULL = 0.6
-_RARE_CHARACTER, _FILLER = 1.0, 3.0
+_CLAUSE = regex.compile(r"\u202e[^\u202c\n]{1,80}\u202c?|[^\u202e]{1,120}")
+_COMMA = regex.compile(r"[，！？；,!?;]+")
+_SWAP, _SHUFFLED, _INITIAL, _SPELT, _UNKNOWN_LETTER = 2.0, 2.5, 2.0, 0.5, 0.7
+_LONGEST_WORD, _LONGEST_SYLLABLE, _MOST_FILLERS = 4, 6, 3
+_PULL, _HEAD_START, _NO_WORD_TO_GO_BY = 0.6, 1.0, 1.0
+_RARE_CHARACTER, _SURE = 1.0, -3.0
+_AS_WRITTEN = {Sort.STOP: 0.5, Sort.FILLER: 0.5, Sort.DIGIT: 2.0, Sort.PICTURE: 3.5, Sort.ODD: 7.0}
+_IN_A_WORD = {Sort.STOP: 1.2, Sort.FILLER: 0.55, Sort.PICTURE: 3.6}
+"""More than as written, or a word would swallow the sign after it."""
+_HONEST_FILLER = 2.0
+"""How much less likely than a stop it is that a filler parts two words."""
+_MAY_SPELL = (Sort.LETTER, Sort.ODD)
 
 
 class ChineseGuesser:
     def __init__(self, graph: Graph, vocabulary: Vocabulary) -> None:
         self._graph, self._vocabulary = graph, vocabulary
-        listed = {w: zipf for w, zipf in vocabulary.frequencies.items() if all(map(is_han, w))}
+        listed = {
+            word: zipf
+            for word, zipf in vocabulary.frequencies.items()
+            if all(one.sort is Sort.HAN for one in pieces_of(word))
+        }
         costs = {
             word: BILLION - zipf - _PULL * vocabulary.pull(word) for word, zipf in listed.items()
         }
         self._matcher = Matcher(costs or {"的": BILLION}, lambda _: NEVER)
         self._used = frozenset("".join(listed))
+        self._neighbours = {left + right for word in listed for left, right in pairwise(word)}
         self._cell = lru_cache(maxsize=20_000)(self._read)
+        self._spelt = lru_cache(maxsize=20_000)(self._characters_for)
         self._decoded = lru_cache(maxsize=20_000)(self._decode)
 
     def guesses(self, text: str) -> list[Guess]:
         return [
-            one._replace(start=clause.start() + one.start, end=clause.start() + one.end)
-            for clause in (_CLAUSE.finditer(text) if has_chinese(text) else ())
-            for one in self._decoded(clause[0])
+            one._replace(start=start + one.start, end=start + one.end)
+            for start, end in (self._clauses(text) if has_chinese(text) else ())
+            for one in self._decoded(text[start:end])
         ]
 
-    def _options(self, written: str) -> dict[str, float]:
-        found = self._graph.candidates(written).items()
-        return {one: _SWAP - math.log10(edge.weight) for one, edge in found if one in self._used}
-
-    def _read(self, piece: str) -> Cell:
-        first = piece[0]
-        options = self._options(first)
-        if is_han(first):
-            options |= {self._graph.simplified(first): 0.3, first: 0.0}
-            # A character that hardly anyone writes may stand for one that the graph does not know.
-            is_rare = not in_simplified_set(self._graph.simplified(first))
-            return Cell(
-                tuple(options.items()), 3.0 if is_rare else NEVER, 3.0 if is_rare else 5.0, 3.0
+    def _clauses(self, text: str) -> Iterator[tuple[int, int]]:
+        """A comma ends one, unless it may stand inside a word."""
+        for part in _CLAUSE.finditer(text):
+            cuts = (
+                comma.end()
+                for comma in _COMMA.finditer(text, part.start() + 1, part.end() - 1)
+                if text[comma.start() - 1] + text[comma.end()] not in self._neighbours
+                and comma[0][0] != ";"
             )
-        if letter := _as_letter(first):
-            initials = {
-                one: _INITIAL
-                for one in self._used
-                if any(reading[0] == letter for reading in self._graph.readings(one)[:1])
-            }
-            return Cell(tuple(sorted((options | initials).items())), NEVER, 2.5)
-        is_picture = not first.isascii() and not regex.match(r"[\p{P}\p{Z}\p{C}]", first)
-        options = {one: cost - _SWAP + 0.5 for one, cost in options.items()}
-        return Cell(tuple(options.items()), 2.5 if is_picture or first == "*" else NEVER, 0.7)
+            yield from pairwise(
+                [part.start(), *(() if part[0][0] == "\u202e" else cuts), part.end()]
+            )
 
-    def _arcs(self, pieces: Sequence[str]) -> Iterator[Arc]:
-        graph, letters = self._graph, [_as_letter(piece[0]) for piece in pieces]
-        for start in range(len(pieces)):
-            for end in range(start + 1, min(start + _LONGEST_SYLLABLE, len(pieces)) + 1):
-                if not letters[end - 1]:
+    def _options(self, written: str, least: float) -> dict[str, float]:
+        found = self._graph.candidates(written).items()
+        return {one: least - math.log10(edge.weight) for one, edge in found if one in self._used}
+
+    def _read(self, piece: Piece) -> Cell:
+        graph, plain = self._graph, piece.plain
+        if piece.sort is Sort.HAN:
+            options = self._options(plain, _SWAP) | {graph.simplified(plain): 0.3, plain: 0.0}
+            # A character that hardly anyone writes may stand for one that the graph does not know.
+            is_rare = not in_simplified_set(graph.simplified(plain))
+            return Cell(tuple(options.items()), 3.0 if is_rare else NEVER)
+        if piece.sort is Sort.LETTER:
+            sounding = (one for one in self._used if plain in "".join(graph.readings(one))[:1])
+            return Cell(tuple((one, _INITIAL) for one in sorted(sounding)))
+        options = self._options(plain, _SPELT + _SWAP * (piece.sort is Sort.DIGIT))
+        is_mask = piece.sort in (Sort.PICTURE, Sort.ODD) or plain == "*"
+        return Cell(tuple(options.items()), 2.5 if is_mask else NEVER, _inside_a_word(piece))
+
+    def _characters_for(self, pattern: str) -> tuple[tuple[str, float], ...]:
+        """A dot in the syllable stands for any letter."""
+        known, cost = self._graph.syllables, _SPELT + _UNKNOWN_LETTER * pattern.count(".")
+        fitting = filter(regex.compile(pattern).fullmatch, known) if "." in pattern else [pattern]
+        return tuple(
+            pair for one in fitting if one in known for pair in self._options(one, cost).items()
+        )
+
+    def _arcs(self, pieces: Sequence[Piece]) -> Iterator[Arc]:
+        for start, first in enumerate(pieces):
+            pattern = ""
+            for end, piece in enumerate(pieces[start : start + _LONGEST_SYLLABLE], start + 1):
+                if piece.sort not in _MAY_SPELL:
                     break
-                if (syllable := "".join(letters[start:end])) in graph.syllables:
-                    found = self._options(syllable).items()
-                    options = tuple((one, cost - _SWAP + 0.5) for one, cost in found)
-                    yield from [Arc(start, end, "", 0, options)] * bool(options)
-            if len(pair := "".join(pieces[start : start + 2])) == 2 and all(map(is_han, pair)):
-                if pair[0] in self._used and pair[1] in self._used:
-                    yield Arc(start, start + 2, pair[::-1], _SHUFFLED)
-                for meant in (*graph.listed("split", pair), *graph.listed("learnt", pair)):
-                    yield Arc(start, start + 2, meant, _SWAP)
+                pattern += piece.plain if piece.sort is Sort.LETTER else "."
+                if 2 * pattern.count(".") <= len(pattern) and (options := self._spelt(pattern)):
+                    yield Arc(start, end, "", 0, options)
+            following = enumerate(pieces[start + 1 : start + 2 + _MOST_FILLERS], start + 2)
+            end, second = next(
+                (one for one in following if one[1].sort not in _IN_A_WORD), (0, first)
+            )
+            if end and first.sort is second.sort is Sort.HAN:
+                pair = first.plain + second.plain
+                if pair[::-1] in self._neighbours:
+                    yield Arc(start, end, pair[::-1], _SHUFFLED)
+                for meant in (
+                    *self._graph.listed("split", pair),
+                    *self._graph.listed("learnt", pair),
+                ):
+                    yield Arc(start, end, meant, _SWAP)
 
-    def _as_written(self, pieces: Sequence[str]) -> Iterator[Step]:
+    def _as_written(self, pieces: Sequence[Piece]) -> Iterator[Step]:
+        """In the order of their starts. A word may have fillers inside."""
         general, own = word_frequencies(), self._vocabulary.honest
-        for start, piece in enumerate(pieces):
-            if not is_han(piece[0]):
-                is_inner = start and piece.isalnum() and pieces[start - 1].isascii()
-                yield Step(
-                    start, start + 1, None, 1.5 if is_inner else _FILLER + 2 * piece.isalpha()
-                )
-                continue
-            for end in range(start + 1, min(start + _LONGEST_WORD, len(pieces)) + 1):
-                word = "".join(pieces[start:end])
+        for start, first in enumerate(pieces):
+            if first.sort is Sort.LETTER:
+                run = next(groupby(pieces[start:], lambda one: one.sort))[1]
+                size = len(list(run))
+                yield Step(start, start + size, None, 4.5 + min(size, 3) * 0.7)
+            elif first.sort is not Sort.HAN:
+                yield Step(start, start + 1, None, _AS_WRITTEN[first.sort])
+            word, fillers = "", 0.0
+            for end, piece in enumerate(
+                pieces[start : start + 10 * (first.sort is Sort.HAN)], start + 1
+            ):
+                if piece.sort is not Sort.HAN:
+                    fillers += _inside_a_word(piece)
+                    continue
+                word += piece.plain
+                if len(word) > _LONGEST_WORD or fillers >= NEVER:
+                    break
                 if (zipf := max(general.get(word, 0), own.get(word, 0))) or end == start + 1:
-                    yield Step(start, end, None, BILLION - (zipf or _RARE_CHARACTER))
+                    yield Step(start, end, None, BILLION - (zipf or _RARE_CHARACTER) + fillers)
 
     def _decode(self, clause: str) -> tuple[Guess, ...]:
-        pieces, vocabulary = _PIECE.findall(clause), self._vocabulary
-        offsets = [0, *accumulate(map(len, pieces))]
+        if clause[0] == "\u202e":
+            shown = clause.strip("\u202e\u202c")[::-1].replace("\u202e", "")
+            heat = self._vocabulary.heat.get(shown, 0.0)
+            return (Guess(0, len(clause), shown, _SURE, heat, 1.0, "invisible"),) * bool(shown)
+        pieces = pieces_of(clause)
+        offsets = [0, *accumulate(len(one.text) for one in pieces)]
         kept = list(self._as_written(pieces))
         ahead = [
-            step._replace(cost=step.cost + _HEAD_START)
-            if step.end - step.start == 1 and is_han(pieces[step.start][0])
+            step._replace(cost=step.cost + _HEAD_START * (1 + _is_beside_a_filler(pieces, step)))
+            if step.end - step.start == 1 and pieces[step.start].sort is Sort.HAN
             else step
             for step in kept
         ]
-        cells = list(map(self._cell, pieces))
-        path = self._matcher.path(cells, self._arcs(pieces), ahead)
-        guesses = []
-        for start, end, word, cost in path.steps:
-            written = "".join(pieces[start:end])
-            if word and word != written:
-                doubt = cost + _PULL * vocabulary.pull(word) - _cheapest(kept, start, end)
-                oddness = min(max(-doubt / 2, 0), 1)
-                heat = vocabulary.heat.get(word, 0.0)
-                kind = "variant" if all(map(is_han, written)) else "symbol"
-                guesses.append(
-                    Guess(offsets[start], offsets[end], word, doubt, heat, oddness, kind)
-                )
-        return tuple(guesses)
+        unbroken = [one for one in kept if len({p.sort for p in pieces[one.start : one.end]}) == 1]
+        path = self._matcher.path(list(map(self._cell, pieces)), self._arcs(pieces), ahead)
+        found = (self._guess(step, pieces, unbroken) for step in path.steps)
+        return tuple(
+            one._replace(start=offsets[one.start], end=offsets[one.end]) for one in found if one
+        )
+
+    def _guess(self, step: Step, pieces: Sequence[Piece], kept: Sequence[Step]) -> Guess | None:
+        start, end, word, cost = step
+        own, heats = pieces[start:end], self._vocabulary.heat
+        written = "".join(one.text for one in own)
+        plain = "".join(one.plain for one in own if one.sort is Sort.HAN)
+        meant, sorts = word or plain, {one.sort for one in own}
+        if sorts == {Sort.FILLER}:
+            is_plain = is_wrapper(pieces, start)
+            return Guess(start, end, "", _SURE * is_plain, 0.0, float(is_plain), "spacing")
+        is_alone = len(meant) == len(own) == 1 and meant != plain
+        if not meant or meant == written or (is_alone and not self._is_listed(own[0], meant)):
+            return None
+        heat = heats.get(meant, 0.0)
+        honest = _cheapest(kept, start, end) + _HONEST_FILLER * (Sort.FILLER in sorts)
+        if meant == plain and sorts <= {Sort.HAN, Sort.FILLER}:
+            return Guess(start, end, meant, _SURE, heat, 1.0, "symbol")
+        doubt = cost + _PULL * self._vocabulary.pull(meant) * bool(word) - honest
+        doubt += _NO_WORD_TO_GO_BY * (is_alone and not _is_beside_a_filler(pieces, step))
+        if doubt > -1 and heat <= max(heats.get(one, 0.0) for one in (plain, *plain, "")):
+            return None
+        is_styled = any(not one.text.isascii() for one in own if one.sort in _MAY_SPELL)
+        oddness = 1.0 if is_styled else 0.0 if sorts == {Sort.HAN} else 0.7
+        kind = "variant" if sorts == {Sort.HAN} else "symbol"
+        return Guess(start, end, meant, doubt, heat, oddness, kind)
+
+    def _is_listed(self, piece: Piece, meant: str) -> bool:
+        is_typed = piece.sort in (Sort.LETTER, Sort.DIGIT)
+        return not is_typed and meant in self._graph.candidates(piece.plain)
+
+
+def _inside_a_word(piece: Piece) -> float:
+    return _IN_A_WORD.get(piece.sort, NEVER)
+
+
+def _is_beside_a_filler(pieces: Sequence[Piece], step: Step) -> bool:
+    return any(one.sort is Sort.FILLER for one in pieces[max(step.start - 1, 0) : step.end + 1])
 
 
 def _cheapest(steps: Sequence[Step], start: int, end: int) -> float:
+    """A run of letters may reach past `end`."""
     best = {start: 0.0}
-    for step in steps:  # In the order of their starts.
-        if step.start in best and step.end <= end:
-            best[step.end] = min(best.get(step.end, math.inf), best[step.start] + step.cost)
+    for step in steps:
+        if step.start in best and step.start < end:
+            reached = min(step.end, end)
+            best[reached] = min(best.get(reached, math.inf), best[step.start] + step.cost)
     return best[end]
-
-
-def _as_letter(character: str) -> str:
-    plain = without_tones(character) if character.isalpha() else ""
-    plain = plain if plain.isascii() else next(iter(letters_for(character)), "")
-    return plain if len(plain) == 1 and plain.isalpha() and not is_han(character) else ""
