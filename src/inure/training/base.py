@@ -12,6 +12,7 @@ import torch
 from pydantic import BeforeValidator
 
 from inure.languages.edits import checked_edits
+from inure.models.classifier.first_token import first_token_only
 from inure.models.network import Inputs, Network
 from inure.runtime.stages import as_read
 from inure.settings import Settings
@@ -75,6 +76,8 @@ class Objective:
     """What the loop trains: a model, and a way to turn a batch into a loss."""
 
     settings_class: ClassVar[type[Settings]] = Settings
+    needs_full_precision = False
+    """Whether it adds noise so faint that bfloat16 would round it away."""
 
     @property
     def model(self) -> Any:
@@ -157,7 +160,8 @@ class Method(Objective):
         return []
 
     def task_loss(self, inputs: Inputs, labels: torch.Tensor) -> torch.Tensor:
-        return self.victim.loss(inputs, labels)
+        with first_token_only(self.model):
+            return self.victim.loss(inputs, labels)
 
     def log(self) -> dict[str, Any]:
         return self.measures.taken()
@@ -165,6 +169,18 @@ class Method(Objective):
     def inputs_for(self, batch: Batch, texts: Mapping[int, Texts]) -> Inputs:
         """Other texts for some of the batch's rows."""
         return self.victim.tensors(self.encode([batch.with_context(*t) for t in texts.items()]))
+
+    def worst_of(self, tries: Sequence[Sequence[Any]], labels: torch.Tensor) -> list[Any]:
+        """Of each row's encodings, the one with the lowest margin."""
+        hashable = (tuple(one) if isinstance(one, list) else one for one in labels.tolist())
+        rows = list(zip(tries, hashable, strict=True))
+        rivals = {(copy, label): None for row, label in rows if len(set(row)) > 1 for copy in row}
+        was_training = self.model.training
+        self.model.eval()
+        margins = self.victim.margins([copy for copy, _ in rivals], [label for _, label in rivals])
+        self.model.train(was_training)
+        margin_of = dict(zip(rivals, margins, strict=True))
+        return [min(row, key=lambda copy: margin_of.get((copy, label), 0)) for row, label in rows]
 
     def record_edits(self, edits: Sequence[str]) -> None:
         self.victim.trained_on = sorted({*self.victim.trained_on, *edits})

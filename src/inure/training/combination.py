@@ -81,6 +81,7 @@ class Combination(Method):
     def __init__(self, parts: Mapping[str, Method], victim: Network) -> None:
         super().__init__(Settings(), victim, ())
         self.parts = parts
+        self.needs_full_precision = any(part.needs_full_precision for part in parts.values())
         self._copiers = [part for part in parts.values() if "copies" in part.roles]
         self.clean_weight = fmean([part.clean_weight for part in self._copiers] or [1])
 

@@ -9,7 +9,7 @@ from typing import Any
 from inure.data.rows import Row
 from inure.models.folder import is_saved, save_network
 from inure.training.base import Method, Preparation
-from inure.training.loop import batches_of_like_length, discard_checkpoints, train
+from inure.training.loop import batches_of_like_length, discard_checkpoints, mixes_precision, train
 from inure.training.settings import TrainerSettings
 
 
@@ -32,6 +32,7 @@ class TrainingJob:
                 "from": method.victim.name,
                 "method": name,
                 "settings": method.record() | self.settings.model_dump(),
+                "mixed_precision": mixes_precision(method, self.settings),
                 "rows": len(self.rows),
                 "seed": self.seed,
                 "seconds": round(monotonic() - started, 1),

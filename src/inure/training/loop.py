@@ -12,6 +12,7 @@ from transformers import PrinterCallback
 
 from inure import processes
 from inure.errors import InputError
+from inure.models.compute.inference import low_precision_on_cpu
 from inure.models.compute.onednn import small_kernel_caches
 from inure.models.hub import quiet_transformers
 from inure.progress import progress
@@ -77,7 +78,7 @@ def run_steps(
         per_device_train_batch_size=1,  # Each item is a whole batch.
         gradient_accumulation_steps=settings.accumulation,
         max_steps=steps,
-        bf16=settings.bf16,
+        bf16=mixes_precision(method, settings),
         accelerator_config={"dispatch_batches": False},
         learning_rate=settings.learning_rate,
         weight_decay=settings.weight_decay,
@@ -111,6 +112,13 @@ def run_steps(
         trainer.remove_callback(PrinterCallback)
         trainer.train(resume_from_checkpoint=whole.get(done))
     model.eval()
+
+
+def mixes_precision(method: Objective, settings: TrainerSettings) -> bool:
+    """Unless `bf16` is set: on a processor that has bfloat16."""
+    if "bf16" in settings.model_fields_set:
+        return settings.bf16
+    return low_precision_on_cpu(method.model) and not method.needs_full_precision
 
 
 def _tensorboard(settings: TrainerSettings, folder: Path) -> list[Any]:

@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,8 @@ from inure import processes
 from inure.errors import InputError
 from inure.folders import write_text
 from inure.models.compute.batching import is_out_of_memory
+from inure.models.compute.dropout import CheapDropout
+from inure.models.compute.onednn import is_wide_on_cpu
 from inure.progress import Advance, note
 from inure.seeds import rng_for
 from inure.training.base import Batch, Objective
@@ -77,7 +79,8 @@ class ObjectiveTrainer(Trainer):  # type: ignore[misc]
     def compute_loss(self, model: Any, inputs: dict[str, Any], **_: Any) -> torch.Tensor:
         rng = rng_for(self.args.seed, self.state.global_step, inputs["texts"][0])
         whole = partial(self._objective.loss, Batch.of(inputs, self.args.device, rng))
-        loss = whole() if model is self._objective.model else model(whole_loss=whole)
+        with CheapDropout() if is_wide_on_cpu(self._objective.model) else nullcontext():
+            loss = whole() if model is self._objective.model else model(whole_loss=whole)
         if not loss.isfinite():
             raise InputError(
                 f"The loss is {loss.item()} at step {self.state.global_step + 1}. "
@@ -113,7 +116,8 @@ def taking_whole_losses(model: Any) -> Iterator[None]:
     try:
         yield
     finally:
-        vars(model).pop("_original_forward", None)
+        for left_by_accelerate in ("_original_forward", "_is_accelerate_prepared"):
+            vars(model).pop(left_by_accelerate, None)
         del model.forward
         if own:
             model.forward = own

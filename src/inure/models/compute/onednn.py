@@ -32,9 +32,13 @@ def is_faster_in(dtype: torch.dtype) -> bool:
     return "AMD" in cpu.get("cpu_name", "") and cpu.get("avx512_f", False)
 
 
-def gains_in(dtype: torch.dtype, model: Any) -> bool:
+def is_wide_on_cpu(model: Any) -> bool:
     is_wide = getattr(model.config.get_text_config(), "hidden_size", 0) >= _LEAST_WIDTH
-    return is_wide and model.device.type == "cpu" and is_faster_in(dtype)
+    return is_wide and model.device.type == "cpu"
+
+
+def gains_in(dtype: torch.dtype, model: Any) -> bool:
+    return is_wide_on_cpu(model) and is_faster_in(dtype)
 
 
 class _PackedWeights:

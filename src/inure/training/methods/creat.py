@@ -25,6 +25,7 @@ class Creat(Ascending):
     settings_class = CreatSettings
     settings: CreatSettings
     trains_replies = False
+    needs_full_precision = True
 
     def task_loss(self, inputs: Inputs, labels: torch.Tensor) -> torch.Tensor:
         clean, states = self.with_states(partial(self.victim.loss, inputs, labels))

@@ -30,6 +30,7 @@ class R3f(Method):
     victim: Classifier
     roles = ("loss",)
     trains_replies = False
+    needs_full_precision = True
 
     def task_loss(self, inputs: Inputs, labels: torch.Tensor) -> torch.Tensor:
         logits = self.victim.forward(inputs)

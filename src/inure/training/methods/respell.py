@@ -86,15 +86,7 @@ class Respell(Method):
         read = [copy if skip else next(restored) for copy, skip in zip(copies, skips, strict=True)]
         encodings = victim.encode(read)
         tries = [encodings[at : at + settings.tries] for at in range(0, len(read), settings.tries)]
-        labels = (tuple(one) if isinstance(one, list) else one for one in batch.labels.tolist())
-        rows = list(zip(tries, labels, strict=True))
-        rivals = {(copy, label): None for row, label in rows if len(set(row)) > 1 for copy in row}
-        was_training = victim.model.training
-        victim.model.eval()
-        margins = victim.margins([copy for copy, _ in rivals], [label for _, label in rivals])
-        victim.model.train(was_training)
-        margin_of = dict(zip(rivals, margins, strict=True))
-        return [min(row, key=lambda copy: margin_of.get((copy, label), 0)) for row, label in rows]
+        return self.worst_of(tries, batch.labels)
 
 
 METHOD = Respell
