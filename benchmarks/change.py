@@ -1,11 +1,12 @@
-"""The CHANGE paper's table on TNews and the toxic set, at a scale that two cores allow.
+"""The CHANGE paper's table, at a scale that one core allows.
 
-The classifiers are the lowest layers of bert-base-chinese. The whole of it finds suspects and
-restores text. Finished work in --out is reused, and interrupted work resumes.
+Finished work in --out is reused, and interrupted work resumes.
 """
 
 import argparse
+import gzip
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,32 +20,35 @@ import inure
 from inure.data.columns import Columns
 from inure.data.dataset import read_dataset
 from inure.data.labels import match_labels, new_classes
+from inure.languages.chinese.script import HAN
+from inure.models.compute.onednn import weights_kept_packed
 from inure.models.folder import is_saved
 from inure.models.helpers.characters import DEFAULT
-from inure.models.hub import pretrained, pretrained_tokenizer
 from inure.models.loading import load_classifier, new_classifier
 from inure.results.statistics import wilson_interval
+from inure.spans import ADVERSARIAL_FIELDS, TEXT_FIELDS, Texts
 from inure.training import METHODS
 from inure.training.job import TrainingJob
+from inure.training.loop import LOG
 from inure.training.settings import TrainerSettings
 
-TRAINING_ROWS = {"tnews": 4000, "toxic": 2000}
-SCORED_ROWS = {"tnews": 1500, "toxic": 800}
-SEARCHED_ROWS = {"tnews": 100, "toxic": 40}
+TRAINING_ROWS = {"tnews": 2400, "hed-cold": 960, "afqmc": 2400, "toxic": 2000}
+SCORED_ROWS = {"tnews": 1000, "hed-cold": 700, "afqmc": 1000, "toxic": 800}
+SEARCHED_ROWS = 40
 EDITED_WORDS = 0.5
-TRAINER = {"batch_size": 16, "learning_rate": 1e-4, "checkpoint_steps": 100}
-READER = {"language_model": DEFAULT}
+TRAINER = {"batch_size": 16, "learning_rate": 5e-5}
 MODELS = {
     "base": ("plain", {}),
-    "cvgi": ("cvgi", READER),
-    "change": ("change", READER),
+    "cvgi": ("cvgi", {}),
+    "change": ("change", {}),
+    "cvgi-paper": ("cvgi", {"paper": True}),
+    "change-paper": ("change", {"paper": True}),
     "augment": ("augment", {"rate": EDITED_WORDS}),
-    "change-disguised": ("change", READER | {"disguised": 0.5}),
-    "respell": ("respell", READER),
+    "respell": ("respell", {}),
 }
 RESTORED = "base-restored"
 """The base model behind the restorer: respell without its training, at a third of the cost."""
-TABLE = ["base", "cvgi", "change", "augment", "change-disguised", RESTORED]
+TABLE = ["base", "cvgi", "change", RESTORED]
 
 Answers = dict[str, list[str]]
 """A model's labels for each version of the scored rows."""
@@ -54,22 +58,14 @@ Answers = dict[str, list[str]]
 class Benchmark:
     data: Path
     out: Path
-    layers: int
+    model: str
     steps: int
-
-    def encoder(self) -> Path:
-        folder = self.out / "encoder"
-        if not is_saved(folder):
-            pretrained_tokenizer(DEFAULT).save_pretrained(folder)
-            model = pretrained("AutoModelForMaskedLM", DEFAULT, num_hidden_layers=self.layers)
-            model.save_pretrained(folder)
-        return folder
 
     def pretrained(self) -> Path:
         folder, settings = self.out / "pretrained", TRAINER | {"steps": self.steps}
         if not is_saved(folder):
             corpus = self.data / "corpus.txt.gz"
-            inure.pretrain(self.encoder(), corpus, out=folder, settings=settings, resume=True)
+            inure.pretrain(self.model, corpus, out=folder, settings=settings, resume=True)
         return folder
 
     def trained(self, task: str, name: str) -> Path:
@@ -77,8 +73,9 @@ class Benchmark:
         folder, (method, settings) = self.out / f"{task}-{name}", MODELS[name]
         if not is_saved(folder):
             file = self.data / task / "train.jsonl.gz"
-            data = read_dataset(file, Columns(), "utf-8", TRAINING_ROWS[task])
-            start = self.pretrained() if method == "change" else self.encoder()
+            columns = Columns("clean", label="label") if task == "hed-cold" else Columns()
+            data = read_dataset(file, columns, "utf-8", TRAINING_ROWS[task])
+            start = self.pretrained() if method == "change" else self.model
             classifier = new_classifier(start, new_classes(data, None), None, 0)
             labels = match_labels(data, classifier.classes, None)
             kind, texts = METHODS.load(method), [row.texts for row in data.rows]
@@ -87,31 +84,48 @@ class Benchmark:
         return folder
 
     def rows(self, task: str, file: str = "dev") -> list[dict[str, str]]:
-        return read_rows(self.data / task / f"{file}.jsonl.gz")[: SCORED_ROWS[task]]
+        """Of HED-COLD, the rows that have a disguise, which moves to `adversarial`."""
+        rows = read_rows(self.data / task / f"{file}.jsonl.gz")[: SCORED_ROWS[task]]
+        if task != "hed-cold":
+            return rows
+        return [
+            {"text": row["clean"], "adversarial": row["text"], "label": row["label"]}
+            for row in rows
+            if row["clean"] != row["text"]
+        ]
+
+    def versions(self, task: str) -> dict[str, list[Texts]]:
+        rows = self.rows(task)
+        if task == "hed-cold":
+            copies = {"its own": rows}
+        else:
+            copies = {
+                one: inure.perturb(rows, one, rate=EDITED_WORDS) for one in ("graph", "argot")
+            }
+        if task == "toxic":
+            copies |= {kind: self.rows(task, f"dev_{kind}") for kind in ("homophone", "emoji")}
+        disguised = {key: texts_of(own, ADVERSARIAL_FIELDS) for key, own in copies.items()}
+        return {"clean": texts_of(rows, TEXT_FIELDS), **disguised}
 
     def answers(self, task: str, name: str) -> Answers:
         path = self.out / f"{task}-{name}.json"
         if not path.exists():
-            clean = [row["text"] for row in self.rows(task)]
-            copies = {
-                edit: inure.perturb(clean, edit, rate=EDITED_WORDS) for edit in ("graph", "argot")
-            }
-            if task == "toxic":
-                copies |= {kind: self.rows(task, f"dev_{kind}") for kind in ("homophone", "emoji")}
-            versions = {"clean": clean}
-            versions |= {key: [row["adversarial"] for row in rows] for key, rows in copies.items()}
-            if name == RESTORED:
-                versions = {
-                    key: [line["restored"] for line in inure.restore(texts)]
-                    for key, texts in versions.items()
-                }
-            model = inure.load(self.trained(task, "base" if name == RESTORED else name))
-            found = {
-                key: [one["label"] for one in model.predict(texts)]
-                for key, texts in versions.items()
-            }
+            model, found = inure.load(self.trained(task, "base" if name == RESTORED else name)), {}
+            for key, inputs in self.versions(task).items():
+                with weights_kept_packed():
+                    read = restored(inputs) if name == RESTORED else inputs
+                    found[key] = [one["label"] for one in model.predict(read)]
             path.write_text(json.dumps(found))
         return json.loads(path.read_text())
+
+    def print_pretraining(self) -> None:
+        """Guessing by frequency alone has a loss of the corpus's unigram entropy."""
+        with gzip.open(self.data / "corpus.txt.gz", "rt", encoding="utf-8") as corpus:
+            counts = np.array([*Counter(HAN.findall(corpus.read())).values()])
+        entropy = -(counts * np.log(counts / counts.sum())).sum() / counts.sum()
+        log = (self.pretrained() / LOG).read_text(encoding="utf-8").splitlines()
+        first, last = (json.loads(log[at]).get("acp", np.nan) for at in (0, -1))
+        print(f"Loss for the meant character: {first:.2f} to {last:.2f}; entropy {entropy:.2f}")
 
     def print_recorded(self, task: str, names: list[str]) -> None:
         truth = np.array([row["label"] for row in self.rows(task)])
@@ -131,6 +145,8 @@ class Benchmark:
                 else:
                     cells[-1] += f" {against_base(right, base[key], base['clean'])}"
             print_row(name, *cells)
+        if "change" in names:
+            self.print_pretraining()
 
     def print_use_of_spans(self, task: str, names: list[str]) -> None:
         """Whether the postfix holds what was meant, and whether the classifier reads it."""
@@ -153,7 +169,7 @@ class Benchmark:
         for name in (name for name in names if name in MODELS):
             summary = inure.audit(
                 self.trained(task, name),
-                self.rows(task)[: SEARCHED_ROWS[task]],
+                self.rows(task)[:SEARCHED_ROWS],
                 out=self.out / f"{task}-{name}-audit",
                 resume=True,
             ).summary
@@ -165,6 +181,15 @@ class Benchmark:
                 f"{key} {at:.0%} ({low:.0%} to {high:.0%})" for key, at, (low, high) in figures
             )
             print_row(name, *cells, f"majority {summary['majority_accuracy']:.0%}")
+
+
+def texts_of(rows: Iterable[dict[str, Any]], fields: tuple[str, str]) -> list[Texts]:
+    return [tuple(row[field] for field in fields if field in row) for row in rows]
+
+
+def restored(inputs: list[Texts]) -> list[Texts]:
+    lines = inure.restore([text for texts in inputs for text in texts])
+    return [tuple(next(lines)["restored"] for _ in texts) for texts in inputs]
 
 
 def is_offered(copy: dict[str, Any], paths: Iterable[Any]) -> Iterator[bool]:
@@ -194,17 +219,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the folder of Chinese data")
     parser.add_argument("--out", type=Path, default=Path("runs/change"))
-    parser.add_argument("--layers", type=int, default=2)
-    parser.add_argument("--steps", type=int, default=400, help="of pre-training")
+    parser.add_argument("--model", default=DEFAULT)
+    parser.add_argument("--steps", type=int, default=150, help="of pre-training")
     parser.add_argument("--task", choices=TRAINING_ROWS, action="append")
     parser.add_argument("--only", choices=[*MODELS, RESTORED], action="append")
     parser.add_argument("--search", action="store_true", help="search against each pipeline")
     parser.add_argument("--spans", action="store_true", help="see what CVGI's postfix does")
     arguments = parser.parse_args()
-    benchmark = Benchmark(arguments.data, arguments.out, arguments.layers, arguments.steps)
+    arguments.out.mkdir(parents=True, exist_ok=True)
+    benchmark = Benchmark(arguments.data, arguments.out, arguments.model, arguments.steps)
     report = benchmark.print_searched if arguments.search else benchmark.print_recorded
     report = benchmark.print_use_of_spans if arguments.spans else report
-    for task in arguments.task or TRAINING_ROWS:
+    for task in arguments.task or ("tnews", "hed-cold"):
         report(task, arguments.only or TABLE)
 
 

@@ -6,12 +6,15 @@ import pytest
 import torch
 import transformers
 from toys import CHINESE_ROWS, QUICK_TRAINING, ROWS, save_tiny, write_rows
+from training_tools import build
 
 import inure
 from inure.languages.chinese.graph import load_graph
 from inure.models.classifier.model import Span
+from inure.models.cvgi.mixture import with_shares
 from inure.models.cvgi.model import CvgiClassifier
 from inure.models.cvgi.suspects import SuspectFinder, SuspectSettings
+from inure.models.folder import save_network
 from inure.models.helpers.characters import CharacterModel
 from inure.models.loading import load_classifier, new_classifier
 
@@ -60,11 +63,41 @@ def test_in_one_layer_a_span_reaches_its_suspect_and_nothing_else(bare):
     assert moved.nonzero().flatten().tolist() == [2, 7, 8, 9]
 
 
-def test_a_batch_gives_what_its_rows_give_alone(bare):
-    _, cvgi = with_cvgi(bare, suspects=0.5, min_odds=0)
+@pytest.mark.parametrize("added", [False, True])
+def test_a_batch_gives_what_its_rows_give_alone(bare, added):
+    _, cvgi = with_cvgi(bare, suspects=0.5, min_odds=0, mixture=added, ranker=added)
     alone = np.vstack([logits(cvgi, [one]) for one in INPUTS])
-    together = cvgi.model(**cvgi.tensors(cvgi.encode(INPUTS))).logits.detach()
+    together = cvgi.forward(cvgi.tensors(cvgi.encode(INPUTS))).detach()
     assert np.allclose(together, alone, atol=1e-4)
+
+
+def test_a_suspect_is_read_as_the_mixture_of_its_candidates_by_their_odds(bare):
+    plain, cvgi = with_cvgi(bare, mixture=True)
+    (sentence,) = plain.encode([("太wu聊",)])  # [CLS] 太 w ##u 聊 [SEP]
+    first, second = cvgi.tokenizer.convert_tokens_to_ids(["无", "微"])
+    spans = with_shares([(Span(2, 4, 4, first), np.log(6)), (Span(2, 4, 4, second), np.log(3))])
+    assert [span.share for span in spans] == [0.6, 0.3]
+    inputs, read = cvgi.tensors([sentence._replace(spans=tuple(spans))]), []
+    with cvgi.embedded_as(lambda vectors: read.append(vectors[0]) or vectors):
+        cvgi.forward(inputs)
+    table = cvgi.embedding.weight.detach()
+    expected = table[inputs["input_ids"][0]]
+    expected[2] = 0.1 * expected[2] + 0.6 * table[first] + 0.3 * table[second]
+    torch.testing.assert_close(read[0], expected)
+    drawn = inputs["attention_mask"][0, 0, 2].exp().tolist()
+    assert drawn == pytest.approx([1, 1, 1, 0.1, 1, 1, *[0.6] * 3, *[0.3] * 3], abs=1e-6)
+
+
+def test_the_papers_form_is_stored_as_format_1_and_the_mixture_is_not(chinese_encoder, tmp_path):
+    for paper, number in ((True, 1), (False, 4)):
+        victim = new_classifier(chinese_encoder, ["negative", "positive"], "cpu", 0)
+        method = build("cvgi", victim, paper=paper)
+        (folder := tmp_path / str(number)).mkdir()
+        save_network(method.victim, folder, {})
+        assert json.loads((folder / "inure.json").read_text())["format"] == number
+        loaded = load_classifier(folder, None, "cpu")
+        assert loaded.finder.settings.mixture == bool(method.settings.disguised) != paper
+        assert np.allclose(logits(loaded, INPUTS), logits(method.victim, INPUTS), atol=1e-5)
 
 
 def test_unknown_characters_and_pinyin_are_always_suspects_in_either_half(bare):

@@ -26,6 +26,13 @@ def test_a_format_1_model_predicts_as_it_did(folder, file):
     assert found == [line | {"score": pytest.approx(line["score"], abs=1e-4)} for line in expected]
 
 
+def test_a_format_4_model_mixes_its_candidates_as_it_did():
+    folder = FORMAT_1.with_name("4")
+    expected = json.loads((folder / "cvgi-predictions.json").read_text(encoding="utf-8"))
+    found = inure.load(folder / "cvgi").predict([line["text"] for line in expected])
+    assert found == [line | {"score": pytest.approx(line["score"], abs=1e-4)} for line in expected]
+
+
 def test_a_format_1_graph_keeps_its_edges():
     edges = inure.graph.show("彩", graph=FORMAT_1 / "graph.json")["彩"]["written_as"]
     assert {"written": "鼠", "meant": "彩", "type": "learnt", "weight": 0.5} in edges

@@ -48,9 +48,7 @@ def save_network(victim: Network, folder: Path, training: Mapping[str, Any]) -> 
             save_reader(chinese.model, chinese.graph, staging / _CHINESE_RESTORER)
         if isinstance(victim, CvgiClassifier):
             finder = victim.finder
-            parts["cvgi"] = {
-                key: getattr(finder.settings, key) for key in SuspectSettings.model_fields
-            }
+            parts |= finder.settings.stored()
             save_reader(finder.model, finder.graph, staging / _SUSPECT_FINDER)
         if isinstance(victim, MvpClassifier):
             parts["mvp"] = {"templates": victim.templates, "label_words": victim.label_words}
@@ -92,11 +90,12 @@ def with_saved_defence(victim: Kind) -> Kind:
 
 
 def with_saved_postfix(classifier: Classifier) -> Classifier:
-    settings = read_manifest(classifier.name).get("cvgi")
-    if settings is None:
+    manifest = read_manifest(classifier.name)
+    if "cvgi" not in manifest:
         return classifier
     reader = _load_reader(classifier.name, _SUSPECT_FINDER, classifier.model.device)
-    return CvgiClassifier.around(classifier, SuspectFinder(*reader, SuspectSettings(**settings)))
+    settings = SuspectSettings.from_stored(manifest)
+    return CvgiClassifier.around(classifier, SuspectFinder(*reader, settings))
 
 
 def saved_restorer(name: str, device: torch.device) -> Restorer | None:

@@ -27,7 +27,7 @@ training texts.
 """
 _NEEDS_POSTFIX = """\
 This is a CVGI model. It needs inure, which finds the suspect characters with the language model and
-the variation graph in `cvgi/` and appends their candidates:
+the variation graph in `cvgi/` and shows the model their candidates:
 
 ```python
 import inure

@@ -12,8 +12,8 @@ MANIFEST = "inure.json"
 DEFENCE_KEY = "inure_defence"
 """In config.json, which travels with the weights wherever they are copied."""
 
-_NEWEST_FORMAT = 3
-_FORMAT_OF_KEY = {"restorer": 1, "trained_on": 1, "cvgi": 1, "decision": 3}
+_NEWEST_FORMAT = 4
+_FORMAT_OF_KEY = {"restorer": 1, "trained_on": 1, "cvgi": 1, "decision": 3, "cvgi_odds": 4}
 _DEFENCE_FILES = ("restorer.json", "restorer/graph.json", "cvgi/graph.json")
 _SIGNS_IN_FILES = {
     "config.json": DEFENCE_KEY,

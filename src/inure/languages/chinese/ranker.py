@@ -23,10 +23,14 @@ class Ranker(NamedTuple):
     suspicion: float = 0.0
     """Added to every rival's score."""
 
-    def beliefs(self, table: Table) -> Table:
-        """The probability of the cell's own reading, which scores 0, then of each rival."""
+    def scores(self, table: Table) -> Table:
+        """Each rival's log-odds against the cell's own reading."""
         scores = table @ self.direct + np.tanh(table @ self.hidden + self.bias) @ self.output
-        return softmax(np.append(0, scores + self.suspicion))
+        return scores + self.suspicion
+
+    def beliefs(self, table: Table) -> Table:
+        """The probability of the cell's own reading, then of each rival."""
+        return softmax(np.append(0, self.scores(table)))
 
 
 @cache

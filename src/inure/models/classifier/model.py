@@ -33,6 +33,8 @@ class Span(NamedTuple):
     """The suspect's tokens."""
     tag: int
     token: int
+    share: float | None = None
+    """The candidate's part in the suspect's embedding, where they are mixed."""
 
 
 class Encoding(NamedTuple):

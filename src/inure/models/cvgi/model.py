@@ -1,12 +1,20 @@
 """A classifier that reads each text with CVGI's postfix."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import torch
 
-from inure.models.classifier.model import Classifier, Encoding
-from inure.models.cvgi.postfix import Offsets, add_tags, postfix_tensors, spans_of, token_offsets
+from inure.models.classifier.model import Classifier, Encoding, Span
+from inure.models.cvgi.mixture import MIXTURE, mixed_in, with_mixture, with_shares
+from inure.models.cvgi.postfix import (
+    Offsets,
+    Path,
+    add_tags,
+    postfix_tensors,
+    span_of_each,
+    token_offsets,
+)
 from inure.models.cvgi.suspects import SuspectFinder
 from inure.models.network import Inputs
 from inure.seeds import fingerprint
@@ -29,7 +37,9 @@ class CvgiClassifier(Classifier):
 
     def fingerprint(self) -> str:
         finder = self.finder
-        return fingerprint(super().fingerprint(), finder.graph.fingerprint, dict(finder.settings))
+        return fingerprint(
+            super().fingerprint(), finder.graph.fingerprint, *finder.settings.stored().values()
+        )
 
     def defences(self) -> dict[str, str]:
         return {"cvgi": self.finder.graph.fingerprint}
@@ -43,14 +53,21 @@ class CvgiClassifier(Classifier):
                 spans=tuple(
                     span
                     for text, offsets, first in row
-                    for span in spans_of(paths[text], offsets, first, self.tokenizer)
+                    for span in self._spans(paths[text], offsets, first)
                 )
             )
             for encoding, row in zip(encodings, segment_texts, strict=True)
         ]
 
     def tensors(self, encodings: Sequence[Encoding]) -> Inputs:
-        return postfix_tensors(encodings, self.model, self.tokenizer)
+        inputs = postfix_tensors(encodings, self.model, self.tokenizer)
+        return with_mixture(inputs, encodings) if self.finder.settings.mixture else inputs
+
+    def forward(self, inputs: Inputs) -> torch.Tensor:
+        if MIXTURE not in inputs:
+            return super().forward(inputs)
+        with mixed_in(self.embedding, inputs[MIXTURE]):
+            return super().forward({key: one for key, one in inputs.items() if key != MIXTURE})
 
     def readable(self, inputs: Inputs) -> torch.Tensor:
         return inputs["input_ids"] != self.tokenizer.pad_token_id
@@ -69,6 +86,12 @@ class CvgiClassifier(Classifier):
     def without_inure(self) -> Classifier:
         name = f"{self.name}, loaded by plain transformers"
         return Classifier(name, self.model, self.tokenizer, trained_on=self.trained_on)
+
+    def _spans(self, odds: Mapping[Path, float], offsets: Offsets, first: int) -> list[Span]:
+        spans = span_of_each(odds, offsets, first, self.tokenizer)
+        if not self.finder.settings.mixture:
+            return list(spans.values())
+        return with_shares([(span, odds[path]) for path, span in spans.items()])
 
     def _segment_texts(self, texts: Texts, encoding: Encoding) -> list[tuple[str, Offsets, int]]:
         """The part of each text within the window, its tokens' offsets and its first token."""

@@ -74,7 +74,14 @@ def spans_of(
     paths: Iterable[Path], offsets: Offsets, first_token: int, tokenizer: Any
 ) -> list[Span]:
     """`offsets` are those of the tokens from `first_token` on."""
-    spans = []
+    return list(span_of_each(paths, offsets, first_token, tokenizer).values())
+
+
+def span_of_each(
+    paths: Iterable[Path], offsets: Offsets, first_token: int, tokenizer: Any
+) -> dict[Path, Span]:
+    """A path has none if the model does not read its stretch, or lacks its character."""
+    spans = {}
     for path in paths:
         own = [
             at for at, (start, end) in enumerate(offsets) if start < path.end and path.start < end
@@ -82,7 +89,7 @@ def spans_of(
         token = tokenizer.convert_tokens_to_ids(path.meant)
         if own and token != tokenizer.unk_token_id:
             tag = _TAG_OF_TYPE[path.type]
-            spans.append(Span(first_token + own[0], first_token + own[-1] + 1, tag, token))
+            spans[path] = Span(first_token + own[0], first_token + own[-1] + 1, tag, token)
     return spans
 
 

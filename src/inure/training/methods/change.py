@@ -1,6 +1,7 @@
 """CVGI on a model pre-trained to find disguises and the paths behind them (CHANGE).
 
 Start from a folder of `inure pretrain`. Any other model is first pre-trained on the training texts.
+It has the additions of `cvgi`, which `paper` turns off.
 """
 
 import copy

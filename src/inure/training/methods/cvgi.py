@@ -1,7 +1,9 @@
 """Chinese text read together with what its suspect characters may stand for (CVGI).
 
 From "Enhance Robustness of Language Models Against Variation Attack through Graph Integration".
-Needs a BERT or RoCBert model, and inure at run time. `disguised` is inure's addition.
+Needs a BERT or RoCBert model, and inure at run time. inure's additions, which `paper` turns off:
+the restorer's ranker gives each candidate's odds, a suspect is read as the mixture of its
+candidates by those odds, and half of the training texts are disguised.
 """
 
 from collections.abc import Sequence
@@ -22,15 +24,20 @@ from inure.models.helpers.characters import CharacterModel
 from inure.models.network import Inputs
 from inure.settings import Settings
 from inure.spans import Texts, edit_texts
-from inure.training.base import Batch, Method, Role
+from inure.training.base import Batch, Method, Role, with_defaults
 
 _EDITED_WORDS = 0.3
+_PAPER = {"disguised": 0, "min_odds": 0.001, "mixture": False, "ranker": False}
 
 
 class CvgiSettings(SuspectSettings):
     language_model: str | None = None
     graph: str | None = None
-    disguised: float = Field(0, ge=0, le=1)
+    disguised: float = Field(0.5, ge=0, le=1)
+    min_odds: float = Field(0.05, ge=0, le=1)
+    mixture: bool = True
+    ranker: bool = True
+    paper: bool = False
 
 
 class Cvgi(Method):
@@ -45,6 +52,7 @@ class Cvgi(Method):
         if isinstance(victim, MvpClassifier):
             raise InputError(f"CVGI cannot train {victim.name}, which reads MVP's prompts.")
         add_tags(victim.model, victim.name)  # Refuses before a language model is fetched.
+        settings = with_defaults(settings, _PAPER) if settings.paper else settings
         graph = graph_for(victim.name, settings.graph)
         if isinstance(victim, CvgiClassifier) and not settings.language_model:
             finder = replace(victim.finder, settings=settings)
