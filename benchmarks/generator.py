@@ -1,9 +1,11 @@
 """Does a generator change unseen sentences, keep them, and fool a model better than chance?
 
 The controls make as many edits of the same Levenshtein size as each sample, at random words.
+With several tries, a row counts as fooled if any of them works.
 """
 
 import argparse
+from itertools import cycle
 from pathlib import Path
 from random import Random
 from statistics import fmean
@@ -57,10 +59,11 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True, help="holds sst2/")
     parser.add_argument("--model", action="append", help=f"default: {VICTIM}")
     parser.add_argument("--rows", type=int)
+    parser.add_argument("--tries", type=int, default=4)
     arguments = parser.parse_args()
     rows = read_rows(arguments.data / "sst2/dev.jsonl.gz")[: arguments.rows]
-    samples = list(inure.perturb(rows, generator=arguments.generator))
-    for sample in samples[:12]:
+    samples = list(inure.perturb(rows * arguments.tries, generator=arguments.generator))
+    for sample in samples[:20]:
         print(f"  {sample['text']}\n> {sample['adversarial']}")
     rng, others = Random(0), sorted(dictionary())
     copies = {
@@ -68,9 +71,9 @@ def main() -> None:
         "random words": [random_copy(one, rng, frozenset(), others) for one in samples],
         "random content words": [random_copy(one, rng, STOP_WORDS, others) for one in samples],
     }
-    texts = [row["text"] for row in rows]
+    texts = [sample["text"] for sample in samples]
     for name, own in copies.items():
-        changed = share(sum(map(str.__ne__, texts, own)), len(rows))
+        changed = share(sum(map(str.__ne__, texts, own)), len(texts))
         distance = fmean(map(Levenshtein.distance, texts, own))
         kept = fmean(map(kept_share, texts, own))
         print(f"{name}: changes {changed}, keeps {kept:.1%}, Levenshtein {distance:.1f}")
@@ -78,18 +81,21 @@ def main() -> None:
     for victim in arguments.model or [VICTIM]:
         model = inure.load(victim)
 
-        def right_rows(texts: list[str], model: inure.Model = model) -> set[int]:
-            answers = enumerate(model.predict(texts))
-            return {at for at, one in answers if one["label"].lower() == rows[at]["label"]}
+        def wrong_places(texts: list[str], model: inure.Model = model) -> set[int]:
+            answers = enumerate(zip(model.predict(texts), cycle(rows)))
+            return {at for at, (one, row) in answers if one["label"].lower() != row["label"]}
 
-        right = right_rows(texts)
-        fooled = {name: right - right_rows(own) for name, own in copies.items()}
-        print(f"{victim}, right on {len(right)} of {len(rows)} rows:")
-        for name, own in fooled.items():
-            p_value = Change.between(own, fooled["generator"], len(right)).p_value
-            print(
-                f"  {name} fools it on {share(len(own), len(right))}, p = {p_value:.2g}", flush=True
-            )
+        right = set(range(len(rows))) - wrong_places(texts[: len(rows)])
+        wrong = {name: wrong_places(own) for name, own in copies.items()}
+        for tries in sorted({1, arguments.tries}):
+            print(f"{victim}, right on {len(right)} of {len(rows)} rows, in {tries} tries:")
+            fooled = {
+                name: right & {at % len(rows) for at in own if at < tries * len(rows)}
+                for name, own in wrong.items()
+            }
+            for name, own in fooled.items():
+                p_value = Change.between(own, fooled["generator"], len(right)).p_value
+                print(f"  {name} fools it on {share(len(own), len(right))}, p = {p_value:.2g}")
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ import inure
 BENCHMARKS = Path(__file__).parent.parent / "benchmarks"
 SWAPPED = [row | {"adversarial": row["text"].replace("电", "点")} for row in CHINESE_ROWS]
 FILES = {
-    **dict.fromkeys(["sst2/train", "en/offensive/train"], ROWS[:130]),
+    **dict.fromkeys(["sst2/train", "en/sst2/train", "en/offensive/train"], ROWS[:130]),
     **dict.fromkeys(["sst2/dev", "advglue/sst2", "de/germeval2018/dev"], ROWS[130:136]),
     **{f"en/{name}/dev": ROWS[130:136] for name in ("sst2", "rte", "qnli", "offensive")},
     "en/sms_spam/all": ROWS[:2],
@@ -35,7 +35,7 @@ RUNS = {
     "against_textattack": ("--data {data} --rows 2 --seeds 1", "disguise, INURE_FULL_PRECISION=1"),
     "audit_checks": ("{classifier} --data {data} --rows 1", "10 rows against 1"),
     "back_end": ("{classifier} --data {data}/sst2/dev.jsonl.gz --repeats 1", "times as fast"),
-    "change": ("--data {data} --layers 1 --steps 1 --task tnews --only change", "| change | "),
+    "change": ("--data {data} --steps 1 --task tnews --only change", "the meant character: "),
     "chinese_restorer": ("--data {data} --titles 6", "clean posts, changed"),
     "filters": ("--data {data} --out out --sets offensive --encoder {encoder}", "offensive: out"),
     "generator": ("{generator} --data {data} --model {classifier}", "content words fools it"),
@@ -45,6 +45,11 @@ RUNS = {
     "sample_examples": ("{hardened}/audit/before --count 1", "0\t"),
     "sst2": ("--data {data} --method flooding", "| AdvGLUE | "),
     "step_cost": ("--data {data} --model {encoder} --method flooding", "flooding: "),
+    "ungat_samples": (
+        "--data {data} --model {encoder} --set generator={encoder}",
+        "random words f",
+    ),
+    "device_check": ("plain --data {data} --out out --device cpu", "and 0 attacks failed"),
     "streaming_memory": ("--model constant:model --rows 2", "predict: "),
 }
 
@@ -95,7 +100,7 @@ def tiny(script, monkeypatch, encoder, chinese_encoder, classifier):
     monkeypatch.setattr("inure.models.helpers.characters.DEFAULT", chinese_encoder)
     monkeypatch.setattr("inure.training.settings._MOST_DEFAULT_EPOCHS", 1)
     match script.__name__:
-        case "sst2":
+        case "sst2" | "device_check":
             monkeypatch.setattr(script, "MODEL", encoder)
         case "restorer":
             monkeypatch.setattr(script, "WITH_DATA", ["de"])
@@ -106,7 +111,6 @@ def tiny(script, monkeypatch, encoder, chinese_encoder, classifier):
             monkeypatch.setattr(script, "show_speed", lambda _, tools: speed(["a"] * 600, tools))
         case "change":
             monkeypatch.setattr(script, "DEFAULT", chinese_encoder)
-            monkeypatch.setitem(script.READER, "language_model", chinese_encoder)
         case "against_textattack":
             monkeypatch.setattr(script, "MODEL", classifier)
             monkeypatch.setattr(script, "peer_python", lambda out: None)
@@ -141,3 +145,15 @@ def test_a_benchmark_runs_to_its_end(script, tiny, request, monkeypatch, capsys)
     monkeypatch.setattr(sys, "argv", [script.__file__, *given])
     script.main()
     assert last_words in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("script", ["gpu"], indirect=True)
+def test_the_gpus_pieces_stop_in_time_go_on_and_report_a_failure(script, tmp_path):
+    slow = "import os, time; time.sleep(0 if os.path.exists('ready') else 60)"
+    pieces = {"first": ["-c", "print('ran')"], "broken": ["-c", "1 / 0"], "slow": ["-c", slow]}
+    assert script.run({"first": pieces["first"]}, tmp_path, 60) == 0
+    assert script.run(pieces, tmp_path, 0.3) == script.UNFINISHED
+    (tmp_path / "ready").touch()
+    assert script.run(pieces, tmp_path, 60) == script.FAILED
+    assert sorted(path.stem for path in tmp_path.glob("*.done")) == ["first", "slow"]
+    assert (tmp_path / "first.log").read_text() == "ran\n"

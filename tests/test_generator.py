@@ -1,5 +1,6 @@
 import json
 from collections import Counter
+from random import Random
 
 import pytest
 import torch
@@ -21,6 +22,9 @@ from inure.data.columns import Columns
 from inure.data.pairs import level_of, read_pairs
 from inure.models.generators.rewriter import Draw, Rewriter, SamplingSettings, sample_tokens
 from inure.models.loading import load_classifier, new_classifier
+from inure.training.base import Batch
+from inure.training.rewriting import Rewriting, RewritingSettings
+from inure.training.settings import TrainerSettings
 
 CPU = torch.device("cpu")
 
@@ -182,7 +186,29 @@ def test_mulgat_filters_and_logs_copies_and_off_topic_texts(
     victim = load_classifier(classifier, None, "cpu")
     method = prepared(build("mulgat", victim, texts, generator=generator), tmp_path)
     assert method.log() == {"copies": 0.5, "off_topic": 0.25}
-    assert [kept for kept in method._generated.values() if kept] == [[("n3ar", "this")]]
+    assert [set(kept) for kept in method._generated.values() if kept] == [{("n3ar", "this")}]
+
+
+@pytest.mark.parametrize("paper", [False, True])
+def test_mulgat_takes_the_copy_with_the_lowest_margin(classifier, generator, paper):
+    victim, text = load_classifier(classifier, None, "cpu"), ("a great movie",)
+    method = build("mulgat", victim, [text], generator=generator, paper=paper)
+    method._generated[text] = [("a lovely movie",), ("a boring movie",), ("a great story",)]
+    ((inputs, _, _),) = method.copies(Batch([text] * 9, torch.ones(9, dtype=int), Random(0)))
+    chosen = set(victim.tokenizer.batch_decode(inputs["input_ids"], skip_special_tokens=True))
+    assert (chosen == {"a boring movie"}) != paper and method.settings.samples == (
+        1 if paper else 4
+    )
+
+
+def test_a_long_pair_is_cut_into_its_edited_passages(generator):
+    clean = "a great movie a boring story a lovely story a great story"
+    pair = clean, "a grat movie a boring story a lovely story a great story too"
+    rewriter = Rewriter.trained(generator, CPU)
+    job = Rewriting(RewritingSettings(max_tokens=6), rewriter, [pair], TrainerSettings())
+    assert job.pairs == [("a great movie", "a grat movie"), ("a great story", "a great story too")]
+    with pytest.raises(inure.InputError, match="No pair is left"):
+        Rewriting(RewritingSettings(max_tokens=6, windows=False), rewriter, [pair], job.trainer)
 
 
 def test_without_a_generator_mulgat_makes_one_from_the_training_rows(

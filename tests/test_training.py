@@ -234,7 +234,8 @@ def positive_batch():
 def ungat_after(steps, classifier, encoder, **settings):
     torch.manual_seed(0)
     loaded = load_classifier(classifier, None, "cpu")
-    method = build("ungat", loaded, generator=encoder, generator_learning_rate=0.01, **settings)
+    settings |= {"paper": True, "generator_learning_rate": 0.01}
+    method = build("ungat", loaded, generator=encoder, **settings)
     for step in range(steps):
         if step == steps - 5:
             method.log()
@@ -300,7 +301,7 @@ def test_samples_spare_special_tokens_and_keep_the_cap(classifier, encoder, cap)
 def test_a_causal_generators_logits_are_shifted(tmp_path):
     bare = save_tiny(tmp_path, "gpt2")
     victim = new_classifier(bare, CLASSES, "cpu", 0)
-    generator = build("ungat", victim, generator=bare).generator
+    generator = build("ungat", victim, generator=bare, paper=True).generator
     inputs = victim.tensors(victim.encode([("a great movie",)]))
     logits = generator.logits(inputs, generator.editable(inputs))
     assert torch.allclose(logits[:, 1:], generator.model(**inputs).logits[0, :-1, 1:], atol=1e-6)

@@ -1,7 +1,7 @@
 """Training MulGAT's generator: a sequence-to-sequence model learns to attack a clean text."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from time import monotonic
 from typing import Any, Literal
@@ -16,6 +16,7 @@ from inure.models.folder import is_saved
 from inure.models.generators.rewriter import Rewriter
 from inure.progress import note
 from inure.settings import Settings
+from inure.spans import differences, edit_text
 from inure.training.base import Batch, Objective, with_defaults
 from inure.training.loop import batches_of_like_length, discard_checkpoints, train
 from inure.training.settings import TrainerSettings
@@ -27,6 +28,7 @@ _TRAINER_DEFAULTS = {"batch_size": 16, "learning_rate": 1e-4}
 class RewritingSettings(Settings):
     level: Literal["all", "character", "word"] = "all"
     max_tokens: int = Field(64, ge=4)
+    windows: bool = True
 
 
 class Rewriting(Objective):
@@ -78,9 +80,23 @@ class Rewriting(Objective):
             self.rewriter.save(folder, record)
         discard_checkpoints(folder)
 
+    def _windows(self, pair: Pair) -> Iterator[Pair]:
+        """A long pair's edited passages, cut as the generator will later cut what it rewrites."""
+        clean, attacked = pair
+        if self.rewriter.length_of(clean) <= self.settings.max_tokens:
+            yield pair
+            return
+        edits = list(differences(clean, attacked, "recorded"))
+        for start, end in self.rewriter.passages(clean):
+            own = [edit for edit in edits if edit.start <= end and start <= edit.end]
+            if own and all(start <= edit.start and edit.end <= end for edit in own):
+                yield clean[start:end], edit_text(clean[:end], own)[start:]
+
     def _usable(self, pairs: Iterable[Pair]) -> list[Pair]:
         settings, kept = self.settings, []
         left_out: Counter[str] = Counter()
+        if settings.windows:
+            pairs = (window for pair in pairs for window in self._windows(pair))
         for pair in dict.fromkeys(pairs):
             clean, attacked = map(self.rewriter.length_of, pair)
             if clean > settings.max_tokens or attacked > 2 * settings.max_tokens:

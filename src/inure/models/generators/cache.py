@@ -28,6 +28,7 @@ def cached_rewrites(
     sampler = (
         rewriter.fingerprint,
         [getattr(sampling, key) for key in SamplingSettings.model_fields],
+        *["low precision"] * rewriter.low_precision,
     )
     rewrite = partial(rewriter.rewrite, sampling=sampling)
     key_of = {draw: fingerprint(sampler, draw) for draw in own_share(list(dict.fromkeys(draws)))}

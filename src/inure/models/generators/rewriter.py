@@ -52,6 +52,7 @@ class Rewriter:
         self.model = pretrained("AutoModelForSeq2SeqLM", name, dtype=torch.float32).to(device)
         self.tokenizer = pretrained_tokenizer(name)
         self.max_tokens = read_manifest(name).get("generator", {}).get("max_tokens", 0)
+        self.low_precision = False
         # BART comes with rules for summaries, such as never to repeat three tokens.
         tokens = ("decoder_start_token_id", "bos_token_id", "eos_token_id", "pad_token_id")
         given = self.model.generation_config
@@ -93,7 +94,7 @@ class Rewriter:
 
     def _rewrite_once(self, draws: Sequence[Draw], sampling: SamplingSettings) -> list[str]:
         """A text longer than those that it learnt from is rewritten passage by passage."""
-        spans = {text: list(self._passages(text)) for text, _ in draws}
+        spans = {text: list(self.passages(text)) for text, _ in draws}
         parts = [Draw(text[a:b], number) for text, number in draws for a, b in spans[text]]
         written = iter(self._sample(parts, sampling))
         copies = []
@@ -105,7 +106,8 @@ class Rewriter:
             copies.append(copy + text[position:])
         return copies
 
-    def _passages(self, text: str) -> Iterator[tuple[int, int]]:
+    def passages(self, text: str) -> Iterator[tuple[int, int]]:
+        """Stretches of at most `max_tokens`, cut at a sentence's end where one is near."""
         words = [match.span() for match in _WORD.finditer(text)]
         stack = [words] if words else []
         while stack:
@@ -126,14 +128,17 @@ class Rewriter:
         sources = [self.tokenizer(draw.text)["input_ids"] for draw in draws]
         copies = [""] * len(draws)
         self.model.eval()
-        for batch in batches_by_length(list(map(len, sources)), self.model.device, decodes=True):
+        # Padding moves a sum's last bit, and bfloat16 would blow that up into another draw.
+        lengths, pads = list(map(len, sources)), not self.low_precision
+        for batch in batches_by_length(lengths, self.model.device, decodes=True, pads=pads):
             chance = [rng_for("rewrite", *draws[at]) for at in batch]
             limits = [2 * len(sources[at]) + 4 for at in batch]
 
             def choose(scores: torch.Tensor, rows: list[int], chance: Any = chance) -> torch.Tensor:
                 return sample_tokens(scores, [chance[row].random() for row in rows], sampling)
 
-            written = decode(self.model, [sources[at] for at in batch], limits, choose)
+            prompts = [sources[at] for at in batch]
+            written = decode(self.model, prompts, limits, choose, low_precision=self.low_precision)
             for at, ids in zip(batch, written, strict=True):
                 copies[at] = self.tokenizer.decode(
                     ids, skip_special_tokens=True, clean_up_tokenization_spaces=False

@@ -6,6 +6,7 @@ from transformers import MODEL_FOR_MASKED_LM_MAPPING
 from inure.errors import InputError
 from inure.models.compute.batching import padded
 from inure.models.compute.forward import logits_at
+from inure.models.compute.inference import inference, low_precision_on_cpu
 from inure.models.hub import pretrained, pretrained_tokenizer, pretrained_with_head
 from inure.models.network import Inputs, Network
 
@@ -50,14 +51,33 @@ class TokenGenerator:
 
     def logits(self, inputs: Inputs, editable: torch.Tensor) -> torch.Tensor:
         """Logits for the editable positions of the unmasked text, special tokens ruled out."""
-        if self._is_seq2seq:
-            text, source = self._read_and_written(inputs["input_ids"], editable)
-        else:
-            text = {key: inputs[key] for key in ("input_ids", "attention_mask")}
-            # A causal model's logits at one position are for the token after it.
-            source = editable.roll(-1, dims=1) if self._is_causal else editable
-        logits = logits_at(self.model, text, source)[:, : self._size].float()
+        logits = logits_at(self.model, *self._reading(inputs, editable))[:, : self._size].float()
         return logits.index_fill(1, self._special[self._special < self._size], -1e4)
+
+    @property
+    def output_vectors(self) -> torch.Tensor:
+        return self.model.get_output_embeddings().weight.detach()[: self._size]
+
+    def states(self, inputs: Inputs, editable: torch.Tensor) -> torch.Tensor:
+        """What `logits` compares with each of `output_vectors`, without gradients."""
+        (text, source), found = self._reading(inputs, editable), []
+
+        def keep(_: object, given: tuple[torch.Tensor]) -> torch.Tensor:
+            found.append(given[0][source])
+            return given[0][:1, :1]  # Projecting onto the vocabulary is costly.
+
+        hook = self.model.get_output_embeddings().register_forward_pre_hook(keep)
+        with hook, inference(self.model, low_precision_on_cpu(self.model)):
+            self.model(**text)
+        return found[0].float().clone()
+
+    def _reading(self, inputs: Inputs, editable: torch.Tensor) -> tuple[Inputs, torch.Tensor]:
+        """The model's inputs, and the positions whose outputs are for the editable tokens."""
+        if self._is_seq2seq:
+            return self._read_and_written(inputs["input_ids"], editable)
+        text = {key: inputs[key] for key in ("input_ids", "attention_mask")}
+        # A causal model's logits at one position are for the token after it.
+        return text, editable.roll(-1, dims=1) if self._is_causal else editable
 
     def _read_and_written(
         self, ids: torch.Tensor, editable: torch.Tensor

@@ -22,6 +22,7 @@ def decode(
     limits: Sequence[int],
     choose: Choose = lambda scores, _: scores.argmax(dim=-1),
     encoded: torch.Tensor | None = None,
+    low_precision: bool = False,
 ) -> list[list[int]]:
     """The new tokens of each prompt, its end token included. The model's own rules apply.
 
@@ -29,7 +30,7 @@ def decode(
     """
     is_causal = not model.config.is_encoder_decoder
     ids, mask = padded(prompts, model.config.pad_token_id, model.device, on_left=is_causal)
-    with weights_kept_packed(), inference(model), quiet_transformers():
+    with weights_kept_packed(), inference(model, low_precision), quiet_transformers():
         # `generate` prepares the inputs and the rules, and hands the loop over.
         return model.generate(
             input_ids=ids,

@@ -1,10 +1,12 @@
 """Training on each text and on what a frozen, attack-trained generator makes of it (MulGAT).
 
 From "Efficient Generative Adversarial Training for Language Models via Multi-task Feature
-Transfer". The generator passes text, so the victim may have any vocabulary.
+Transfer". The generator passes text, so the victim may have any vocabulary. inure's addition,
+which `paper` turns off: each step takes the worst of several copies, by the victim's margin.
 """
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any
 
 from pydantic import Field
@@ -12,12 +14,13 @@ from pydantic import Field
 from inure import defaults
 from inure.errors import InputError
 from inure.models.classifier.model import Classifier
+from inure.models.compute.inference import low_precision_on_cpu
 from inure.models.generators.cache import cached_rewrites
 from inure.models.generators.rewriter import Draw, Rewriter, SamplingSettings, kept_share
 from inure.models.network import Network
 from inure.progress import note
 from inure.spans import Texts
-from inure.training.base import Batch, Copy, Method, Preparation
+from inure.training.base import Batch, Copy, Method, Preparation, with_defaults
 
 GENERATOR = "generator"
 """The subfolder of a generator that `harden` makes itself."""
@@ -25,7 +28,8 @@ GENERATOR = "generator"
 
 class MulgatSettings(SamplingSettings):
     generator: str | None = None
-    samples: int = Field(1, ge=1)
+    samples: int = Field(4, ge=1)
+    paper: bool = False
     drop_copies: bool = True
     min_kept: float = Field(0.5, ge=0, le=1)
     generator_start: str = defaults.GENERATOR
@@ -38,6 +42,7 @@ class Mulgat(Method):
     roles = ("copies",)
 
     def __init__(self, settings: MulgatSettings, victim: Network, texts: Sequence[Texts]) -> None:
+        settings = with_defaults(settings, {"samples": 1}) if settings.paper else settings
         super().__init__(settings, victim, texts)
         self._texts = list(dict.fromkeys(texts))
         self._generated: dict[Texts, list[Texts]] = {}
@@ -54,7 +59,9 @@ class Mulgat(Method):
         draws = [
             Draw(segment, number) for row in read.values() for segment in row for number in numbers
         ]
-        written = cached_rewrites(Rewriter.trained(name, self.model.device), draws, settings)
+        rewriter = Rewriter.trained(name, self.model.device)
+        rewriter.low_precision = low_precision_on_cpu(rewriter.model)
+        written = cached_rewrites(rewriter, draws, settings)
         copies = off_topic = 0
         for whole, row in read.items():
             kept = self._generated[whole] = []
@@ -84,15 +91,18 @@ class Mulgat(Method):
         return tuple(text[:end] for text, end in zip(texts, victim.visible(texts), strict=True))
 
     def copies(self, batch: Batch) -> list[Copy]:
-        chosen = {
-            at: batch.rng.choice(self._generated[texts])
+        written = {
+            at: [batch.rng.choice(own)] if self.settings.paper else own
             for at, texts in enumerate(batch.texts)
-            if self._generated[texts]
+            if (own := self._generated[texts])
         }
-        if not chosen:
+        if not written:
             return []
-        weight = len(chosen) / len(batch.texts)  # Each generated row weighs as much as a clean one.
-        return [Copy(self.inputs_for(batch, chosen), batch.labels[list(chosen)], weight)]
+        rows = [batch.with_context(at, copy) for at, own in written.items() for copy in own]
+        encodings, labels = iter(self.encode(rows)), batch.labels[list(written)]
+        tries = [list(islice(encodings, len(own))) for own in written.values()]
+        weight = len(written) / len(batch.texts)  # A generated row weighs as much as a clean one.
+        return [Copy(self.victim.tensors(self.worst_of(tries, labels)), labels, weight)]
 
     def log(self) -> dict[str, Any]:
         return dict(self._shares)

@@ -1,8 +1,10 @@
 """A generator learns to rewrite tokens against the victim, which learns to resist (UnGAT).
 
 From "Efficient Generative Adversarial Training for Language Models via Multi-task Feature
-Transfer". Nothing in its loss keeps the meaning: read the samples in the training log.
-`max_change` is inure's addition, and is off by default.
+Transfer". Nothing in the paper's loss keeps the meaning, and its generator turns to noise. inure's
+additions, which `paper` turns off: a word may only become a near one, `max_change` of the tokens
+change, a divergence from the starting distribution replaces the diversity loss, only a head on the
+language model learns, and the victim's sample leans towards the gains on its own batch.
 """
 
 from collections.abc import Sequence
@@ -12,23 +14,31 @@ import torch
 from pydantic import Field
 
 from inure.errors import InputError
+from inure.models.classifier.first_token import first_token_only
 from inure.models.cvgi.model import CvgiClassifier
+from inure.models.generators.swaps import Choices, SwapGenerator, swapped_ids
 from inure.models.generators.tokens import TokenGenerator
 from inure.models.network import Inputs, Network
 from inure.processes import mean_over_processes
 from inure.settings import Settings
 from inure.spans import Texts
-from inure.training.base import Batch, Copy, Method
+from inure.training.ascent import shift_mask, shifted_loss
+from inure.training.base import Batch, Copy, Method, with_defaults
+
+_PAPER = {"diversity": 0.5, "generator_learning_rate": 2e-5, "max_change": 1.0}
 
 
 class UngatSettings(Settings):
     generator: str | None = None
-    diversity: float = Field(0.5, ge=0, le=1)
+    diversity: float = Field(0.1, ge=0, le=1)
     diversity_loss: Literal["batch", "literal"] = "batch"
     freeze_generator: bool = False
-    generator_learning_rate: float = Field(2e-5, gt=0)
+    generator_learning_rate: float = Field(1e-3, gt=0)
     temperature: float = Field(1.0, gt=0)
-    max_change: float = Field(1.0, gt=0, le=1)
+    max_change: float = Field(0.2, gt=0, le=1)
+    near_words: int = Field(16, ge=1)
+    lookahead: float = Field(3.0, ge=0)
+    paper: bool = False
 
 
 def diversity_loss(logits: torch.Tensor, form: str) -> torch.Tensor:
@@ -45,18 +55,43 @@ def gumbel_noise(like: torch.Tensor) -> torch.Tensor:
     return torch.rand_like(like).clamp_min_(1e-20).log_().neg_().log_().neg_()
 
 
+def relative_gains(slopes: torch.Tensor, vectors: torch.Tensor, rows: torch.Tensor) -> torch.Tensor:
+    """Each swap's first-order rise in the loss, over the root mean square of those of its row.
+
+    So no row counts for more than another, however wrong the victim is about it.
+    """
+    gains = ((vectors - vectors[:, :1]) @ slopes[..., None])[..., 0]
+    sums = gains.new_zeros(int(rows.max()) + 1, 2)
+    sums.index_add_(0, rows, torch.stack([gains.square().sum(1), (gains != 0).sum(1)], dim=1))
+    sizes = (sums[:, 0] / sums[:, 1].clamp_min(1)).sqrt().clamp_min(1e-20)
+    return gains / sizes[rows, None]
+
+
+def swap_loss(choices: Choices, gains: torch.Tensor, weight: float) -> torch.Tensor:
+    """λ·KL(p‖start) − (1−λ)·E[gain]. So few options need no sample to stand for the mean."""
+    logs = choices.logits.log_softmax(dim=-1)
+    return (logs.exp() * (weight * (logs - choices.start) - (1 - weight) * gains)).sum(1).mean()
+
+
 class Ungat(Method):
     settings_class = UngatSettings
     settings: UngatSettings
     roles = ("copies",)
 
     def __init__(self, settings: UngatSettings, victim: Network, texts: Sequence[Texts]) -> None:
+        if "diversity_loss" in settings.model_fields_set:  # Only the paper's form has one.
+            settings = with_defaults(settings, {"paper": True})
+        settings = with_defaults(settings, _PAPER) if settings.paper else settings
         super().__init__(settings, victim, texts)
         if isinstance(victim, CvgiClassifier):
             raise InputError(
                 f"ungat cannot train {victim.name}: its generator knows no CVGI postfix."
             )
-        self.generator = TokenGenerator(settings.generator, victim)
+        self.generator = (
+            TokenGenerator(settings.generator, victim)
+            if settings.paper
+            else SwapGenerator(settings.generator, victim, settings.near_words)
+        )
         self._optimiser = torch.optim.AdamW(
             self.generator.model.parameters(), lr=settings.generator_learning_rate, fused=True
         )
@@ -67,14 +102,13 @@ class Ungat(Method):
         editable = self.generator.editable(inputs)
         if not editable.any():
             return [Copy(inputs, batch.labels, 1)]
-        with torch.set_grad_enabled(not self.settings.freeze_generator):
-            logits = self.generator.logits(inputs, editable)
-        if logits.requires_grad:
-            loss = self.generator_loss(logits, inputs, editable, batch.labels)
-            loss.backward(inputs=list(self.generator.model.parameters()))
-
-        fresh = logits.detach()
-        noisy = self._sampled_ids(fresh + gumbel_noise(fresh), inputs, editable)
+        if isinstance(self.generator, SwapGenerator):
+            choices = self.generator.choices(inputs, editable)
+            noisy = self._swapped(choices, inputs, editable, batch.labels)
+        else:
+            with torch.set_grad_enabled(not self.settings.freeze_generator):
+                logits = self.generator.logits(inputs, editable)
+            noisy = self._rewritten(logits, inputs, editable, batch.labels)
         self._last_sample = inputs, noisy
         old, new = inputs["input_ids"][editable], noisy[editable]
         self.measures.add(
@@ -82,6 +116,37 @@ class Ungat(Method):
             variety=len(new.unique()) / len(old.unique()),
         )
         return [Copy(inputs | {"input_ids": noisy}, batch.labels, 1)]
+
+    def _swapped(
+        self, choices: Choices, inputs: Inputs, editable: torch.Tensor, labels: torch.Tensor
+    ) -> torch.Tensor:
+        settings, scores = self.settings, choices.logits.detach()
+        if not settings.freeze_generator:
+            vectors = self.victim.embedding.weight.detach()[choices.options].float()
+            slopes = self._slopes(inputs, labels)[editable]
+            gains = relative_gains(slopes, vectors, editable.nonzero()[:, 0])
+            swap_loss(choices, gains, settings.diversity).backward()
+            self.measures.add(gain=(scores.softmax(dim=-1) * gains).sum(dim=1).mean().item())
+            scores = scores + settings.lookahead * gains
+        scores = scores / settings.temperature + gumbel_noise(scores)
+        ids = inputs["input_ids"]
+        return swapped_ids(ids, editable, choices.options, scores, settings.max_change)
+
+    def _slopes(self, inputs: Inputs, labels: torch.Tensor) -> torch.Tensor:
+        """The gradient of the victim's loss at each token's embedding."""
+        shift = torch.zeros_like(shift_mask(self.victim, inputs), requires_grad=True)
+        with first_token_only(self.model):
+            loss = shifted_loss(self.victim, inputs, labels, shift)
+        return torch.autograd.grad(loss, shift)[0]
+
+    def _rewritten(
+        self, logits: torch.Tensor, inputs: Inputs, editable: torch.Tensor, labels: torch.Tensor
+    ) -> torch.Tensor:
+        if logits.requires_grad:
+            loss = self.generator_loss(logits, inputs, editable, labels)
+            loss.backward(inputs=list(self.generator.model.parameters()))
+        fresh = logits.detach()
+        return self._sampled_ids(fresh + gumbel_noise(fresh), inputs, editable)
 
     def generator_loss(
         self, logits: torch.Tensor, inputs: Inputs, editable: torch.Tensor, labels: torch.Tensor

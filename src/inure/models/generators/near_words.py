@@ -1,0 +1,72 @@
+"""For each token that is a whole word, the tokens that may stand in its place."""
+
+from itertools import filterfalse
+from typing import Any
+
+import torch
+from torch.nn.functional import normalize
+
+from inure.languages.english.sense import fitting_words
+from inure.languages.english.thesaurus import synonyms
+from inure.languages.english.words import STOP_WORDS
+
+_NEIGHBOURS_FOR_A_PLACE = 3
+"""Most neighbours have another part of speech or sentiment."""
+
+
+class NearWords:
+    def __init__(self, tokenizer: Any, vectors: torch.Tensor, count: int) -> None:
+        """`vectors` has a row for each token, and must not change."""
+        ids = range(len(vectors))
+        written = [one.strip() for one in tokenizer.batch_decode([[id] for id in ids])]
+        again = tokenizer([f" {one}" for one in written], add_special_tokens=False)["input_ids"]
+        self._word_of = {
+            id: written[id] for id in ids if written[id].isalpha() and again[id] == [id]
+        }
+        self._id_of = {word: id for id, word in self._word_of.items()}
+        is_piece = [written[id].lstrip("#").isalpha() and id not in self._word_of for id in ids]
+        self._is_piece = torch.tensor(is_piece, device=vectors.device)
+        self._words = torch.tensor([*self._word_of], dtype=torch.long, device=vectors.device)
+        self._vectors, self._count = vectors, count
+        self._directions = normalize(vectors[self._words], dim=-1)
+        self._found: dict[int, list[int]] = {}
+
+    def options(self, ids: torch.Tensor, editable: torch.Tensor) -> torch.Tensor:
+        """A row for each editable token: itself, its near words, and itself again as filling."""
+        own = ids[editable].tolist()
+        self._find([id for id in dict.fromkeys(own) if id not in self._found])
+        options = ids.new_tensor([self._found[id] for id in own])
+        # The first piece of a longer word may look like a word.
+        goes_on = self._is_piece[ids.where(editable, 0)].logical_and(editable).roll(-1, dims=1)
+        goes_on[:, -1] = False
+        return options.where(~goes_on[editable][:, None], options[:, :1])
+
+    def _find(self, ids: list[int]) -> None:
+        most = min(_NEIGHBOURS_FOR_A_PLACE * self._count, len(self._words))
+        nearest = self._words[(self._vectors[ids] @ self._directions.T).topk(most).indices]
+        for id, neighbours in zip(ids, nearest.tolist(), strict=True):
+            others = self._stand_ins(self._word_of[id], neighbours) if id in self._word_of else []
+            self._found[id] = [id, *others, *[id] * self._count][: self._count + 1]
+
+    def _stand_ins(self, word: str, neighbours: list[int]) -> list[int]:
+        """Half of the places go to listed synonyms, the closest first."""
+        if word.lower() in STOP_WORDS or _is_a_fragment(word):
+            return []
+        listed = [self._id_of[one] for one in synonyms().inflected(word) if one in self._id_of]
+        closeness = normalize(self._vectors[listed], dim=-1) @ self._vectors[self._id_of[word]]
+        listed = [listed[at] for at in closeness.argsort(descending=True).tolist()]
+        fitting = [
+            *self._fitting(word, listed)[: self._count // 2],
+            *self._fitting(word, neighbours),
+        ]
+        return list(dict.fromkeys(fitting))
+
+    def _fitting(self, word: str, ids: list[int]) -> list[int]:
+        others = {self._word_of[id].lower(): id for id in reversed(ids)}
+        fitting = fitting_words(word, filterfalse(_is_a_fragment, reversed(others)))
+        return [others[one] for one in fitting]
+
+
+def _is_a_fragment(word: str) -> bool:
+    """Such as the parts of "wo n't"."""
+    return word.isascii() and len(word) < 3
