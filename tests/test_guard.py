@@ -18,10 +18,12 @@ from toys import CHINESE_ROWS, ROWS, apply_records, flag_names, read_lines, writ
 import inure
 from inure.data.columns import Columns
 from inure.data.pairs import read_pairs
-from inure.guarding.calibration import shift_for
+from inure.guarding.calibration import Scored, least_heat, shift_for
 from inure.guarding.coinages import coinages
 from inure.languages.guessing.matcher import Arc, Cell, Matcher, Step
 from inure.languages.withheld import WITHHELD_FOR
+from inure.runtime.guard.windows import Windowing, WindowPlan
+from inure.runtime.stages import Reading
 
 ABUSE = ("idiot", "moron", "stupid", "trash")
 KIND = ("friend", "teacher", "doctor", "neighbour", "brother", "sister", "singer", "driver")
@@ -325,6 +327,27 @@ def test_guard_scan_and_learn_from_the_command_line(cli, tmp_path, monkeypatch):
         assert read_lines(cli("predict", folder, log, "--model=f.joblib").out)[5]["label"] == label
     refused = cli("harden", "f.joblib", "rows.jsonl", "--out=hardened")
     assert (refused.status, "`inure guard`" in refused.err) == (2, True)
+
+
+def test_a_scan_leaves_out_a_row_with_no_disguise_and_no_padding(result, guarded):
+    faint, disguised = f"{FILLER[:44]} idiot {FILLER[:44]}", "you are such a 1d10t"
+    assert share_of_abuse([faint])[0]["abuse"] < 0.5 and labels(guarded, [faint]) == ["abuse"]
+    assert [line["text"] for line in inure.scan(guarded, [faint, disguised])] == [disguised]
+
+
+def test_code_is_not_read_as_abuse_and_does_not_excuse_it(guarded):
+    code = ["size = trans(h, i) % step_width", "count = mor(%n) + self.rate(i, d)"]
+    assert labels(guarded, code) == ["fine", "fine"]
+    hidden = [f"count = self.rate( {word} ) + size" for word in ("1d10t", "id**t", "m0r#n")]
+    assert labels(guarded, hidden) == ["abuse"] * 3
+
+
+def test_windows_must_be_as_hot_as_those_that_catch():
+    windowing = Windowing(WindowPlan(typical=8, widest=48), {"idiot": 2.0, "rude": 0.5})
+    readings = [Reading(("idiot rude",), window=((0, 9),)), Reading(("rude",), window=((0, 4),))]
+    positive = [Scored(readings, np.array([[1.0], [-1.0]]), 8)]
+    assert least_heat(positive * 30, np.zeros(1), windowing) == 2.5
+    assert least_heat(positive * 29, np.zeros(1), windowing) == 0
 
 
 def test_a_model_without_a_guard_is_scanned_with_the_restorer():

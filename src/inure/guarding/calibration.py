@@ -9,12 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from inure.guarding.asking import Asker, Evidence
-from inure.runtime.guard.windows import KINDS, count_words
+from inure.runtime.guard.windows import KINDS, Windowing, count_words
 from inure.runtime.stages import Reading, Stage, readings_of
 from inure.spans import Texts
 
 LONGEST_CALIBRATED = 700
 _JOINED_WORDS, _LEAST_JOINED, _MOST_JOINED = 8000, 40, 120
+_LEAST_CATCHES, _SHARE_GIVEN_UP = 30, 0.04
 
 
 class Scored(NamedTuple):
@@ -93,3 +94,14 @@ def window_prices(texts: Sequence[Scored], bars: Evidence, share: float) -> dict
             break
         prices = tried
     return dict(zip(KINDS, prices.tolist(), strict=True))
+
+
+def least_heat(positive: Sequence[Scored], bars: Evidence, windowing: Windowing) -> float:
+    """The heat that nearly all of those windows have which catch a text alone."""
+    heats = [
+        max(map(windowing.heat_of, reading.texts))
+        for one in positive
+        for reading, evidence in zip(one.readings, one.evidence, strict=True)
+        if reading.window and (evidence >= bars).any()
+    ]
+    return float(np.quantile(heats, _SHARE_GIVEN_UP)) if len(heats) >= _LEAST_CATCHES else 0.0

@@ -29,7 +29,7 @@ from inure.seeds import rng_for
 from inure.spans import Texts
 
 _MOST_ROWS, _MOST_POSITIVES_ASKED, _LEAST_BENIGN_ROWS = 4000, 300, 30
-_MOST_CALIBRATED_WORDS = 60_000
+_MOST_CALIBRATED_WORDS, _MOST_POSITIVES_WINDOWED = 60_000, 150
 _SHARE_THAT_TEACHES = 1 / 3
 _LEAST_RATE = 0.01
 _LEAST_WIDEST, _MOST_WIDEST = 48, 300
@@ -112,7 +112,10 @@ class Fitting:
             windows=self._window_sizes(positive + teaching, positive),
             vocabulary=vocabulary,
         )
-        return self._calibrated(draft, restorer, asker, calibrating, bars), restorer
+        usual = [
+            texts for texts in positive if max(map(count_words, texts)) <= draft.windows.typical
+        ][:_MOST_POSITIVES_WINDOWED]
+        return self._calibrated(draft, restorer, asker, calibrating, usual, bars), restorer
 
     def _has_a_label(self, row: Row) -> bool:
         if not row.marks:
@@ -168,6 +171,7 @@ class Fitting:
         restorer: Restorer,
         asker: Asker,
         rows: Sequence[Row],
+        positive: Sequence[Texts],
         bars: Evidence,
     ) -> GuardRecord:
         inputs, stages, plan = [row.texts for row in rows], draft.stages(restorer), draft.windows
@@ -189,6 +193,10 @@ class Fitting:
             plan = self._priced(
                 plan, asker, stages, passing or inputs, raised, 1 - len(passing) / len(inputs)
             )
+            stages[-1] = windowing = Windowing(plan, draft.vocabulary.heat)
+            caught = calibration.scored(asker, stages, positive, is_exact=False)
+            least = calibration.least_heat(caught, raised, windowing)
+            plan = plan.model_copy(update={"least_heat": least})
             stages[-1] = Windowing(plan, draft.vocabulary.heat)
         shifts, figures = {}, {}
         for at, bar, (shift, evidence) in zip(self.watched, bars, shifted(stages), strict=True):

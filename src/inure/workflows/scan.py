@@ -18,7 +18,8 @@ from inure.reporting.scan import Findings
 from inure.results.run import REPORT
 from inure.runtime.answer_form import key_of
 from inure.runtime.defended import Defended
-from inure.runtime.guard.guarded import TOO_LONG
+from inure.runtime.guard.guarded import TOO_LONG, Guarded
+from inure.runtime.guard.windows import count_words
 from inure.runtime.http.options import Headers
 from inure.runtime.stages import Restoring
 from inure.runtime.verdicts import Verdict, verdicts
@@ -27,7 +28,7 @@ from inure.spans import RESTORED_FIELDS, TEXT_FIELDS, named
 from inure.workflows.lines import chunks, line_for
 from inure.workflows.model import load
 
-_ROWS_AT_ONCE = 512
+_ROWS_AT_ONCE, _LEAST_PADDING = 512, 25
 _FOUND, _FORMAT = "found.jsonl", 1
 
 
@@ -121,15 +122,29 @@ def _evasion(verdict: Verdict, victim: Defended, evade: object) -> dict[str, Any
     gained = [label for label in verdict.labels if label in watched and label not in bare]
     if not gained or reading.kind in (TOO_LONG, "written"):
         return None
+    label = max(gained, key=verdict.scores.__getitem__)
+    if isinstance(victim, Guarded) and not _is_deliberate(verdict, victim, label):
+        return None
     why = verdict.why()
     return {
         **named(TEXT_FIELDS, verdict.texts),
         **named(RESTORED_FIELDS, reading.texts),
-        "label": max(gained, key=verdict.scores.__getitem__),
+        "label": label,
         "bare_label": next(iter(bare), None),
         "edits": why["edits"],
         "window": why["window"],
     }
+
+
+def _is_deliberate(verdict: Verdict, guard: Guarded, label: str) -> bool:
+    """An honest row can slip just past the threshold, or hold a phrase that is bad by itself."""
+    decision, reading = guard.decision, verdict.deciding
+    threshold = decision.threshold(list(guard.classes).index(label))
+    assert threshold is not None  # A guard has one for each of its classes.
+    score, bar = map(decision.scale.evidence_of, (verdict.scores[label], threshold))
+    left_out = sum(map(count_words, verdict.texts)) - sum(map(count_words, reading.texts))
+    is_clear = score - bar >= guard.unit or guard.has_flat_scores
+    return is_clear and bool(reading.edits or left_out >= _LEAST_PADDING)
 
 
 def _stored(

@@ -7,6 +7,7 @@ import regex
 
 from inure.languages.alphabetic import Alphabetic
 from inure.languages.decoding.writing import kind_of
+from inure.languages.guessing.code import is_code, is_spelt_out
 from inure.languages.guessing.letters import Letters
 from inure.languages.guessing.matcher import MOST_CELLS
 from inure.languages.guessing.stretch import StretchReader
@@ -75,9 +76,17 @@ class SpeltGuesser:
                 if self._is_among_strangers(one, near, tokens[first], code):
                     continue
                 span = start + one.start, start + one.end
+                around = " ".join(token[0] for token in found[max(first - 2, 0) : last + 3])
+                if is_code(around) and not self._is_in_sight(one, text[slice(*span)]):
+                    continue
                 kind = kind_of(text[slice(*span)], one.text)
                 guesses.append(one._replace(start=span[0], end=span[1], kind=kind))
         return guesses
+
+    def _is_in_sight(self, guess: Guess, written: str) -> bool:
+        hottest = max(guess.text.casefold().split(), key=self._vocabulary.pull)
+        letters = "".join(one.plain or "*" * (one.text == "*") for one in self._letters.of(written))
+        return self._vocabulary.pull(hottest) > 1 and is_spelt_out(hottest, letters)
 
     def _is_among_strangers(
         self, guess: Guess, near: Sequence[Token], own: Token, code: str

@@ -61,9 +61,10 @@ class Guarded(Defended):
         stages: Sequence[Stage],
         decision: Decision,
         shifts: Mapping[int, float],
+        unit: float,
     ) -> None:
         super().__init__(victim, stages, decision)
-        self.shifts = shifts
+        self.shifts, self.unit = shifts, unit
         self.flags: Sequence[str] = ()
 
     def is_as_scored(self, readings: Sequence[Reading]) -> bool:
@@ -92,4 +93,4 @@ class Guarded(Defended):
         return [*super().doubts(), *self.flags]
 
     def deciding(self, decision: Decision) -> "Guarded":
-        return Guarded(self.victim, self.stages, decision, self.shifts)
+        return Guarded(self.victim, self.stages, decision, self.shifts, self.unit)

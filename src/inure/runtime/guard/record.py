@@ -94,4 +94,4 @@ class GuardRecord(Settings):
 
     def around(self, victim: Victim, restorer: Restorer) -> Guarded:
         bounded = Bounded(self.stages(restorer), self.settings.max_characters)
-        return Guarded(victim, [bounded], self.decision, self.shifts)
+        return Guarded(victim, [bounded], self.decision, self.shifts, self.unit)

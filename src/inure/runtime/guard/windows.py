@@ -40,6 +40,8 @@ class WindowPlan(Settings):
     prices: dict[str, list[float]] = Field(default_factory=dict)
     """For each kind of window, its price in texts of each of `lengths`."""
     lengths: list[int] = Field(default_factory=list)
+    least_heat: float = 0.0
+    """In a text of usual length, a cooler window is not worth asking about."""
 
 
 def count_words(text: str) -> int:
@@ -65,6 +67,9 @@ class Windowing:
         if not self.plan.lengths:
             return 0.0
         return float(np.interp(np.log(words), np.log(self.plan.lengths), self.plan.prices[kind]))
+
+    def heat_of(self, text: str) -> float:
+        return sum(self._heat_of(text, [found.span() for found in _UNIT.finditer(text)]))
 
     def _windows(self, earlier: Sequence[Reading]) -> Iterator[Reading]:
         """Of a pair, in the longer text."""
@@ -102,7 +107,8 @@ class Windowing:
         totals = np.concatenate([[0], np.cumsum(self._heat_of(text, units))])
         picks, is_long = 1 + count // _WORDS_FOR_A_PICK, count >= _LONG * typical
         # In a text of usual length, only where the other words cool it.
-        least = 0 if is_long else min(max(totals[-1] + _COOLING, _HOT), _VERY_HOT)
+        cooled = min(max(totals[-1] + _COOLING, _HOT), _VERY_HOT)
+        least = 0 if is_long else max(cooled, plan.least_heat)
         for kind, (shortest, longest) in list(_SHARES_OF_TYPICAL.items())[not is_long :]:
             bounds = (
                 max(shortest * typical, 2),
