@@ -93,8 +93,8 @@ def fine_tune(encoder: str, rows: Rows, out: Path) -> None:
     model.get_input_embeddings().requires_grad_(False)
     ordered = sorted(rows, key=lambda row: len(row["text"]) * random.uniform(0.6, 1.4))
     batches = [ordered[at : at + _BATCH] for at in range(0, len(ordered), _BATCH)]
-    epochs = 2 if len(rows) > 1500 else 3
-    rate = 1e-4 if model.config.hidden_size < 768 else 4e-5
+    is_small = model.config.hidden_size < 768
+    epochs, rate = (2 if len(rows) > 1500 else 3, 1e-4) if is_small else (1, 4e-5)
     optimiser = torch.optim.AdamW(model.parameters(), rate, fused=True)
     schedule = transformers.get_linear_schedule_with_warmup(optimiser, 10, epochs * len(batches))
     has_bfloat16 = torch.cpu.get_capabilities().get("avx512_bf16", False)

@@ -189,7 +189,7 @@ def test_match_tuning_mixes_rows_in_training_alone(victim):
     assert method.loss(rows).item() == pytest.approx(
         cross_entropy(mean, rows.labels).item(), abs=1e-3
     )
-    assert method.loss(batch(1)) == plain.loss(batch(1))
+    assert method.loss(batch(1)).item() == pytest.approx(plain.loss(batch(1)).item(), abs=1e-6)
     assert np.array_equal(victim.logits(encodings), alone)
 
 

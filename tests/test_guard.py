@@ -18,7 +18,7 @@ from toys import CHINESE_ROWS, ROWS, apply_records, flag_names, read_lines, writ
 import inure
 from inure.data.columns import Columns
 from inure.data.pairs import read_pairs
-from inure.guarding.calibration import Scored, least_heat, shift_for
+from inure.guarding.calibration import Scored, least_heat, lowered, shift_for
 from inure.guarding.coinages import coinages
 from inure.languages.guessing.matcher import Arc, Cell, Matcher, Step
 from inure.languages.withheld import WITHHELD_FOR
@@ -84,6 +84,14 @@ def test_the_shift_is_the_gap_around_the_last_false_positive():
     bare = np.arange(100.0)
     assert shift_for(bare, bare + 2, 5) == 2
     assert shift_for(bare, np.append(bare[1:], 500), 5) == 1
+
+
+def test_a_shift_never_hides_the_catches_of_a_model_that_is_always_sure():
+    bare = np.full(60, -3.0)
+    guarded = np.append(bare[3:], [2.5, 2.6, 2.8])
+    assert lowered(bare, bare, guarded, 0, room=1.5) == pytest.approx((1.5, 1.3), abs=0.01)
+    assert lowered(bare, bare, guarded, 0, room=4) == pytest.approx((2.8, 0), abs=0.01)
+    assert lowered(bare, bare, bare + 2, 0, room=1.5) == (0, 0)
 
 
 def test_the_audits_show_the_gain_at_the_same_rate(result):

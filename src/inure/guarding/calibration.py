@@ -15,6 +15,7 @@ from inure.spans import Texts
 
 LONGEST_CALIBRATED = 700
 _JOINED_WORDS, _LEAST_JOINED, _MOST_JOINED = 8000, 40, 120
+_JUST_PAST = 1e-3
 _LEAST_CATCHES, _SHARE_GIVEN_UP = 30, 0.04
 
 
@@ -25,6 +26,12 @@ class Scored(NamedTuple):
     evidence: Evidence
     """After their prices."""
     words: int
+
+
+class Lowering(NamedTuple):
+    shift: float
+    surcharge: float = 0.0
+    """On all readings but the written one."""
 
 
 def scored(
@@ -52,6 +59,25 @@ def shift_for(bare: Evidence, guarded: Evidence, allowed: int) -> float:
     ranks = slice(allowed // 2, max(2 * allowed - allowed // 2, 4))
     gaps = np.sort(guarded)[::-1][ranks] - np.sort(bare)[::-1][ranks]
     return float(np.median(gaps))
+
+
+def lowered(
+    bare: Evidence, written: Evidence, guarded: Evidence, bar: float, room: float
+) -> Lowering:
+    """What holds a guard to the bare model's rate, given the `room` that its catches have.
+
+    Where a model is equally sure of every catch, a shift that hid the guard's mistakes would hide
+    the catches too. The rest then falls on the readings that the guard adds.
+    """
+    allowed = int((bare >= bar).sum())
+    ample = np.sort(guarded)[::-1][min(allowed // 2, len(guarded) - 1)] - bar + _JUST_PAST
+    shift = min(shift_for(bare, guarded, allowed), max(float(ample), 0))
+    if shift <= room:
+        return Lowering(shift)
+    is_flagged = written - room >= bar
+    excesses = np.append(np.sort(guarded[~is_flagged])[::-1] - room - bar + _JUST_PAST, 0)
+    spare = min(max(allowed - int(is_flagged.sum()), 0), len(excesses) - 1)
+    return Lowering(room, max(float(excesses[spare]), 0))
 
 
 def joined_texts(rows: Sequence[Texts], words: int, rng: Random) -> list[Texts]:
@@ -89,7 +115,7 @@ def window_prices(texts: Sequence[Scored], bars: Evidence, share: float) -> dict
     ranked, prices = np.sort(table, axis=0)[::-1], np.zeros(len(KINDS))
     allowed = share * len(table)
     for rank, row in enumerate(ranked):
-        tried = np.maximum(row + 1e-3, 0)
+        tried = np.maximum(row + _JUST_PAST, 0)
         if rank and (table >= tried).any(axis=1).sum() > allowed:
             break
         prices = tried

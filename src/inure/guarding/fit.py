@@ -13,6 +13,7 @@ from inure.data.rows import Row
 from inure.errors import InputError
 from inure.guarding import calibration
 from inure.guarding.asking import Asker, Evidence
+from inure.guarding.calibration import Lowering
 from inure.guarding.words import learn_vocabulary
 from inure.languages.known import identify_all, language_named
 from inure.languages.restorer import Restorer
@@ -115,7 +116,9 @@ class Fitting:
         usual = [
             texts for texts in positive if max(map(count_words, texts)) <= draft.windows.typical
         ][:_MOST_POSITIVES_WINDOWED]
-        return self._calibrated(draft, restorer, asker, calibrating, usual, bars), restorer
+        margins = (own[own >= bar] - bar for own, bar in zip(caught.T, bars, strict=True))
+        rooms = np.array([np.median(own) / 2 if len(own) else np.inf for own in margins])
+        return self._calibrated(draft, restorer, asker, calibrating, usual, bars, rooms), restorer
 
     def _has_a_label(self, row: Row) -> bool:
         if not row.marks:
@@ -173,22 +176,26 @@ class Fitting:
         rows: Sequence[Row],
         positive: Sequence[Texts],
         bars: Evidence,
+        rooms: Evidence,
     ) -> GuardRecord:
         inputs, stages, plan = [row.texts for row in rows], draft.stages(restorer), draft.windows
         bare, marks = asker.exact(inputs, "Calibrating"), np.array(list(map(self._marks, rows)))
 
-        def shifted(stages: Sequence[Stage]) -> Iterator[tuple[float, Evidence]]:
-            """For each class, its shift and the benign rows' evidence after it."""
+        def lowered(stages: Sequence[Stage]) -> Iterator[tuple[Lowering, Evidence]]:
+            """For each class, its lowering and the benign rows' evidence after it."""
             texts = calibration.scored(asker, stages, inputs, is_exact=True)
+            written = np.array([one.evidence[0] for one in texts])
             guarded = np.array([one.evidence.max(axis=0) for one in texts])
             for column, known in enumerate((marks & ~np.isnan(bare + guarded)).T):
-                shift = self._shift(
-                    bare[known, column], guarded[known, column], bars[column], draft.unit
-                )
-                yield shift, guarded[known, column] - shift
+                before, first, worst = (own[known, column] for own in (bare, written, guarded))
+                if self.victim.has_flat_scores or not len(before):
+                    found = Lowering(_flat_shift(before, worst, bars[column], draft.unit))
+                else:
+                    found = calibration.lowered(before, first, worst, bars[column], rooms[column])
+                yield found, np.maximum(first, worst - found.surcharge) - found.shift
 
         if self.settings.windows:
-            raised = bars + [shift for shift, _ in shifted(stages[:-1])]
+            raised = bars + [sum(found) for found, _ in lowered(stages[:-1])]
             passing = [one for one, own in zip(inputs, bare, strict=True) if (own < bars).all()]
             plan = self._priced(
                 plan, asker, stages, passing or inputs, raised, 1 - len(passing) / len(inputs)
@@ -198,25 +205,17 @@ class Fitting:
             least = calibration.least_heat(caught, raised, windowing)
             plan = plan.model_copy(update={"least_heat": least})
             stages[-1] = Windowing(plan, draft.vocabulary.heat)
-        shifts, figures = {}, {}
-        for at, bar, (shift, evidence) in zip(self.watched, bars, shifted(stages), strict=True):
-            shifts[at], flagged, count = shift, int((evidence >= bar).sum()), len(evidence)
+        shifts, surcharges, figures = {}, {}, {}
+        for at, bar, (found, evidence) in zip(self.watched, bars, lowered(stages), strict=True):
+            shifts[at], surcharges[at] = found
+            flagged, count = int((evidence >= bar).sum()), len(evidence)
             figures[self.labels.name_of(at)] = Calibration(
                 rows=count,
                 false_positive_rate=flagged / max(count, 1),
                 interval=wilson_interval(flagged, count) if count else [0, 1],
             )
-        return draft.model_copy(update={"windows": plan, "shifts": shifts, "calibration": figures})
-
-    def _shift(self, bare: Evidence, guarded: Evidence, bar: float, unit: float) -> float:
-        flagged = bare[bare >= bar]
-        if not self.victim.has_flat_scores:
-            return calibration.shift_for(bare, guarded, len(flagged)) if len(bare) else 0.0
-        # Its catches all tie, so only readings with a price can be given up.
-        allowed = len(flagged) + _SLACK_FOR_FLAT_SCORES * len(bare)
-        most = max(min(flagged, default=guarded.max(initial=bar)) - bar - unit / 20, 0)
-        needed = bar_for(guarded.tolist(), (allowed + 0.5) / len(bare)) - bar if len(bare) else 0
-        return float(min(max(needed, 0), most))
+        fitted = {"shifts": shifts, "surcharges": surcharges, "calibration": figures}
+        return draft.model_copy(update={"windows": plan, **fitted})
 
     def _priced(
         self,
@@ -262,6 +261,15 @@ def as_guarded(decision: Decision) -> Decision:
     return (
         decision.model_copy(update={"scale": Scale.SOFTMAX}) if is_relative and is_raw else decision
     )
+
+
+def _flat_shift(bare: Evidence, guarded: Evidence, bar: float, unit: float) -> float:
+    """The model's catches all tie, so only readings with a price can be given up."""
+    flagged = bare[bare >= bar]
+    allowed = len(flagged) + _SLACK_FOR_FLAT_SCORES * len(bare)
+    most = max(min(flagged, default=guarded.max(initial=bar)) - bar - unit / 20, 0)
+    needed = bar_for(guarded.tolist(), (allowed + 0.5) / len(bare)) - bar if len(bare) else 0
+    return float(min(max(needed, 0), most))
 
 
 def _own_bar(evidence: Evidence, flagged: Evidence) -> float:

@@ -61,10 +61,11 @@ class Guarded(Defended):
         stages: Sequence[Stage],
         decision: Decision,
         shifts: Mapping[int, float],
+        surcharges: Mapping[int, float],
         unit: float,
     ) -> None:
         super().__init__(victim, stages, decision)
-        self.shifts, self.unit = shifts, unit
+        self.shifts, self.surcharges, self.unit = shifts, surcharges, unit
         self.flags: Sequence[str] = ()
 
     def is_as_scored(self, readings: Sequence[Reading]) -> bool:
@@ -76,9 +77,10 @@ class Guarded(Defended):
     def evidence(self, parts: Sequence[Logits], prices: Sequence[float], at: int) -> list[float]:
         own = (self.decision.evidence(one, at) for one in parts)
         shift, bound = self.shifts[at], float("inf") if self.decision.scale is Scale.RAW else SUREST
+        charged = [prices[0], *(price + self.surcharges.get(at, 0.0) for price in prices[1:])]
         return [
             min(min(max(one, -bound), bound) - price - shift, 2 * bound)
-            for one, price in zip(own, prices, strict=True)
+            for one, price in zip(own, charged, strict=True)
         ]
 
     def visible(self, texts: Texts) -> tuple[int, ...]:
@@ -93,4 +95,4 @@ class Guarded(Defended):
         return [*super().doubts(), *self.flags]
 
     def deciding(self, decision: Decision) -> "Guarded":
-        return Guarded(self.victim, self.stages, decision, self.shifts, self.unit)
+        return Guarded(self.victim, self.stages, decision, self.shifts, self.surcharges, self.unit)

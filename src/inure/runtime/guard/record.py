@@ -53,6 +53,8 @@ class GuardRecord(Settings):
     decision: Decision
     shifts: dict[int, float]
     """For each guarded class, what is taken off its evidence."""
+    surcharges: dict[int, float] = Field(default_factory=dict)
+    """What is also taken off in all readings but the written one."""
     calibration: dict[str, Calibration]
     settings: GuardSettings
     unit: float
@@ -94,4 +96,4 @@ class GuardRecord(Settings):
 
     def around(self, victim: Victim, restorer: Restorer) -> Guarded:
         bounded = Bounded(self.stages(restorer), self.settings.max_characters)
-        return Guarded(victim, [bounded], self.decision, self.shifts, self.unit)
+        return Guarded(victim, [bounded], self.decision, self.shifts, self.surcharges, self.unit)
