@@ -261,6 +261,7 @@ def test_chinese(tmp_path):
         "\u202e聊无\u202c",
         "遭/糕",
         "无li☖o",
+        "无<i>聊</i>",
     ]
     assert labels(guarded, [f"电影很{word}了" for word in hidden]) == ["1"] * len(hidden)
     honest = ["电影很精彩", "电影有2个小时，很好看！😄", "IMAX 电影《精彩》很精彩～"]

@@ -16,15 +16,17 @@ from inure.languages.guessing.vocabulary import BILLION, Guess, Vocabulary
 
 _CLAUSE = regex.compile(r"\u202e[^\u202c\n]{1,80}\u202c?|[^\u202e]{1,120}")
 _COMMA = regex.compile(r"[，！？；,!?;]+")
-_SWAP, _SHUFFLED, _INITIAL, _SPELT, _UNKNOWN_LETTER = 2.0, 2.5, 2.0, 0.5, 0.7
+_SWAP, _SHUFFLED, _INITIAL, _SPELT, _UNKNOWN_LETTER = 1.3, 2.5, 2.0, 0.5, 0.7
 _LONGEST_WORD, _LONGEST_SYLLABLE, _MOST_FILLERS = 4, 6, 3
-_PULL, _HEAD_START, _NO_WORD_TO_GO_BY = 0.6, 1.0, 1.0
+_PULL, _HEAD_START, _HOTTER = 1.5, 1.0, 0.4
 _RARE_CHARACTER, _SURE = 1.0, -3.0
 _AS_WRITTEN = {Sort.STOP: 0.5, Sort.FILLER: 0.5, Sort.DIGIT: 2.0, Sort.PICTURE: 3.5, Sort.ODD: 7.0}
 _IN_A_WORD = {Sort.STOP: 1.2, Sort.FILLER: 0.55, Sort.PICTURE: 3.6}
 """More than as written, or a word would swallow the sign after it."""
 _HONEST_FILLER = 2.0
 """How much less likely than a stop it is that a filler parts two words."""
+_JOINING = 0.5
+"""The heat of taking a filler out, since what it parts may be no listed word."""
 _MAY_SPELL = (Sort.LETTER, Sort.ODD)
 
 
@@ -166,8 +168,9 @@ class ChineseGuesser:
         plain = "".join(one.plain for one in own if one.sort is Sort.HAN)
         meant, sorts = word or plain, {one.sort for one in own}
         if sorts == {Sort.FILLER}:
-            is_plain = is_wrapper(pieces, start)
-            return Guess(start, end, "", _SURE * is_plain, 0.0, float(is_plain), "spacing")
+            is_markup = own[0].plain == " " and not written.isspace()
+            is_plain = is_markup or is_wrapper(pieces, start)
+            return Guess(start, end, "", _SURE * is_plain, _JOINING, float(is_plain), "spacing")
         is_alone = len(meant) == len(own) == 1 and meant != plain
         if not meant or meant == written or (is_alone and not self._is_listed(own[0], meant)):
             return None
@@ -176,11 +179,14 @@ class ChineseGuesser:
         if meant == plain and sorts <= {Sort.HAN, Sort.FILLER}:
             return Guess(start, end, meant, _SURE, heat, 1.0, "symbol")
         doubt = cost + _PULL * self._vocabulary.pull(meant) * bool(word) - honest
-        doubt += _NO_WORD_TO_GO_BY * (is_alone and not _is_beside_a_filler(pieces, step))
-        if doubt > -1 and heat <= max(heats.get(one, 0.0) for one in (plain, *plain, "")):
+        # Nearly any single character has a commoner one that sounds like it.
+        is_unsure = doubt > -1 or (is_alone and sorts == {Sort.HAN})
+        as_written = max(heats.get(one, 0.0) for one in (plain, *plain, ""))
+        if is_unsure and heat <= as_written + _HOTTER * is_alone:
             return None
         is_styled = any(not one.text.isascii() for one in own if one.sort in _MAY_SPELL)
-        oddness = 1.0 if is_styled else 0.0 if sorts == {Sort.HAN} else 0.7
+        is_half_spelt = sorts == {Sort.HAN, Sort.LETTER} and len(own) > len(meant)
+        oddness = 1.0 if is_styled or is_half_spelt else 0.7
         kind = "variant" if sorts == {Sort.HAN} else "symbol"
         return Guess(start, end, meant, doubt, heat, oddness, kind)
 
