@@ -32,6 +32,7 @@ STAGES = {
     "no-toll": {"toll": 0},
     "guard": {},
     "guard-strict": {"long_text_rate": 0.05},
+    "guard-eager": {"long_text_rate": 0.6},
 }
 DEFENCES = ["bare", "n-grams", "respell", *STAGES]
 _FILLER_ROWS, _JOINED_TEXTS = 100, 60

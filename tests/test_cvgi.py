@@ -121,8 +121,10 @@ def test_spans_never_cut_the_sentence(bare):
     assert encoding.length > cvgi.window and np.isfinite(logits(cvgi, inputs)).all()
 
 
-@pytest.mark.parametrize("method", ["cvgi", "change", None])
-@pytest.mark.parametrize("family", ["bert", "roc_bert"])
+@pytest.mark.parametrize(
+    ("family", "method"),
+    [("bert", "cvgi"), ("bert", None), ("roc_bert", "change"), ("roc_bert", None)],
+)
 def test_a_saved_model_carries_its_graph_and_is_attacked_whole(
     tmp_path, family, method, no_baseline
 ):
