@@ -60,6 +60,8 @@ class Benchmark:
     out: Path
     model: str
     steps: int
+    share: float = 1.0
+    """Of the usual numbers of rows."""
 
     def pretrained(self) -> Path:
         folder, settings = self.out / "pretrained", TRAINER | {"steps": self.steps}
@@ -74,7 +76,7 @@ class Benchmark:
         if not is_saved(folder):
             file = self.data / task / "train.jsonl.gz"
             columns = Columns("clean", label="label") if task == "hed-cold" else Columns()
-            data = read_dataset(file, columns, "utf-8", TRAINING_ROWS[task])
+            data = read_dataset(file, columns, "utf-8", round(self.share * TRAINING_ROWS[task]))
             start = self.pretrained() if method == "change" else self.model
             classifier = new_classifier(start, new_classes(data, None), None, 0)
             labels = match_labels(data, classifier.classes, None)
@@ -85,7 +87,8 @@ class Benchmark:
 
     def rows(self, task: str, file: str = "dev") -> list[dict[str, str]]:
         """Of HED-COLD, the rows that have a disguise, which moves to `adversarial`."""
-        rows = read_rows(self.data / task / f"{file}.jsonl.gz")[: SCORED_ROWS[task]]
+        count = round(self.share * SCORED_ROWS[task])
+        rows = read_rows(self.data / task / f"{file}.jsonl.gz")[:count]
         if task != "hed-cold":
             return rows
         return [
@@ -221,13 +224,16 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=Path("runs/change"))
     parser.add_argument("--model", default=DEFAULT)
     parser.add_argument("--steps", type=int, default=150, help="of pre-training")
+    parser.add_argument("--share", type=float, default=1.0, help="of the usual numbers of rows")
     parser.add_argument("--task", choices=TRAINING_ROWS, action="append")
     parser.add_argument("--only", choices=[*MODELS, RESTORED], action="append")
     parser.add_argument("--search", action="store_true", help="search against each pipeline")
     parser.add_argument("--spans", action="store_true", help="see what CVGI's postfix does")
     arguments = parser.parse_args()
     arguments.out.mkdir(parents=True, exist_ok=True)
-    benchmark = Benchmark(arguments.data, arguments.out, arguments.model, arguments.steps)
+    benchmark = Benchmark(
+        arguments.data, arguments.out, arguments.model, arguments.steps, arguments.share
+    )
     report = benchmark.print_searched if arguments.search else benchmark.print_recorded
     report = benchmark.print_use_of_spans if arguments.spans else report
     for task in arguments.task or ("tnews", "hed-cold"):
