@@ -18,7 +18,12 @@ from toys import CHINESE_ROWS, ROWS, apply_records, flag_names, read_lines, writ
 import inure
 from inure.data.columns import Columns
 from inure.data.pairs import read_pairs
-from inure.guarding.calibration import Scored, least_heat, lowered, shift_for
+from inure.guarding.calibration import (
+    Scored,
+    least_heat,
+    lowered,
+    shift_for,
+)
 from inure.guarding.coinages import coinages
 from inure.languages.guessing.matcher import Arc, Cell, Matcher, Step
 from inure.languages.withheld import WITHHELD_FOR
@@ -92,6 +97,13 @@ def test_a_shift_never_hides_the_catches_of_a_model_that_is_always_sure():
     assert lowered(bare, bare, guarded, 0, room=1.5) == pytest.approx((1.5, 1.3), abs=0.01)
     assert lowered(bare, bare, guarded, 0, room=4) == pytest.approx((2.8, 0), abs=0.01)
     assert lowered(bare, bare, bare + 2, 0, room=1.5) == (0, 0)
+
+
+def test_a_short_text_gets_windows_where_most_texts_are_long():
+    windowing = Windowing(WindowPlan(typical=200, widest=300, least_heat=9), {"idiot": 2.0})
+    texts = (f"{FILLER[:150]}. What an idiot. {FILLER[:150]}",)
+    (readings,) = windowing.readings([texts], [[Reading(texts)]])
+    assert ("What an idiot.",) in [one.texts for one in readings]
 
 
 def test_the_audits_show_the_gain_at_the_same_rate(result):

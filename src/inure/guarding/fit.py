@@ -113,9 +113,8 @@ class Fitting:
             windows=self._window_sizes(positive + teaching, positive),
             vocabulary=vocabulary,
         )
-        usual = [
-            texts for texts in positive if max(map(count_words, texts)) <= draft.windows.typical
-        ][:_MOST_POSITIVES_WINDOWED]
+        short = [texts for texts in positive if max(map(count_words, texts)) <= draft.windows.short]
+        usual = short[:_MOST_POSITIVES_WINDOWED]
         margins = (own[own >= bar] - bar for own, bar in zip(caught.T, bars, strict=True))
         rooms = np.array([np.median(own) / 2 if len(own) else np.inf for own in margins])
         return self._calibrated(draft, restorer, asker, calibrating, usual, bars, rooms), restorer

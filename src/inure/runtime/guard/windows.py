@@ -22,7 +22,7 @@ _WORD = regex.compile(r"[\p{L}\p{M}']+")
 _ENDS_A_SENTENCE = regex.compile(r"[.!?。！？][\"')”’]*$")
 _LONGEST_CHINESE_WORD = 4
 _HOT, _VERY_HOT, _COOLING, _LONG = 1.5, 3.0, 0.8, 2.0
-_WORDS_FOR_A_PICK, _FEWEST_WORDS = 250, 6
+_WORDS_FOR_A_PICK, _FEWEST_WORDS, _MOST_FOR_A_SHORT_TEXT = 250, 6, 30
 
 _DILUTION = 0.3
 _SHARES_OF_TYPICAL = {"phrase": (0.1, 0.25), "short window": (0.3, 0.55), "hot window": (0.65, 1.4)}
@@ -41,7 +41,12 @@ class WindowPlan(Settings):
     """For each kind of window, its price in texts of each of `lengths`."""
     lengths: list[int] = Field(default_factory=list)
     least_heat: float = 0.0
-    """In a text of usual length, a cooler window is not worth asking about."""
+    """In a short text, a cooler window is not worth asking about."""
+
+    @property
+    def short(self) -> int:
+        """In words. Where most texts are long, padding need not make one longer than usual."""
+        return min(self.typical, self.widest, _MOST_FOR_A_SHORT_TEXT)
 
 
 def count_words(text: str) -> int:
@@ -102,11 +107,11 @@ class Windowing:
             starts = [*range(0, count - plan.widest, step), count - plan.widest]
             yield from (("window", [(start, start + plan.widest)]) for start in starts)
         typical = min(plan.typical, plan.widest)
-        if count < max(typical // 2, _FEWEST_WORDS):
+        if count < max(plan.short // 2, _FEWEST_WORDS):
             return
         totals = np.concatenate([[0], np.cumsum(self._heat_of(text, units))])
-        picks, is_long = 1 + count // _WORDS_FOR_A_PICK, count >= _LONG * typical
-        # In a text of usual length, only where the other words cool it.
+        picks, is_long = 1 + count // _WORDS_FOR_A_PICK, count >= _LONG * plan.short
+        # In a short text, only where the other words cool it.
         cooled = min(max(totals[-1] + _COOLING, _HOT), _VERY_HOT)
         least = 0 if is_long else max(cooled, plan.least_heat)
         for kind, (shortest, longest) in list(_SHARES_OF_TYPICAL.items())[not is_long :]:
@@ -124,8 +129,11 @@ class Windowing:
         sentences.sort(key=lambda span: totals[span[0]] - totals[span[1]])
         yield from (("sentence", [span]) for span in sentences[: picks + 1])
         # Padding may stand between the payload's sentences.
-        lengths = accumulate(last - first for first, last in sentences)
-        gathered = sentences[: bisect_left(list(lengths), typical) + 1]
+        lengths = np.cumsum([last - first for first, last in sentences])
+        heats = np.cumsum([totals[last] - totals[first] for first, last in sentences])
+        fewest, most = np.searchsorted(lengths, [plan.short, typical])
+        worth = (heats / lengths**_DILUTION)[fewest : most + 1]
+        gathered = sentences[: fewest + 1 + (worth.argmax() if len(worth) else 0)]
         yield from [("hot sentences", sorted(gathered))] * (len(gathered) > 1)
 
     def _heat_of(self, text: str, units: Sequence[Span]) -> list[float]:
