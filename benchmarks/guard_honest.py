@@ -52,6 +52,13 @@ def seconds(model: Any, texts: list[str]) -> float:
     return time.process_time() - started
 
 
+def cost(bare: Any, guarded: Any, texts: list[str]) -> str:
+    turns = [texts[at : at + 100] for at in range(0, len(texts), 100)]
+    times = np.sum([[seconds(model, turn) for model in (bare, guarded)] for turn in turns], 0)
+    sent = np.mean([len(one.readings) for one in guarded._verdicts([(t,) for t in texts])])
+    return f"{times[1] / times[0]:.2f} times the time, {sent:.2f} texts sent for each"
+
+
 def scan(bare: Any, guarded: Any, positive: list[str], benign: list[str], label: str) -> str:
     caught = [
         text for text, hit in zip(positive, flagged(bare, positive, label), strict=True) if hit
@@ -90,11 +97,10 @@ def main() -> None:
                 f"{kind}, {title}: {before:.1%} -> {after:.1%} of {len(texts)} flagged", flush=True
             )
         # Texts that neither has seen, so that no cache helps.
-        fresh = [row["text"] for row in read_rows(options.filters / _NAME / "fit.jsonl")]
-        turns = [fresh[at : at + 100] for at in range(0, 2 * options.rows, 100)]
-        times = np.sum([[seconds(model, turn) for model in (bare, guarded)] for turn in turns], 0)
-        sent = np.mean([len(one.readings) for one in guarded._verdicts([(t,) for t in turns[0]])])
-        print(f"{kind}: {times[1] / times[0]:.2f} times the time, {sent:.2f} texts sent for each")
+        fresh = read_rows(options.filters / _NAME / "fit.jsonl")
+        for own in sorted({row["label"] for row in fresh}):
+            texts = [row["text"] for row in fresh if row["label"] == own][: options.rows]
+            print(f"{kind}, {own}: {cost(bare, guarded, texts)}")
         print(f"{kind}, scan: {scan(bare, guarded, positive, benign, label)}", flush=True)
 
 
