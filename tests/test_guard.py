@@ -19,6 +19,7 @@ import inure
 from inure.data.columns import Columns
 from inure.data.pairs import read_pairs
 from inure.guarding.calibration import (
+    Limits,
     Scored,
     least_heat,
     lowered,
@@ -94,9 +95,15 @@ def test_the_shift_is_the_gap_around_the_last_false_positive():
 def test_a_shift_never_hides_the_catches_of_a_model_that_is_always_sure():
     bare = np.full(60, -3.0)
     guarded = np.append(bare[3:], [2.5, 2.6, 2.8])
-    assert lowered(bare, bare, guarded, 0, room=1.5) == pytest.approx((1.5, 1.3), abs=0.01)
-    assert lowered(bare, bare, guarded, 0, room=4) == pytest.approx((2.8, 0), abs=0.01)
-    assert lowered(bare, bare, bare + 2, 0, room=1.5) == (0, 0)
+    assert lowered(bare, bare, guarded, Limits(0, 0, 1.5)) == pytest.approx((1.5, 1.3), abs=0.01)
+    assert lowered(bare, bare, guarded, Limits(0, 0, 4)) == pytest.approx((2.8, 0), abs=0.01)
+    assert lowered(bare, bare, bare + 2, Limits(0, 0, 1.5)) == (0, 0)
+
+
+def test_a_shift_leaves_the_few_false_positives_that_the_rate_allows():
+    bare = np.full(100, -5.0)
+    guarded = np.append(bare[4:], [0.5, 1, 2, 3])
+    assert lowered(bare, bare, guarded, Limits(0, 0.02, 9)) == pytest.approx((1, 0), abs=0.01)
 
 
 def test_a_short_text_gets_windows_where_most_texts_are_long():

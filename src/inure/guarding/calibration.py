@@ -15,7 +15,7 @@ from inure.spans import Texts
 
 LONGEST_CALIBRATED = 700
 _JOINED_WORDS, _LEAST_JOINED, _MOST_JOINED = 8000, 40, 120
-_JUST_PAST = 1e-3
+_JUST_PAST, _FEW = 1e-3, 4
 _LEAST_CATCHES, _SHARE_GIVEN_UP = 30, 0.04
 
 
@@ -26,6 +26,17 @@ class Scored(NamedTuple):
     evidence: Evidence
     """After their prices."""
     words: int
+
+
+class Limits(NamedTuple):
+    """Of one guarded class."""
+
+    bar: float
+    """The evidence at which the bare model flags a text."""
+    rate: float
+    """The bare model's, on all benign rows."""
+    room: float
+    """The largest shift that its catches can bear."""
 
 
 class Lowering(NamedTuple):
@@ -61,16 +72,23 @@ def shift_for(bare: Evidence, guarded: Evidence, allowed: int) -> float:
     return float(np.median(gaps))
 
 
-def lowered(
-    bare: Evidence, written: Evidence, guarded: Evidence, bar: float, room: float
-) -> Lowering:
-    """What holds a guard to the bare model's rate, given the `room` that its catches have.
+def limits_of(bar: float, benign: Evidence, positive: Evidence) -> Limits:
+    margins = positive[positive >= bar] - bar
+    room = float(np.median(margins)) / 2 if len(margins) else math.inf
+    return Limits(bar, float(np.mean(benign >= bar)), room)
+
+
+def lowered(bare: Evidence, written: Evidence, guarded: Evidence, limits: Limits) -> Lowering:
+    """What holds a guard to the bare model's rate.
 
     Where a model is equally sure of every catch, a shift that hid the guard's mistakes would hide
     the catches too. The rest then falls on the readings that the guard adds.
     """
+    bar, rate, room = limits
     allowed = int((bare >= bar).sum())
-    ample = np.sort(guarded)[::-1][min(allowed // 2, len(guarded) - 1)] - bar + _JUST_PAST
+    # Where false positives are few, the ranks compared lie far below the threshold.
+    fewest = max(allowed // 2, min(int(rate * len(bare)), _FEW))
+    ample = np.sort(guarded)[::-1][min(fewest, len(guarded) - 1)] - bar + _JUST_PAST
     shift = min(shift_for(bare, guarded, allowed), max(float(ample), 0))
     if shift <= room:
         return Lowering(shift)

@@ -13,7 +13,7 @@ from inure.data.rows import Row
 from inure.errors import InputError
 from inure.guarding import calibration
 from inure.guarding.asking import Asker, Evidence
-from inure.guarding.calibration import Lowering
+from inure.guarding.calibration import Limits, Lowering
 from inure.guarding.words import learn_vocabulary
 from inure.languages.known import identify_all, language_named
 from inure.languages.restorer import Restorer
@@ -115,9 +115,8 @@ class Fitting:
         )
         short = [texts for texts in positive if max(map(count_words, texts)) <= draft.windows.short]
         usual = short[:_MOST_POSITIVES_WINDOWED]
-        margins = (own[own >= bar] - bar for own, bar in zip(caught.T, bars, strict=True))
-        rooms = np.array([np.median(own) / 2 if len(own) else np.inf for own in margins])
-        return self._calibrated(draft, restorer, asker, calibrating, usual, bars, rooms), restorer
+        limits = list(map(calibration.limits_of, bars, bare.T, caught.T))
+        return self._calibrated(draft, restorer, asker, calibrating, usual, limits), restorer
 
     def _has_a_label(self, row: Row) -> bool:
         if not row.marks:
@@ -174,9 +173,9 @@ class Fitting:
         asker: Asker,
         rows: Sequence[Row],
         positive: Sequence[Texts],
-        bars: Evidence,
-        rooms: Evidence,
+        limits: Sequence[Limits],
     ) -> GuardRecord:
+        bars = np.array([one.bar for one in limits])
         inputs, stages, plan = [row.texts for row in rows], draft.stages(restorer), draft.windows
         bare, marks = asker.exact(inputs, "Calibrating"), np.array(list(map(self._marks, rows)))
 
@@ -190,7 +189,7 @@ class Fitting:
                 if self.victim.has_flat_scores or not len(before):
                     found = Lowering(_flat_shift(before, worst, bars[column], draft.unit))
                 else:
-                    found = calibration.lowered(before, first, worst, bars[column], rooms[column])
+                    found = calibration.lowered(before, first, worst, limits[column])
                 yield found, np.maximum(first, worst - found.surcharge) - found.shift
 
         if self.settings.windows:
