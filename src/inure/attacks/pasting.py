@@ -7,7 +7,7 @@ from typing import ClassVar, NamedTuple
 import regex
 from pydantic import Field
 
-from inure.attacks.base import Attack, Target
+from inure.attacks.base import Attack, Family, Target
 from inure.attacks.budget import ScaledSettings
 from inure.data.rows import Row
 from inure.languages.known import language_of
@@ -39,7 +39,7 @@ class Piece(NamedTuple):
 class PastingAttack(Attack):
     settings_class: ClassVar[type[Settings]] = PasteSettings
     settings: PasteSettings
-    family = "padding"
+    family: ClassVar[Family] = "padding"
     language = "any"
     task = "labels"
     longest_piece: ClassVar[int]
