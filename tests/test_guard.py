@@ -100,10 +100,10 @@ def test_a_shift_never_hides_the_catches_of_a_model_that_is_always_sure():
     assert lowered(bare, bare, bare + 2, Limits(0, 0, 1.5)) == (0, 0)
 
 
-def test_a_shift_leaves_the_few_false_positives_that_the_rate_allows():
+def test_with_few_false_positives_the_shift_is_midway_between_ranks_and_a_count():
     bare = np.full(100, -5.0)
     guarded = np.append(bare[4:], [0.5, 1, 2, 3])
-    assert lowered(bare, bare, guarded, Limits(0, 0.02, 9)) == pytest.approx((1, 0), abs=0.01)
+    assert lowered(bare, bare, guarded, Limits(0, 0.02, 9)) == pytest.approx((2, 0), abs=0.01)
 
 
 def test_a_short_text_gets_windows_where_most_texts_are_long():

@@ -86,10 +86,12 @@ def lowered(bare: Evidence, written: Evidence, guarded: Evidence, limits: Limits
     """
     bar, rate, room = limits
     allowed = int((bare >= bar).sum())
-    # Where false positives are few, the ranks compared lie far below the threshold.
-    fewest = max(allowed // 2, min(int(rate * len(bare)), _FEW))
-    ample = np.sort(guarded)[::-1][min(fewest, len(guarded) - 1)] - bar + _JUST_PAST
-    shift = min(shift_for(bare, guarded, allowed), max(float(ample), 0))
+    ample = np.maximum(np.sort(guarded)[::-1] - bar + _JUST_PAST, 0)
+    shift = min(shift_for(bare, guarded, allowed), float(ample[allowed // 2]))
+    # With few false positives, the ranks compared lie far below the threshold, and give too much.
+    # Counting flags gives too little, since windows were priced on these same rows.
+    counted = float(ample[min(int(rate * len(bare)), _FEW, len(ample) - 1)])
+    shift = (shift + min(counted, shift)) / 2
     if shift <= room:
         return Lowering(shift)
     is_flagged = written - room >= bar
