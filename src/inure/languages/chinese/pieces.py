@@ -11,11 +11,11 @@ import regex
 
 from inure.languages.chinese.script import is_han
 from inure.languages.chinese.sounds import without_tones
+from inure.languages.guessing.letters import MARKUP
 from inure.languages.likeness import letters_for
 
 _UNSEEN = r"[\p{M}\p{Emoji_Modifier}\p{Default_Ignorable_Code_Point}]"
-_MARKUP = r"</?[a-zA-Z][^<>\s]{0,12}/?>|<!--[^<>]{0,20}-->|\[/?[a-z]{1,7}\]"
-_PIECE = regex.compile(rf"\s++|{_MARKUP}|(&#?\w{{2,8}};|.){_UNSEEN}*+", regex.DOTALL)
+_PIECE = regex.compile(rf"\s++|{MARKUP}|(&#?\w{{2,8}};|.){_UNSEEN}*+", regex.DOTALL)
 _IS_SIGN = regex.compile(r"[\p{P}\p{Z}\p{C}\p{M}\p{Sk}\p{ASCII}丶丨灬]")
 _GAP = regex.compile(r"(?<=h)s{1,8}(?=h)")
 _HONEST_STOP = regex.compile(r"[ \n，。！？、；：,!?:…～\p{Ps}\p{Pe}\p{Pi}\p{Pf}—\"]")

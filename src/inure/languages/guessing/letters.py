@@ -14,14 +14,14 @@ from inure.languages.guessing.matcher import NEVER, Arc, Cell
 from inure.languages.likeness import letters_for
 
 _UNSEEN = r"\p{M}\p{Emoji_Modifier}\p{Default_Ignorable_Code_Point}\p{Cf}"
-_MARKUP = r"</?[a-zA-Z][^<>\s]{0,12}/?>|<!--[^<>]{0,20}-->|\[/?[a-z]{1,7}\]"
+MARKUP = r"</?[a-zA-Z][^<>\s]{0,12}/?>|<!--[^<>]{0,20}-->|\[/?[a-z]{1,7}\]"
 _PIECE = regex.compile(
-    rf"\s++|{_MARKUP}|&#?\w{{2,8}};|%[46-7][0-9A-Fa-f]|[{_UNSEEN}]++"
+    rf"\s++|{MARKUP}|&#?\w{{2,8}};|%[46-7][0-9A-Fa-f]|[{_UNSEEN}]++"
     # All but the first two of a long run are one cell, unless each may mask a letter.
     rf"|(?<=(?P<run>\p{{L}})(?P=run))(?P=run)++|(?<=(?P<sign>.)(?P=sign){{7}})(?P=sign)++|.",
     regex.DOTALL,
 )
-_IS_UNSEEN = regex.compile(rf"[{_UNSEEN}]+|{_MARKUP}")
+_IS_UNSEEN = regex.compile(rf"[{_UNSEEN}]+|{MARKUP}")
 _MASKS = "*#•_-.?"
 _TYPED, _CHANGED, _CHANGED_VOWEL, _ADDED, _SWAPPED = 0.0, 2.6, 2.0, 2.3, 1.2
 _LOOSE_SPELLINGS = r"""ks>x cks>x kw>qu ie>y ee>y ii>ee ea>ee ew>oo ow>oe uh>u ite>ight shun>tion
