@@ -91,6 +91,11 @@ def wait_for_open(client, count):
     wait_until(lambda: counts(client)["inure_open_requests",] == count)
 
 
+def wait_for_waiting(client, count):
+    """A request is open before its body has been read, and only then joins the queue."""
+    wait_until(lambda: counts(client)["inure_waiting_requests",] == count)
+
+
 def sent(client, body, length=None):
     own = socket.create_connection(("127.0.0.1", client.base_url.port), 20)
     head = f"POST /v1/classify HTTP/1.1\r\nHost: x\r\nContent-Length: {length or len(body)}\r\n\r\n"
@@ -116,7 +121,7 @@ def test_waiting_requests_share_a_batch_and_a_bad_text_fails_alone(serve, model,
         pool.submit(classify, client, "first")
         wait_until(lambda: model.calls)
         asked = [pool.submit(classify, client, text) for text in ["poison", *texts]]
-        wait_for_open(client, 10)
+        wait_for_waiting(client, 9)
         model.go.set()
     assert sorted(model.calls[1]) == ["poison", *texts]
     assert asked[0].result().status_code == 422
@@ -132,10 +137,11 @@ def test_a_full_queue_refuses_and_an_abandoned_request_frees_its_place(serve, mo
     with sent(client, '{"texts": ["first"]}'):
         wait_until(lambda: model.calls)
         with sent(client, '{"texts": ["abandoned"]}'):
-            wait_for_open(client, 2)
+            wait_for_waiting(client, 1)
             refused = classify(client, "third")
             assert (refused.status_code, refused.headers["Retry-After"]) == (503, "1")
             assert client.get("/healthz").status_code == 200
+        wait_for_waiting(client, 0)
         wait_for_open(client, 1)
         model.go.set()
         assert classify(client, "last").status_code == 200

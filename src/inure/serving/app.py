@@ -38,6 +38,7 @@ class Server:
         self._batcher = Batcher(self._judged, settings.batch_size, threads)
         self._metrics, self._open = Metrics(), 0
         self._metrics.open.set_function(lambda: self._open)
+        self._metrics.waiting.set_function(self._batcher.count_waiting)
 
     def app(self) -> Starlette:
         async def described(request: Request) -> Response:

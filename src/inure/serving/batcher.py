@@ -37,6 +37,9 @@ class Batcher:
         asyncio.get_running_loop().call_soon(self._start)
         return own.answer
 
+    def count_waiting(self) -> int:
+        return len(self._waiting)
+
     def close(self) -> None:
         self._pool.shutdown()
 

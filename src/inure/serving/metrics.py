@@ -16,6 +16,7 @@ class Metrics:
         self.requests = counter("requests", "Requests for verdicts.", "path", "status")
         self.seconds = Histogram("inure_request_seconds", "Time to an answer.", registry=own)
         self.open = Gauge("inure_open_requests", "Requests not yet answered.", registry=own)
+        self.waiting = Gauge("inure_waiting_requests", "Requests in the queue.", registry=own)
         self.batches = counter("batches", "Batches that the model was asked about.")
         self.texts = counter("texts", "Texts in those batches.")
         self._verdicts = counter("verdicts", "Texts that got each label.", "label")
