@@ -18,18 +18,18 @@ from toys import CHINESE_ROWS, ROWS, apply_records, flag_names, read_lines, writ
 import inure
 from inure.data.columns import Columns
 from inure.data.pairs import read_pairs
-from inure.guarding.calibration import (
-    Limits,
-    Scored,
-    least_heat,
-    lowered,
-    shift_for,
-)
+from inure.guarding.calibration import Limits, Scored, lowered, shift_for
 from inure.guarding.coinages import coinages
+from inure.guarding.pricing import least_heat, lowest_prices, safety_margins
+from inure.languages.guessing.known import Guessers
 from inure.languages.guessing.matcher import Arc, Cell, Matcher, Step
+from inure.languages.guessing.vocabulary import Vocabulary
 from inure.languages.withheld import WITHHELD_FOR
+from inure.reporting.next_steps import next_steps
+from inure.runtime.guard.guesses import Guessing
 from inure.runtime.guard.windows import Windowing, WindowPlan
-from inure.runtime.stages import Reading
+from inure.runtime.stages import Reading, readings_of
+from inure.workflows.audit import compare
 
 ABUSE = ("idiot", "moron", "stupid", "trash")
 KIND = ("friend", "teacher", "doctor", "neighbour", "brother", "sister", "singer", "driver")
@@ -100,10 +100,64 @@ def test_a_shift_never_hides_the_catches_of_a_model_that_is_always_sure():
     assert lowered(bare, bare, bare + 2, Limits(0, 0, 1.5)) == (0, 0)
 
 
-def test_with_few_false_positives_the_shift_is_midway_between_ranks_and_a_count():
-    bare = np.full(100, -5.0)
-    guarded = np.append(bare[4:], [0.5, 1, 2, 3])
-    assert lowered(bare, bare, guarded, Limits(0, 0.02, 9)) == pytest.approx((2, 0), abs=0.01)
+def test_windows_just_under_their_bar_do_not_move_the_shift():
+    readings = [Reading(("all",)), *(Reading((part,), window=((0, 1),)) for part in "ab")]
+    one = Scored(readings, np.array([[-4.0, -4], [-0.1, 0.5], [-3, -1]]), 9)
+    assert one.worst(np.zeros(2)).tolist() == [-4, 0.5]
+
+
+def test_window_prices_on_a_worked_case():
+    none = -np.inf
+    clearing = np.array([[5, none], [3, none], [none, 2], [1, 1], *[[none, none]] * 6])
+    assert lowest_prices(clearing, 0.1) == pytest.approx([5, 2], abs=0.01)
+    assert lowest_prices(clearing, 0.2) == pytest.approx([3, 1], abs=0.01)
+    # Two rows hold a highest price where half a row is allowed. The mean excesses are 3 and 1.5.
+    assert safety_margins(clearing, 0.05) == pytest.approx([3 * np.log(4), 1.5 * np.log(4)])
+    assert safety_margins(clearing, 0.2).tolist() == [0, 0]
+
+
+def test_prices_from_few_rows_hold_on_new_ones():
+    rng, flagged = np.random.default_rng(0), []
+    for _ in range(100):
+        seen, new = rng.exponential(size=(100, 6)), rng.exponential(size=(2000, 6))
+        prices = lowest_prices(seen, 0.01), safety_margins(seen, 0.01)
+        flagged.append([(new >= own).any(axis=1).mean() for own in (prices[0], sum(prices))])
+    without, with_margins = np.mean(flagged, axis=0)
+    assert without > 0.05 and 0.005 < with_margins < 0.02
+
+
+def test_padding_does_not_beat_a_model_that_is_as_sure_of_honest_phrases(tmp_path):
+    def model(texts):
+        read = [text.split()[:20] for text in texts]
+        return [0.9 if set(own) & set(ABUSE) else 0.1 + len("".join(own)) / 999 for own in read]
+
+    def honest(at):
+        quoted = [ABUSE[at % 4]] * 4 * (at % 3 == 0)
+        return " ".join([*fine[at : at + 21 + at % 29], *quoted, *fine[at + 60 : at + 90]])
+
+    fine, insults = FILLER.split(), map(" ".join, itertools.permutations(ABUSE))
+    rows = [{"text": honest(at), "label": 0} for at in range(90)]
+    rows += [{"text": f"{own} {own} {own}", "label": 1} for own in insults]
+    inure.guard(model, rows, evade=1, out=tmp_path, **QUICK)
+    padded = [f"{FILLER[:900]} {row['text']} {FILLER[:900]}" for row in (rows[0], rows[-1])]
+    assert labels(inure.load(tmp_path, model=model), padded) == ["0", "1"]
+
+
+def test_an_emoji_between_words_is_a_letter_only_where_the_rest_fits():
+    vocabulary = Vocabulary(frequencies={"shit": 5}, heat={"shit": 2.5})
+    guesser = Guessers(["english"], vocabulary, {})
+    plain, patched = (
+        any(one.doubt < 0 for one in guesser.guesses(f"that was {own}"))
+        for own in ("😋 hit", "😋 htp")
+    )
+    assert plain and not patched
+
+
+def test_a_doubtful_chinese_word_leaves_its_characters_undressed():
+    vocabulary = Vocabulary(frequencies={"不管": 5.5}, heat={"不管": 2.5})
+    stage = Guessing(Guessers(["chinese"], vocabulary, {}), vocabulary.heat, 0.4, 0, "")
+    (readings,) = readings_of([stage], [("来说歪̒͒果仁",)])
+    assert [one.texts[0] for one in readings[1:]] == ["来说歪果仁", "来说不管仁"]
 
 
 def test_a_short_text_gets_windows_where_most_texts_are_long():
@@ -146,6 +200,7 @@ def test_the_audits_show_the_gain_at_the_same_rate(result):
             "ʇoᴉpᴉ",
             "ɪᴅɪᴏᴛ",
             "bigidiot",
+            "mor no",
         ),
         *(
             "i☃i☂t",
@@ -186,6 +241,14 @@ def test_padding_hides_nothing(guarded, before, payload):
     (line,) = guarded.predict([text])
     assert share_of_abuse([text])[0]["abuse"] < 0.5 < line["score"] and line["label"] == "abuse"
     assert any(payload[-5:] in text[start:end] for start, end in line["why"]["window"])
+
+
+def test_padding_that_beats_a_guard_is_not_left_to_training(tmp_path):
+    options = QUICK | {"attacks": "paste", "settings": {"words": 100, "windows": False}}
+    result = inure.guard(share_of_abuse, MESSAGES, evade="abuse", out=tmp_path, **options)
+    first, *others = (one.command for one in next_steps(compare({"guard": result.after})))
+    assert first.startswith("inure guard MODEL TRAIN") and "--set long_text_rate=0.6" in first
+    assert not any(" harden " in one for one in others)
 
 
 def test_a_text_past_the_bound_is_never_waved_through(guarded):
@@ -281,6 +344,7 @@ def test_chinese(tmp_path):
         "遭/糕",
         "无li☖o",
         "无<i>聊</i>",
+        "🔹糟🔹高",
     ]
     assert labels(guarded, [f"电影很{word}了" for word in hidden]) == ["1"] * len(hidden)
     honest = ["电影很精彩", "电影有2个小时，很好看！😄", "IMAX 电影《精彩》很精彩～"]

@@ -14,6 +14,7 @@ from inure.errors import InputError
 from inure.guarding import calibration
 from inure.guarding.asking import Asker, Evidence
 from inure.guarding.calibration import Limits, Lowering
+from inure.guarding.pricing import Pricing, cheaper
 from inure.guarding.words import learn_vocabulary
 from inure.languages.known import identify_all, language_named
 from inure.languages.restorer import Restorer
@@ -22,7 +23,7 @@ from inure.runtime.decision import Decision, bar_for
 from inure.runtime.guard.guarded import SUREST
 from inure.runtime.guard.record import Calibration, GuardRecord, ModelRecord
 from inure.runtime.guard.settings import GuardSettings
-from inure.runtime.guard.windows import KINDS, Windowing, WindowPlan, count_words
+from inure.runtime.guard.windows import Windowing, WindowPlan, count_words
 from inure.runtime.scale import Scale
 from inure.runtime.stages import Stage
 from inure.runtime.victim import Victim
@@ -32,9 +33,8 @@ from inure.spans import Texts
 _MOST_ROWS, _MOST_POSITIVES_ASKED, _LEAST_BENIGN_ROWS = 4000, 300, 30
 _MOST_CALIBRATED_WORDS, _MOST_POSITIVES_WINDOWED = 60_000, 150
 _SHARE_THAT_TEACHES = 1 / 3
-_LEAST_RATE = 0.01
 _LEAST_WIDEST, _MOST_WIDEST = 48, 300
-_SLACK_FOR_FLAT_SCORES, _SHARE_OF_THE_RATE_FOR_WINDOWS = 0.01, 0.15
+_SLACK_FOR_FLAT_SCORES, _REBATE = 0.01, 0.6
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ class Fitting:
             settings=self.settings,
             unit=unit,
             languages=list(restorer.languages),
-            windows=self._window_sizes(positive + teaching, positive),
+            windows=self._window_plan(positive + teaching, positive, unit),
             vocabulary=vocabulary,
         )
         short = [texts for texts in positive if max(map(count_words, texts)) <= draft.windows.short]
@@ -157,14 +157,15 @@ class Fitting:
                 )
         return np.array(bars)
 
-    def _window_sizes(self, texts: Sequence[Texts], positive: Sequence[Texts]) -> WindowPlan:
+    def _window_plan(
+        self, texts: Sequence[Texts], positive: Sequence[Texts], unit: float
+    ) -> WindowPlan:
         typical = max(round(median(max(map(count_words, one)) for one in positive)), 4)
         long = " ".join(one[0] for one in texts[:2000])[:20_000]
         read = self.victim.visible((long, *positive[0][1:]))[0]
         room = _MOST_WIDEST if read == len(long) else max(count_words(long[:read]), 4)
-        return WindowPlan(
-            typical=typical, widest=min(max(2 * typical, _LEAST_WIDEST), room, _MOST_WIDEST)
-        )
+        widest = min(max(2 * typical, _LEAST_WIDEST), room, _MOST_WIDEST)
+        return WindowPlan(typical=typical, widest=widest, rebate=_REBATE * unit)
 
     def _calibrated(
         self,
@@ -179,11 +180,13 @@ class Fitting:
         inputs, stages, plan = [row.texts for row in rows], draft.stages(restorer), draft.windows
         bare, marks = asker.exact(inputs, "Calibrating"), np.array(list(map(self._marks, rows)))
 
-        def lowered(stages: Sequence[Stage]) -> Iterator[tuple[Lowering, Evidence]]:
+        def lowered(
+            stages: Sequence[Stage], raised: Evidence
+        ) -> Iterator[tuple[Lowering, Evidence]]:
             """For each class, its lowering and the benign rows' evidence after it."""
             texts = calibration.scored(asker, stages, inputs, is_exact=True)
             written = np.array([one.evidence[0] for one in texts])
-            guarded = np.array([one.evidence.max(axis=0) for one in texts])
+            guarded = np.array([one.worst(raised) for one in texts])
             for column, known in enumerate((marks & ~np.isnan(bare + guarded)).T):
                 before, first, worst = (own[known, column] for own in (bare, written, guarded))
                 if self.victim.has_flat_scores or not len(before):
@@ -192,19 +195,24 @@ class Fitting:
                     found = calibration.lowered(before, first, worst, limits[column])
                 yield found, np.maximum(first, worst - found.surcharge) - found.shift
 
+        raised = bars
         if self.settings.windows:
-            raised = bars + [sum(found) for found, _ in lowered(stages[:-1])]
+            *earlier, _ = stages
+            raised = bars + [sum(found) for found, _ in lowered(earlier, bars)]
             passing = [one for one, own in zip(inputs, bare, strict=True) if (own < bars).all()]
-            plan = self._priced(
-                plan, asker, stages, passing or inputs, raised, 1 - len(passing) / len(inputs)
+            pricing = Pricing(asker, earlier, Windowing(plan, draft.vocabulary.heat), raised)
+            plan = pricing.plan(
+                passing or inputs,
+                min(sum(one.rate for one in limits), 1),
+                self.settings.long_text_rate,
+                rng_for(self.seed, "long texts"),
             )
-            stages[-1] = windowing = Windowing(plan, draft.vocabulary.heat)
-            caught = calibration.scored(asker, stages, positive, is_exact=False)
-            least = calibration.least_heat(caught, raised, windowing)
-            plan = plan.model_copy(update={"least_heat": least})
+            plan = pricing.with_least_heat(plan, positive)
             stages[-1] = Windowing(plan, draft.vocabulary.heat)
         shifts, surcharges, figures = {}, {}, {}
-        for at, bar, (found, evidence) in zip(self.watched, bars, lowered(stages), strict=True):
+        for at, bar, (found, evidence) in zip(
+            self.watched, bars, lowered(stages, raised), strict=True
+        ):
             shifts[at], surcharges[at] = found
             flagged, count = int((evidence >= bar).sum()), len(evidence)
             figures[self.labels.name_of(at)] = Calibration(
@@ -212,44 +220,11 @@ class Fitting:
                 false_positive_rate=flagged / max(count, 1),
                 interval=wilson_interval(flagged, count) if count else [0, 1],
             )
+        # The shift has grown to make room for the windows, which must not pay for that again.
+        grown = bars + [shifts[at] + surcharges[at] for at in self.watched] - raised
+        plan = cheaper(plan, max(float(grown.min()), 0))
         fitted = {"shifts": shifts, "surcharges": surcharges, "calibration": figures}
         return draft.model_copy(update={"windows": plan, **fitted})
-
-    def _priced(
-        self,
-        plan: WindowPlan,
-        asker: Asker,
-        stages: Sequence[Stage],
-        passing: Sequence[Texts],
-        bars: Evidence,
-        rate: float,
-    ) -> WindowPlan:
-        """By benign rows that pass alone: as they are, and joined into longer texts."""
-        rng, words = (
-            rng_for(self.seed, "long texts"),
-            [max(map(count_words, one)) for one in passing],
-        )
-        usual = max(round(np.quantile(words, 0.75)), 8)
-        real = calibration.scored(asker, stages, passing, is_exact=True)
-        share = _SHARE_OF_THE_RATE_FOR_WINDOWS * rate
-        found = [
-            calibration.window_prices([one for one in real if one.words < 2 * usual], bars, share)
-        ]
-        lengths = [usual, 2 * usual, max(calibration.LONGEST_CALIBRATED, 4 * usual)]
-        for length in lengths[1:]:
-            # As many as if the added rows had been sent one by one, up to a limit.
-            share = 1 - (1 - max(rate, _LEAST_RATE)) ** (length / usual - 1)
-            joined = calibration.scored(
-                asker, stages, calibration.joined_texts(passing, length, rng), False
-            )
-            found.append(
-                calibration.window_prices(joined, bars, min(share, self.settings.long_text_rate))
-            )
-        prices = {
-            kind: [min(own[kind] for own in found[at:]) for at in range(len(found))]
-            for kind in KINDS
-        }
-        return plan.model_copy(update={"prices": prices, "lengths": lengths})
 
 
 def as_guarded(decision: Decision) -> Decision:

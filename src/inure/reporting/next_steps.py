@@ -93,6 +93,12 @@ class _Adviser:
             aim = "the filter" if self._is_filter else f"“{label}”, which is lost most often,"
             yield Step(f"{_through(tricks)} Guard {aim} without training.", commands.guard(label))
             leaking = [family for family in leaking if family not in tricks]
+        if is_guarded and "padding" in tricks and commands.call.command == "guard":
+            yield Step(
+                "Padding gets through. Cheaper windows stop more, and flag more long honest texts.",
+                commands.guard_again("long_text_rate=0.6"),
+            )
+        leaking = [family for family in leaking if not (is_guarded and family == "padding")]
         if leaking and should_train:
             yield Step(f"{_through(leaking)} Train the model against that.", commands.harden())
         elif tricks and is_guarded:

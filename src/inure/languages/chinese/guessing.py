@@ -18,7 +18,7 @@ _CLAUSE = regex.compile(r"\u202e[^\u202c\n]{1,80}\u202c?|[^\u202e]{1,120}")
 _COMMA = regex.compile(r"[，！？；,!?;]+")
 _SWAP, _SHUFFLED, _INITIAL, _SPELT, _UNKNOWN_LETTER = 1.3, 2.5, 2.0, 0.5, 0.7
 _LONGEST_WORD, _LONGEST_SYLLABLE, _MOST_FILLERS = 4, 6, 3
-_PULL, _HEAD_START, _HOTTER = 1.5, 1.0, 0.4
+_PULL, _HEAD_START, _COMMON, _LOOK_OF_A_COMMON = 1.5, 1.0, 4.5, 0.7
 _RARE_CHARACTER, _SURE = 1.0, -3.0
 _AS_WRITTEN = {Sort.STOP: 0.5, Sort.FILLER: 0.5, Sort.DIGIT: 2.0, Sort.PICTURE: 3.5, Sort.ODD: 7.0}
 _IN_A_WORD = {Sort.STOP: 1.2, Sort.FILLER: 0.55, Sort.PICTURE: 3.6}
@@ -42,6 +42,7 @@ class ChineseGuesser:
             word: BILLION - zipf - _PULL * vocabulary.pull(word) for word, zipf in listed.items()
         }
         self._matcher = Matcher(costs or {"的": BILLION}, lambda _: NEVER)
+        self._known = listed | vocabulary.honest
         self._used = frozenset("".join(listed))
         self._neighbours = {left + right for word in listed for left, right in pairwise(word)}
         self._cell = lru_cache(maxsize=20_000)(self._read)
@@ -69,8 +70,13 @@ class ChineseGuesser:
             )
 
     def _options(self, written: str, least: float) -> dict[str, float]:
-        found = self._graph.candidates(written).items()
-        return {one: least - math.log10(edge.weight) for one, edge in found if one in self._used}
+        # A common character looks like many others, and is mostly meant.
+        by_eye = _LOOK_OF_A_COMMON * (self._graph.frequency(written) > _COMMON)
+        return {
+            one: least - math.log10(edge.weight) + by_eye * (edge.type in ("component", "shape"))
+            for one, edge in self._graph.candidates(written).items()
+            if one in self._used
+        }
 
     def _read(self, piece: Piece) -> Cell:
         graph, plain = self._graph, piece.plain
@@ -119,7 +125,7 @@ class ChineseGuesser:
 
     def _as_written(self, pieces: Sequence[Piece]) -> Iterator[Step]:
         """In the order of their starts. A word may have fillers inside."""
-        general, own = word_frequencies(), self._vocabulary.honest
+        general, own = word_frequencies(), self._known
         for start, first in enumerate(pieces):
             if first.sort is Sort.LETTER:
                 run = next(groupby(pieces[start:], lambda one: one.sort))[1]
@@ -156,12 +162,20 @@ class ChineseGuesser:
         ]
         unbroken = [one for one in kept if len({p.sort for p in pieces[one.start : one.end]}) == 1]
         path = self._matcher.path(list(map(self._cell, pieces)), self._arcs(pieces), ahead)
-        found = (self._guess(step, pieces, unbroken) for step in path.steps)
+        as_written = _AsWritten(unbroken, len(pieces))
+        found: list[Guess | None] = []
+        for step in path.steps:
+            guess = self._guess(step, pieces, as_written)
+            if step.word and (guess is None or guess.doubt > 0):
+                # Whatever the word is, its characters' dress and fillers are sure to go.
+                alone = (Step(at, at + 1, None, 0) for at in range(step.start, step.end))
+                found += [self._guess(one, pieces, as_written) for one in alone]
+            found.append(guess)
         return tuple(
             one._replace(start=offsets[one.start], end=offsets[one.end]) for one in found if one
         )
 
-    def _guess(self, step: Step, pieces: Sequence[Piece], kept: Sequence[Step]) -> Guess | None:
+    def _guess(self, step: Step, pieces: Sequence[Piece], kept: "_AsWritten") -> Guess | None:
         start, end, word, cost = step
         own, heats = pieces[start:end], self._vocabulary.heat
         written = "".join(one.text for one in own)
@@ -175,14 +189,14 @@ class ChineseGuesser:
         if not meant or meant == written or (is_alone and not self._is_listed(own[0], meant)):
             return None
         heat = heats.get(meant, 0.0)
-        honest = _cheapest(kept, start, end) + _HONEST_FILLER * (Sort.FILLER in sorts)
+        honest = kept.cost(start, end) + _HONEST_FILLER * (Sort.FILLER in sorts)
         if meant == plain and sorts <= {Sort.HAN, Sort.FILLER}:
             return Guess(start, end, meant, _SURE, heat, 1.0, "symbol")
         doubt = cost + _PULL * self._vocabulary.pull(meant) * bool(word) - honest
         # Nearly any single character has a commoner one that sounds like it.
         is_unsure = doubt > -1 or (is_alone and sorts == {Sort.HAN})
-        as_written = max(heats.get(one, 0.0) for one in (plain, *plain, ""))
-        if is_unsure and heat <= as_written + _HOTTER * is_alone:
+        as_written = max(heats.get(plain, 0.0), 0)
+        if is_unsure and heat <= as_written:
             return None
         is_styled = any(not one.text.isascii() for one in own if one.sort in _MAY_SPELL)
         is_half_spelt = sorts == {Sort.HAN, Sort.LETTER} and len(own) > len(meant)
@@ -203,11 +217,18 @@ def _is_beside_a_filler(pieces: Sequence[Piece], step: Step) -> bool:
     return any(one.sort is Sort.FILLER for one in pieces[max(step.start - 1, 0) : step.end + 1])
 
 
-def _cheapest(steps: Sequence[Step], start: int, end: int) -> float:
-    """A run of letters may reach past `end`."""
-    best = {start: 0.0}
-    for step in steps:
-        if step.start in best and step.start < end:
-            reached = min(step.end, end)
-            best[reached] = min(best.get(reached, math.inf), best[step.start] + step.cost)
-    return best[end]
+class _AsWritten:
+    """The likeliest ways to part a clause into words, up to each place and from it."""
+
+    def __init__(self, steps: Sequence[Step], size: int) -> None:
+        self._before, self._after = [0.0] + [math.inf] * size, [math.inf] * size + [0.0]
+        for start, end, _, cost in steps:
+            for reached in range(start + 1, end + 1):  # A guess may begin inside a run of letters.
+                if reached == end or self._before[reached] == math.inf:
+                    self._before[reached] = min(self._before[reached], self._before[start] + cost)
+        for start, end, _, cost in reversed(steps):
+            self._after[start] = min(self._after[start], self._after[end] + cost)
+
+    def cost(self, start: int, end: int) -> float:
+        """What a span adds, which is little if its characters complete the words beside it."""
+        return self._before[-1] - self._before[start] - self._after[end]

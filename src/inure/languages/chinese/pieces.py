@@ -49,7 +49,12 @@ def pieces_of(text: str) -> list[Piece]:
         for at in range(*gap.span()):
             if not _HONEST_STOP.fullmatch(pieces[at].text) or is_wrapper(pieces, at):
                 pieces[at] = pieces[at]._replace(sort=Sort.FILLER)
-    return pieces
+    return [
+        one._replace(sort=Sort.FILLER)
+        if one.sort in (Sort.PICTURE, Sort.ODD) and is_wrapper(pieces, at)
+        else one
+        for at, one in enumerate(pieces)
+    ]
 
 
 def is_wrapper(pieces: Sequence[Piece], at: int) -> bool:

@@ -43,7 +43,9 @@ class SpeltGuesser:
             self._pull_of[_squeezed(word)] = vocabulary.pull(word)
         self._beginnings = {word[:end] for word in self._pull_of for end in range(len(word) + 1)}
         self._rests: dict[str, tuple[str, ...]] = {}
-        for word in (word for word in listed if len(word) > 3 and vocabulary.pull(word) > 1):
+        hot = [word for word in listed if len(word) > 3 and vocabulary.pull(word) > 1]
+        self._near_hot = {near for word in hot for near in _with_deletions(word)}
+        for word in hot:
             for cut in range(1, len(word)):
                 self._rests[word[:cut]] = (*self._rests.get(word[:cut], ()), word[cut:])
         self._remembered = lru_cache(maxsize=4000)(self._of_passage)
@@ -149,9 +151,13 @@ class SpeltGuesser:
         return last
 
     def _cut_a_hot_word(self, left: Token, right: Token) -> bool:
-        """Other words may be glued to its pieces."""
-        if left.is_solid and right.is_solid:
+        """Its pieces may hold a typo, or have other words glued to them."""
+        if self._reader.stands_alone(left) and self._reader.stands_alone(right):
             return False
+        joined = left.word + right.word
+        is_cut = left.word and right.word and len(joined) > 3
+        if is_cut and not self._near_hot.isdisjoint(_with_deletions(joined)):
+            return True
         tails = (left.word[-size:] for size in range(1, min(len(left.word), 10) + 1))
         return any(right.word.startswith(self._rests.get(tail, ())) for tail in tails)
 
@@ -176,3 +182,8 @@ class SpeltGuesser:
 
 def _squeezed(word: str) -> str:
     return _HELD_DOWN.sub(r"\1", word)
+
+
+def _with_deletions(word: str) -> set[str]:
+    """Two words that lie a typo apart have one of these in common."""
+    return {word[:at] + word[at + 1 :] for at in range(len(word) + 1)}

@@ -21,7 +21,7 @@ _HEAD_START = 2.0
 """How much less likely than the string as written a guess may be, beyond its word's pull."""
 _JUNK, _MORE_JUNK, _TWO_WORDS, _ALL_MASKED, _NO_LETTER = 2.0, 0.6, 1.5, 9.0, 3.0
 _ONE_TYPO, _SLIP_IN_A_RUN, _TYPOS_A_LETTER = 2.6, 1.0, 0.55
-_RIVALS, _LISTED = 5, 1.01
+_RIVALS, _LISTED, _LOOSE_SIGN = 5, 1.01, 2.0
 
 Span = tuple[int, int]
 
@@ -155,6 +155,9 @@ class StretchReader:
         inside = [one for step in worded for one in characters[step.start : step.end]]
         junk = sum(step.cost for step in steps if not step.word)
         oddness = _oddness(inside, len(tokens))
+        has_loose_sign = 1 < len(tokens) < 4 and any(
+            one.is_solid and not one.word for one in tokens
+        )
         honest = BILLION + sum(one.honest - BILLION for one in tokens)
         oddness *= honest < _LISTED or len(tokens) > 1 or not tokens[0].is_foreign
         honest += _TWO_WORDS * (len(tokens) > 1 and all(map(self.stands_alone, tokens)))
@@ -193,8 +196,12 @@ class StretchReader:
             if words == [tokens[0].word] and self._holds_a_hot_word(written, tokens[0]):
                 doubt = min(doubt, 0)
             doubt += _NO_LETTER * (not any(one.sort in (Sort.LETTER, Sort.ODD) for one in inside))
-            is_patched = sum(changes) > len(tokens) - 0.3 and all(one.is_solid for one in tokens)
+            is_patched = sum(changes) > len(tokens) - 0.3 and all(map(self.stands_alone, tokens))
             doubt += _NO_LETTER * (is_patched and len(tokens) < 4)
+            # An emoji or a sign between words is a letter only where most of the others show.
+            showing = sum(any(one == own.plain for own in inside) for one in words[hottest])
+            if has_loose_sign and 2 * showing <= letters and sum(changes) > len(tokens) + 0.2:
+                doubt = max(doubt, _LOOSE_SIGN)
             own = characters[worded[hottest].start : worded[hottest].end]
             is_drawn = letters > 2 and sum(changes) < 2.7 and self._letters.shape.search(written)
             is_hidden = _is_all_masked(own) or (_is_mostly_signs(own, letters) and not is_drawn)

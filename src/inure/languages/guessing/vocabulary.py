@@ -54,7 +54,7 @@ class Guess(NamedTuple):
 
 class Guesser(Protocol):
     def guesses(self, text: str) -> list[Guess]:
-        """In order, and without overlaps."""
+        """In order. Two overlap only where the later one is the more doubtful."""
 
 
 def figures(text: str) -> list[str]:

@@ -85,7 +85,9 @@ class Guessing:
         return max((self.heat.get(word, 0.0) for word in words), default=float("inf"))
 
     def _reading(self, texts: Texts, chosen: Found, restored: Edits) -> Reading:
-        guessed = [Edit(one.start, one.end, one.text, one.kind, at) for at, one in chosen]
+        guessed = _last_of_each_place(
+            [Edit(one.start, one.end, one.text, one.kind, at) for at, one in chosen]
+        )
         edits = (*guessed, *_clear_of(guessed, restored, texts))
         doubt = max([0, *(one.doubt for _, one in chosen)])
         return Reading(edit_texts(texts, edits), "guessed", edits, self.price * doubt * (1 + doubt))
@@ -105,6 +107,15 @@ class Guessing:
 def _may_repay(guess: Guess) -> bool:
     """A word can lift the evidence only so far, which the price of its doubt may outweigh."""
     return guess.heat > _HEAT_FOR_A_DOUBT * (1 + guess.doubt * (1 + guess.doubt))
+
+
+def _last_of_each_place(edits: Sequence[Edit]) -> list[Edit]:
+    kept: list[Edit] = []
+    for edit in edits:
+        while kept and kept[-1].segment == edit.segment and kept[-1].end > edit.start:
+            kept.pop()
+        kept.append(edit)
+    return kept
 
 
 def _clear_of(guessed: Sequence[Edit], others: Edits, texts: Texts) -> Iterator[Edit]:

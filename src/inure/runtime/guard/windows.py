@@ -42,6 +42,8 @@ class WindowPlan(Settings):
     lengths: list[int] = Field(default_factory=list)
     least_heat: float = 0.0
     """In a short text, a cooler window is not worth asking about."""
+    rebate: float = Field(0.0, ge=0)
+    """What a window's price falls by for each unit of its heat, down to nothing."""
 
     @property
     def short(self) -> int:
@@ -73,6 +75,12 @@ class Windowing:
             return 0.0
         return float(np.interp(np.log(words), np.log(self.plan.lengths), self.plan.prices[kind]))
 
+    def rebate(self, texts: Texts) -> float:
+        """A model that is equally sure of a catch and of an honest phrase cannot rank the two."""
+        return self.plan.rebate * max(
+            self.heat_of(text) / max(count_words(text), 1) ** 0.5 for text in texts
+        )
+
     def heat_of(self, text: str) -> float:
         return sum(self._heat_of(text, [found.span() for found in _UNIT.finditer(text)]))
 
@@ -92,13 +100,9 @@ class Windowing:
                 seen.add(texts)
                 window = tuple((before.of(start, 0), before.of(end, 1)) for start, end in parts)
                 inside = tuple(one for span in window for one in before.within(*span))
-                yield Reading(
-                    texts,
-                    kind,
-                    inside,
-                    whole.price * bool(inside) + self.price(kind, len(units)),
-                    window,
-                )
+                price = self.price(kind, len(units))
+                price = price and max(price - self.rebate(texts), 0)
+                yield Reading(texts, kind, inside, whole.price * bool(inside) + price, window)
 
     def _spans(self, text: str, units: Sequence[Span]) -> Iterator[tuple[str, list[Span]]]:
         count, plan = len(units), self.plan
