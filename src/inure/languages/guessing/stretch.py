@@ -156,7 +156,7 @@ class StretchReader:
         junk = sum(step.cost for step in steps if not step.word)
         oddness = _oddness(inside, len(tokens))
         has_loose_sign = 1 < len(tokens) < 4 and any(
-            one.is_solid and not one.word for one in tokens
+            one.is_solid and (one.has_unknown or not one.word) for one in tokens
         )
         honest = BILLION + sum(one.honest - BILLION for one in tokens)
         oddness *= honest < _LISTED or len(tokens) > 1 or not tokens[0].is_foreign
