@@ -9,11 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inure.guarding.asking import Asker, Evidence
+from inure.results.statistics import wilson_interval
+from inure.runtime.decision import bar_for
+from inure.runtime.guard.record import Calibration
 from inure.runtime.guard.windows import count_words
 from inure.runtime.stages import Reading, Stage, readings_of
+from inure.seeds import fingerprint
 from inure.spans import Texts
 
-JUST_PAST = 1e-3
+JUST_PAST, _SLACK_FOR_FLAT_SCORES = 1e-3, 0.01
 
 
 class Scored(NamedTuple):
@@ -37,6 +41,15 @@ class Scored(NamedTuple):
         return np.where(is_idle, -np.inf, self.evidence).max(axis=0)
 
 
+class BenignEvidence(NamedTuple):
+    """For one guarded class, of the rows that are known to lack it."""
+
+    bare: Evidence
+    written: Evidence
+    """Of each text as it stands, after any toll."""
+    worst: Evidence
+
+
 class Limits(NamedTuple):
     """Of one guarded class."""
 
@@ -54,6 +67,25 @@ class Lowering(NamedTuple):
     """On all readings but the written one."""
 
 
+class Remembered:
+    """Stages that come first, and read each input once however often it is calibrated on."""
+
+    name = "remembered"
+
+    def __init__(self, stages: Sequence[Stage]) -> None:
+        self._stages, self._known = stages, dict[Texts, list[Reading]]()
+
+    def fingerprint(self) -> str:
+        return fingerprint([stage.fingerprint() for stage in self._stages])
+
+    def readings(
+        self, inputs: Sequence[Texts], earlier: Sequence[list[Reading]]
+    ) -> list[list[Reading]]:
+        new = [texts for texts in dict.fromkeys(inputs) if texts not in self._known]
+        self._known.update(zip(new, readings_of(self._stages, new), strict=True))
+        return [self._known[texts] for texts in inputs]
+
+
 def scored(
     asker: Asker, stages: Sequence[Stage], inputs: Sequence[Texts], is_exact: bool
 ) -> list[Scored]:
@@ -67,6 +99,17 @@ def scored(
             max(map(count_words, texts)),
         )
         for texts, own in zip(inputs, read, strict=True)
+    ]
+
+
+def by_class(
+    texts: Sequence[Scored], bare: Evidence, marks: Evidence, window_bars: Evidence
+) -> list[BenignEvidence]:
+    written = np.array([one.evidence[0] for one in texts])
+    worst = np.array([one.worst(window_bars) for one in texts])
+    return [
+        BenignEvidence(*(own[known, column] for own in (bare, written, worst)))
+        for column, known in enumerate((marks & ~np.isnan(bare + worst)).T)
     ]
 
 
@@ -104,3 +147,23 @@ def lowered(bare: Evidence, written: Evidence, guarded: Evidence, limits: Limits
     excesses = np.append(np.sort(guarded[~is_flagged])[::-1] - room - bar + JUST_PAST, 0)
     spare = min(max(allowed - int(is_flagged.sum()), 0), len(excesses) - 1)
     return Lowering(room, max(float(excesses[spare]), 0))
+
+
+def lowered_where_flat(evidence: BenignEvidence, bar: float, unit: float) -> Lowering:
+    """The model's catches all tie, so only readings with a price can be given up."""
+    bare, _, guarded = evidence
+    flagged = bare[bare >= bar]
+    allowed = len(flagged) + _SLACK_FOR_FLAT_SCORES * len(bare)
+    most = max(min(flagged, default=guarded.max(initial=bar)) - bar - unit / 20, 0)
+    needed = bar_for(guarded.tolist(), (allowed + 0.5) / len(bare)) - bar if len(bare) else 0
+    return Lowering(float(min(max(needed, 0), most)))
+
+
+def measured(evidence: BenignEvidence, lowering: Lowering, bar: float) -> Calibration:
+    final = np.maximum(evidence.written, evidence.worst - lowering.surcharge) - lowering.shift
+    flagged, count = int((final >= bar).sum()), len(final)
+    return Calibration(
+        rows=count,
+        false_positive_rate=flagged / max(count, 1),
+        interval=wilson_interval(flagged, count) if count else [0, 1],
+    )

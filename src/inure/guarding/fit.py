@@ -1,7 +1,7 @@
 """From a model and labelled rows to a guard."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
 
@@ -13,15 +13,14 @@ from inure.data.rows import Row
 from inure.errors import InputError
 from inure.guarding import calibration
 from inure.guarding.asking import Asker, Evidence
-from inure.guarding.calibration import Limits, Lowering
+from inure.guarding.calibration import BenignEvidence, Limits, Lowering, Remembered
 from inure.guarding.pricing import Pricing, cheaper
 from inure.guarding.words import learn_vocabulary
 from inure.languages.known import identify_all, language_named
 from inure.languages.restorer import Restorer
-from inure.results.statistics import wilson_interval
 from inure.runtime.decision import Decision, bar_for
 from inure.runtime.guard.guarded import SUREST
-from inure.runtime.guard.record import Calibration, GuardRecord, ModelRecord
+from inure.runtime.guard.record import GuardRecord, ModelRecord
 from inure.runtime.guard.settings import GuardSettings
 from inure.runtime.guard.windows import Windowing, WindowPlan, count_words
 from inure.runtime.scale import Scale
@@ -34,7 +33,7 @@ _MOST_ROWS, _MOST_POSITIVES_ASKED, _LEAST_BENIGN_ROWS = 4000, 300, 30
 _MOST_CALIBRATED_WORDS, _MOST_POSITIVES_WINDOWED = 60_000, 150
 _SHARE_THAT_TEACHES = 1 / 3
 _LEAST_WIDEST, _MOST_WIDEST = 48, 300
-_SLACK_FOR_FLAT_SCORES, _REBATE = 0.01, 0.6
+_REBATE = 0.6
 
 
 @dataclass(frozen=True)
@@ -176,31 +175,30 @@ class Fitting:
         positive: Sequence[Texts],
         limits: Sequence[Limits],
     ) -> GuardRecord:
-        bars = np.array([one.bar for one in limits])
-        inputs, stages, plan = [row.texts for row in rows], draft.stages(restorer), draft.windows
+        bars, plan = np.array([one.bar for one in limits]), draft.windows
+        inputs, heat = [row.texts for row in rows], draft.vocabulary.heat
         bare, marks = asker.exact(inputs, "Calibrating"), np.array(list(map(self._marks, rows)))
+        earlier = Remembered([one for one in draft.stages(restorer) if one.name != Windowing.name])
 
-        def lowered(
-            stages: Sequence[Stage], raised: Evidence
-        ) -> Iterator[tuple[Lowering, Evidence]]:
-            """For each class, its lowering and the benign rows' evidence after it."""
+        def evidence(plan: WindowPlan, raised: Evidence) -> list[BenignEvidence]:
+            """For each class. A plan without prices gives no windows."""
+            stages: list[Stage] = [earlier, Windowing(plan, heat)] if plan.prices else [earlier]
             texts = calibration.scored(asker, stages, inputs, is_exact=True)
-            written = np.array([one.evidence[0] for one in texts])
-            guarded = np.array([one.worst(raised) for one in texts])
-            for column, known in enumerate((marks & ~np.isnan(bare + guarded)).T):
-                before, first, worst = (own[known, column] for own in (bare, written, guarded))
-                if self.victim.has_flat_scores or not len(before):
-                    found = Lowering(_flat_shift(before, worst, bars[column], draft.unit))
-                else:
-                    found = calibration.lowered(before, first, worst, limits[column])
-                yield found, np.maximum(first, worst - found.surcharge) - found.shift
+            return calibration.by_class(texts, bare, marks, raised)
 
-        raised = bars
+        def lowered(plan: WindowPlan, raised: Evidence) -> list[Lowering]:
+            return [
+                calibration.lowered_where_flat(own, limit.bar, draft.unit)
+                if self.victim.has_flat_scores or not len(own.bare)
+                else calibration.lowered(*own, limit)
+                for own, limit in zip(evidence(plan, raised), limits, strict=True)
+            ]
+
+        lowerings = lowered(plan, bars)
+        raised = bars + np.sum(lowerings, axis=1)
         if self.settings.windows:
-            *earlier, _ = stages
-            raised = bars + [sum(found) for found, _ in lowered(earlier, bars)]
             passing = [one for one, own in zip(inputs, bare, strict=True) if (own < bars).all()]
-            pricing = Pricing(asker, earlier, Windowing(plan, draft.vocabulary.heat), raised)
+            pricing = Pricing(asker, [earlier], Windowing(plan, heat), raised)
             plan = pricing.plan(
                 passing or inputs,
                 min(sum(one.rate for one in limits), 1),
@@ -208,22 +206,16 @@ class Fitting:
                 rng_for(self.seed, "long texts"),
             )
             plan = pricing.with_least_heat(plan, positive)
-            stages[-1] = Windowing(plan, draft.vocabulary.heat)
-        shifts, surcharges, figures = {}, {}, {}
-        for at, bar, (found, evidence) in zip(
-            self.watched, bars, lowered(stages, raised), strict=True
-        ):
-            shifts[at], surcharges[at] = found
-            flagged, count = int((evidence >= bar).sum()), len(evidence)
-            figures[self.labels.name_of(at)] = Calibration(
-                rows=count,
-                false_positive_rate=flagged / max(count, 1),
-                interval=wilson_interval(flagged, count) if count else [0, 1],
-            )
-        # The shift has grown to make room for the windows, which must not pay for that again.
-        grown = bars + [shifts[at] + surcharges[at] for at in self.watched] - raised
-        plan = cheaper(plan, max(float(grown.min()), 0))
-        fitted = {"shifts": shifts, "surcharges": surcharges, "calibration": figures}
+            lowerings = lowered(plan, raised)
+            # The shift has grown to make room for the windows, which must not pay for that again.
+            plan = cheaper(plan, max(float((bars + np.sum(lowerings, axis=1) - raised).min()), 0))
+        figures = map(calibration.measured, evidence(plan, bars), lowerings, bars)
+        shifts, surcharges = zip(*lowerings, strict=True)
+        fitted = {
+            "shifts": dict(zip(self.watched, shifts, strict=True)),
+            "surcharges": dict(zip(self.watched, surcharges, strict=True)),
+            "calibration": dict(zip(map(self.labels.name_of, self.watched), figures, strict=True)),
+        }
         return draft.model_copy(update={"windows": plan, **fitted})
 
 
@@ -234,15 +226,6 @@ def as_guarded(decision: Decision) -> Decision:
     return (
         decision.model_copy(update={"scale": Scale.SOFTMAX}) if is_relative and is_raw else decision
     )
-
-
-def _flat_shift(bare: Evidence, guarded: Evidence, bar: float, unit: float) -> float:
-    """The model's catches all tie, so only readings with a price can be given up."""
-    flagged = bare[bare >= bar]
-    allowed = len(flagged) + _SLACK_FOR_FLAT_SCORES * len(bare)
-    most = max(min(flagged, default=guarded.max(initial=bar)) - bar - unit / 20, 0)
-    needed = bar_for(guarded.tolist(), (allowed + 0.5) / len(bare)) - bar if len(bare) else 0
-    return float(min(max(needed, 0), most))
 
 
 def _own_bar(evidence: Evidence, flagged: Evidence) -> float:
