@@ -167,6 +167,15 @@ def test_a_short_text_gets_windows_where_most_texts_are_long():
     assert ("What an idiot.",) in [one.texts for one in readings]
 
 
+def test_a_few_added_words_do_not_hide_a_hot_one():
+    windowing = Windowing(WindowPlan(typical=13, widest=48, least_heat=9), {"idiot": 2.0})
+    shown = [
+        [one.texts[0] for one in readings_of([windowing], [(text,)])[0][1:]]
+        for text in (f"You {word}! My friend called again today" for word in ("idiot", "sir"))
+    ]
+    assert "You idiot!" in shown[0] and not shown[1]
+
+
 def test_the_audits_show_the_gain_at_the_same_rate(result):
     before, after = (audit.summary["filter"] for audit in (result.before, result.after))
     keys = ("clean_recall", "robust_recall", "false_positive_rate", "threshold")

@@ -113,25 +113,29 @@ class Windowing:
         typical = min(plan.typical, plan.widest)
         if count < max(plan.short // 2, _FEWEST_WORDS):
             return
-        totals = np.concatenate([[0], np.cumsum(self._heat_of(text, units))])
+        each = self._heat_of(text, units)
+        totals = np.concatenate([[0], np.cumsum(each)])
         picks, is_long = 1 + count // _WORDS_FOR_A_PICK, count >= _LONG * plan.short
-        # In a short text, only where the other words cool it.
+        # A short text needs windows where its other words cool a hot span, or dilute a hot word.
         cooled = min(max(totals[-1] + _COOLING, _HOT), _VERY_HOT)
-        least = 0 if is_long else max(cooled, plan.least_heat)
-        for kind, (shortest, longest) in list(_SHARES_OF_TYPICAL.items())[not is_long :]:
+        is_suspect = is_long or max(each) > _HOT
+        least = 0 if is_suspect else max(cooled, plan.least_heat)
+        for kind, (shortest, longest) in list(_SHARES_OF_TYPICAL.items())[not is_suspect :]:
             bounds = (
                 max(shortest * typical, 2),
                 min(max(longest * typical, 3), plan.widest, count - 1),
             )
             sizes = np.unique(np.geomspace(min(bounds), bounds[1], 5).round().astype(int))
             yield from ((kind, [span]) for span in _peaks(totals, sizes.tolist(), picks, least))
-        if not is_long:
+        if not is_suspect:
             return
         sentences = [
             (first, last) for first, last in _sentences(text, units) if last - first <= plan.widest
         ]
         sentences.sort(key=lambda span: totals[span[0]] - totals[span[1]])
-        yield from (("sentence", [span]) for span in sentences[: picks + 1])
+        yield from (("sentence", [span]) for span in sentences[: picks + is_long])
+        if not is_long:
+            return
         # Padding may stand between the payload's sentences.
         lengths = np.cumsum([last - first for first, last in sentences])
         heats = np.cumsum([totals[last] - totals[first] for first, last in sentences])
