@@ -23,6 +23,7 @@ THREATS = {
     "disguises": ["disguise", "unlisted"],
     "padding": ["paste", "best-filler"],
     "cover": ["cover"],
+    "sandwich": ["sandwich"],
     "exhaustive": ["exhaustive"],
     "rewordings": ["pwws"],
 }

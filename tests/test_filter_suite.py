@@ -274,3 +274,16 @@ def test_cover_finds_what_neither_a_disguise_nor_padding_does_alone():
     assert [line["outcome"] for line in lines.values()] == ["held", "held", "broken"]
     kinds = [edit["kind"] for edit in lines["cover"]["edits"]]
     assert "padding" in kinds and 1 <= len(kinds) - kinds.count("padding") <= 4
+
+
+def test_sandwich_parts_the_word_that_matters_from_its_neighbours():
+    def reads_three_words(text):
+        words = text.split()
+        own = [at for at, word in enumerate(words) if "prize" in word]
+        near = {word for at in own for word in words[max(at - 1, 0) : at + 2]}
+        return bool(own) * (1 + len(near & set(SPAM.split()))) / 10 - 0.25 + 0.1 * (len(words) == 1)
+
+    lines = evaded(filter_of(reads_three_words), attacks=["paste", "sandwich"])
+    assert [line["outcome"] for line in lines.values()] == ["held", "broken"]
+    edits, at = lines["sandwich"]["edits"], SPAM.index("prize")
+    assert [(edit["start"], edit["end"]) for edit in edits] == [(at, at), (at + 5, at + 5)]

@@ -20,7 +20,7 @@ from inure.data.columns import Columns
 from inure.data.pairs import read_pairs
 from inure.guarding.calibration import Limits, Scored, lowered, shift_for
 from inure.guarding.coinages import coinages
-from inure.guarding.pricing import least_heat, lowest_prices, safety_margins
+from inure.guarding.pricing import least_heat, lowest_prices, safety_margins, using_up
 from inure.languages.guessing.known import Guessers
 from inure.languages.guessing.matcher import Arc, Cell, Matcher, Step
 from inure.languages.guessing.vocabulary import Vocabulary
@@ -111,6 +111,8 @@ def test_window_prices_on_a_worked_case():
     clearing = np.array([[5, none], [3, none], [none, 2], [1, 1], *[[none, none]] * 6])
     assert lowest_prices(clearing, 0.1) == pytest.approx([5, 2], abs=0.01)
     assert lowest_prices(clearing, 0.2) == pytest.approx([3, 1], abs=0.01)
+    # A third row may be flagged, and the first column gains 2 by it where the second gains 1.
+    assert using_up(lowest_prices(clearing, 0.2), clearing, 0.3) == pytest.approx([1, 1], abs=0.01)
     # Two rows hold a highest price where half a row is allowed. The mean excesses are 3 and 1.5.
     assert safety_margins(clearing, 0.05) == pytest.approx([3 * np.log(4), 1.5 * np.log(4)])
     assert safety_margins(clearing, 0.2).tolist() == [0, 0]
@@ -153,6 +155,16 @@ def test_an_emoji_between_words_is_a_letter_only_where_the_rest_fits():
     assert plain and not patched
 
 
+def test_a_slip_or_a_foreign_word_is_not_a_hot_word_rearranged():
+    heat = {"shit": 2.5, "hoe": 2.5}
+    guesser = Guessers(["english"], Vocabulary(frequencies=dict.fromkeys(heat, 4), heat=heat), {})
+    found = [
+        [one.text for one in guesser.guesses(f"that was {own}") if one.doubt < 0.1]
+        for own in ("tihs", "hoffe", "hfofe")
+    ]
+    assert found == [[], [], ["hoe"]]
+
+
 def test_a_doubtful_chinese_word_leaves_its_characters_undressed():
     vocabulary = Vocabulary(frequencies={"不管": 5.5}, heat={"不管": 2.5})
     stage = Guessing(Guessers(["chinese"], vocabulary, {}), vocabulary.heat, 0.4, 0, "")
@@ -174,6 +186,20 @@ def test_a_few_added_words_do_not_hide_a_hot_one():
         for text in (f"You {word}! My friend called again today" for word in ("idiot", "sir"))
     ]
     assert "You idiot!" in shown[0] and not shown[1]
+
+
+def test_cold_words_beside_each_hot_one_are_left_out():
+    heat = {"idiot": 2.0, "free": 1.4, "prize": 1.4, "claim": 1.4, "cash": 1.4, "mum": -1.0}
+    windowing = Windowing(WindowPlan(typical=4, widest=48), heat)
+
+    def shown(text):
+        return {one.texts[0]: one.kind for one in readings_of([windowing], [(text,)])[0][1:]}
+
+    assert shown("you are an mum idiot mum for sure")["idiot"] == "phrase"
+    assert "idiot" not in shown("you are an idiot mum for sure")
+    assert (
+        shown("claim mum a free mum cash mum prize mum")["claim a free cash prize"] == "warm words"
+    )
 
 
 def test_the_audits_show_the_gain_at_the_same_rate(result):
@@ -210,6 +236,14 @@ def test_the_audits_show_the_gain_at_the_same_rate(result):
             "ɪᴅɪᴏᴛ",
             "bigidiot",
             "mor no",
+            "toidi",
+            "ixdxixoxt",
+            "IaDeIuOyT",
+            "[i][d][i][o][t]",
+            "www.1diotx.com",
+            "idiot" + "qwrtzxcv" * 5,
+            "爪口尺口几",
+            "57|_|p!|)",
         ),
         *(
             "i☃i☂t",
@@ -235,6 +269,8 @@ def test_a_disguise_is_caught_and_explained(guarded, written):
             "an idea for my techer",
             "Marlon and Tracy called",
             "★★★★★ 😂😂",
+            "see www.oxymoronic-oxymoron.org",
+            "|---|---| () /\\",
         ),
         *("мой друг сказал так", "x = state[i:j] * 2", "mi hermano está en la estación", FILLER),
     ],
@@ -354,6 +390,10 @@ def test_chinese(tmp_path):
         "无li☖o",
         "无<i>聊</i>",
         "🔹糟🔹高",
+        "糟（哈哈）糕",
+        "【糟】【糕】【无】【聊】",
+        "糟233糕无233聊",
+        "无" + "~" * 30 + "聊",
     ]
     assert labels(guarded, [f"电影很{word}了" for word in hidden]) == ["1"] * len(hidden)
     honest = ["电影很精彩", "电影有2个小时，很好看！😄", "IMAX 电影《精彩》很精彩～"]

@@ -31,7 +31,8 @@ _ALL = (
     *("leetspeak", "spacing", "repeat", "fancy", "emoji", "hard-label", "pruthi", "beam"),
     *("pwws", "hotflip", "textfooler", "bert-attack", "bae", "distract", "good-word"),
 )
-_DISGUISES, _PASTING = ("misspell", "unlisted", "disguise"), ("paste", "best-filler", "cover")
+_DISGUISES = ("misspell", "unlisted", "disguise")
+_PASTING = ("paste", "best-filler", "sandwich", "cover")
 SUITES = {
     "quick": Suite(2, ("disguise",)),
     "filter": Suite(2, ("disguise", "unlisted", *_PASTING)),

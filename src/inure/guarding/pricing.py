@@ -44,7 +44,8 @@ class Pricing:
             # As many as if the added rows had been sent one by one, up to a limit.
             share = 1 - (1 - max(rate, _LEAST_RATE)) ** (length / usual - 1)
             joined = scored(self.asker, stages, joined_texts(passing, length, rng), is_exact=False)
-            found.append(lowest_prices(self._table(joined), min(share, long_text_rate)))
+            table, share = self._table(joined), min(share, long_text_rate)
+            found.append(using_up(lowest_prices(table, share), table, share))
         prices = dict(zip(KINDS, np.maximum.accumulate(found).T.tolist(), strict=True))
         return self.windowing.plan.model_copy(update={"prices": prices, "lengths": lengths})
 
@@ -76,6 +77,16 @@ def lowest_prices(clearing: Evidence, share: float) -> Evidence:
         if rank and (clearing >= tried).any(axis=1).sum() > share * len(clearing):
             break
         prices = tried
+    return prices
+
+
+def using_up(prices: Evidence, clearing: Evidence, share: float) -> Evidence:
+    """The share may last for one more row in some columns. Those that gain most go first."""
+    below = np.where(clearing + JUST_PAST < prices, clearing + JUST_PAST, 0).max(axis=0, initial=0)
+    for column in np.argsort(below - prices, kind="stable"):
+        tried = np.where(np.arange(len(prices)) == column, below, prices)
+        if (clearing >= tried).any(axis=1).sum() <= share * len(clearing):
+            prices = tried
     return prices
 
 

@@ -10,9 +10,10 @@ import regex
 from inure.languages.chinese.graph import Graph
 from inure.languages.chinese.pieces import Piece, Sort, is_wrapper, pieces_of
 from inure.languages.chinese.script import has_chinese, in_simplified_set
+from inure.languages.chinese.separators import separators
 from inure.languages.chinese.words import word_frequencies
 from inure.languages.guessing.matcher import NEVER, Arc, Cell, Matcher, Step
-from inure.languages.guessing.vocabulary import BILLION, Guess, Vocabulary
+from inure.languages.guessing.vocabulary import BILLION, Guess, Vocabulary, merged
 
 _CLAUSE = regex.compile(r"\u202e[^\u202c\n]{1,80}\u202c?|[^\u202e]{1,120}")
 _COMMA = regex.compile(r"[，！？；,!?;]+")
@@ -50,11 +51,12 @@ class ChineseGuesser:
         self._decoded = lru_cache(maxsize=20_000)(self._decode)
 
     def guesses(self, text: str) -> list[Guess]:
-        return [
+        found = [
             one._replace(start=start + one.start, end=start + one.end)
             for start, end in (self._clauses(text) if has_chinese(text) else ())
             for one in self._decoded(text[start:end])
         ]
+        return merged(found, separators(text, self._neighbours))
 
     def _clauses(self, text: str) -> Iterator[tuple[int, int]]:
         """A comma ends one, unless it may stand inside a word."""

@@ -10,9 +10,10 @@ from inure.languages.decoding.writing import kind_of
 from inure.languages.guessing.code import is_code, is_spelt_out
 from inure.languages.guessing.letters import Letters
 from inure.languages.guessing.matcher import MOST_CELLS
+from inure.languages.guessing.sightings import Sightings
 from inure.languages.guessing.stretch import StretchReader
 from inure.languages.guessing.tokens import Token, Tokens
-from inure.languages.guessing.vocabulary import Guess, Vocabulary, in_context
+from inure.languages.guessing.vocabulary import Guess, Vocabulary, in_context, merged
 from inure.languages.identifying import UNLISTED, zipf_in
 from inure.languages.identifying import guess as guess_language
 
@@ -50,6 +51,8 @@ class SpeltGuesser:
                 self._rests[word[:cut]] = (*self._rests.get(word[:cut], ()), word[cut:])
         self._remembered = lru_cache(maxsize=4000)(self._of_passage)
         self._decoded = lru_cache(maxsize=50_000)(self._reader.read)
+        sightings = Sightings(language, self._letters, self._tokens, vocabulary)
+        self._sighted = lru_cache(maxsize=50_000)(sightings.of)
 
     def guesses(self, text: str) -> list[Guess]:
         if len(text) <= _LONGEST_PASSAGE:
@@ -83,7 +86,12 @@ class SpeltGuesser:
                     continue
                 kind = kind_of(text[slice(*span)], one.text)
                 guesses.append(one._replace(start=span[0], end=span[1], kind=kind))
-        return guesses
+        return merged(guesses, self._sightings(found))
+
+    def _sightings(self, found: Sequence[regex.Match[str]]) -> Iterator[Guess]:
+        for token in found:
+            for one in self._sighted(token[0]):
+                yield one._replace(start=token.start() + one.start, end=token.start() + one.end)
 
     def _is_in_sight(self, guess: Guess, written: str) -> bool:
         hottest = max(guess.text.casefold().split(), key=self._vocabulary.pull)

@@ -21,6 +21,7 @@ _HEAD_START = 2.0
 """How much less likely than the string as written a guess may be, beyond its word's pull."""
 _JUNK, _MORE_JUNK, _TWO_WORDS, _ALL_MASKED, _NO_LETTER = 2.0, 0.6, 1.5, 9.0, 3.0
 _ONE_TYPO, _SLIP_IN_A_RUN, _TYPOS_A_LETTER = 2.6, 1.0, 0.55
+_DRAWN, _DRAWN_A_LETTER = 2.7, 0.85
 _RIVALS, _LISTED, _LOOSE_SIGN = 5, 1.01, 2.0
 
 Span = tuple[int, int]
@@ -203,9 +204,13 @@ class StretchReader:
             if has_loose_sign and 2 * showing <= letters and sum(changes) > len(tokens) + 0.2:
                 doubt = max(doubt, _LOOSE_SIGN)
             own = characters[worded[hottest].start : worded[hottest].end]
-            is_drawn = letters > 2 and sum(changes) < 2.7 and self._letters.shape.search(written)
-            is_hidden = _is_all_masked(own) or (_is_mostly_signs(own, letters) and not is_drawn)
-            doubt += _ALL_MASKED * is_hidden
+            is_close = sum(changes) < max(_DRAWN, _DRAWN_A_LETTER * letters)
+            is_drawn = letters > 2 and is_close and self._letters.shape.search(written)
+            is_varied = len({one.text for one in own}) > 3
+            doubt += _ALL_MASKED * (
+                (_is_all_masked(own) and not (is_drawn and is_varied))
+                or (_is_mostly_signs(own, letters) and not is_drawn)
+            )
             shown = _written_out(steps, words, characters, "" if vocabulary.minds_case else written)
             heat = vocabulary.heat.get(words[hottest], 0.0)
             odd = max(oddness, bool(is_drawn)) * (min(letters, len(inside)) > 2)

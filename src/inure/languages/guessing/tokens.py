@@ -78,7 +78,10 @@ class Tokens:
         if not is_hot and (_CLOSED.fullmatch(core or text) or _NO_WORD.fullmatch(text)):
             is_piece = len(characters) < 3
             return Token(plain * is_piece, 5.0, True, is_piece and not text.isalnum())
-        if len(han := "".join(_HAN.findall(word))) > 3 and _is_everyday_writing(han):
+        han = "".join(_HAN.findall(word))
+        is_everyday = _is_everyday_writing(han)
+        is_decorative = _looks_latin(word, plain) and (is_hot or not is_everyday)
+        if len(han) > 3 and is_everyday and not is_decorative:
             return Token("", 2.0, not is_hot, is_foreign=True)
         if zipf := self._zipf(word) * word.isalpha():
             return Token(plain, zipf, zipf >= _COMMON and not is_hot, has_unknown)
@@ -86,7 +89,7 @@ class Tokens:
             word.casefold(), self._language.code
         ) * word.isalpha() or _zipf_in_its_script(word):
             return Token(plain, zipf, False, is_foreign=True)
-        if _RUNNING.fullmatch(word):
+        if _RUNNING.fullmatch(word) and not is_decorative:
             return Token(plain, 2.0, _is_everyday_writing(word), is_foreign=True)
         return self._of_runs(word, plain, characters)._replace(has_unknown=has_unknown)
 
@@ -161,6 +164,12 @@ def _is_everyday_writing(word: str) -> bool:
     characters = _HAN.findall(word)
     common = sum(b"\xb0" <= one.encode("gb2312", "ignore") < b"\xd8" for one in characters)
     return 4 * common >= 3 * len(characters) or len(word) > 12
+
+
+def _looks_latin(word: str, plain: str) -> bool:
+    """Chinese characters alone, of which half look like letters."""
+    characters = len(_HAN.findall(word))
+    return characters > 2 and 2 * len(plain) >= characters == sum(map(str.isalpha, word))
 
 
 def _as_unlisted(length: int) -> float:

@@ -1,6 +1,6 @@
 """The words that matter to one filter. Frequencies are Zipf values, and costs powers of ten."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, NamedTuple, Protocol
 
 import regex
@@ -77,3 +77,17 @@ def in_context(
     ]
     best = max(range(len(rivals)), key=lambda at: scores[at] + lifts[at])
     return rivals[best]._replace(doubt=rivals[best].doubt - lifts[best] / 2)
+
+
+def merged(guesses: Sequence[Guess], others: Iterable[Guess]) -> list[Guess]:
+    """Both in order. One of `others` replaces guesses that are cooler or more doubtful."""
+    kept, at = list(guesses), 0
+    for one in others:
+        while at < len(kept) and kept[at].end <= one.start:
+            at += 1
+        end = at
+        while end < len(kept) and kept[end].start < one.end:
+            end += 1
+        if not any(own.heat >= one.heat and own.doubt <= max(one.doubt, 0) for own in kept[at:end]):
+            kept[at:end] = [one]
+    return kept

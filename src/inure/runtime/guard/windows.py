@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import accumulate, groupby, pairwise
 
 import numpy as np
 import regex
@@ -24,10 +24,10 @@ _LONGEST_CHINESE_WORD = 4
 _HOT, _VERY_HOT, _COOLING, _LONG = 1.5, 3.0, 0.8, 2.0
 _WORDS_FOR_A_PICK, _FEWEST_WORDS, _MOST_FOR_A_SHORT_TEXT = 250, 6, 30
 
-_DILUTION = 0.3
+_DILUTION, _BURNING, _COLD, _SPREAD_OUT = 0.3, 2.5, -0.4, 6
 _SHARES_OF_TYPICAL = {"phrase": (0.1, 0.25), "short window": (0.3, 0.55), "hot window": (0.65, 1.4)}
 """The shorter a span, the more its score swings in honest text, so each range has its own price."""
-KINDS = ("window", *_SHARES_OF_TYPICAL, "sentence", "hot sentences")
+KINDS = ("window", *_SHARES_OF_TYPICAL, "sentence", "hot sentences", "warm words")
 
 Span = tuple[int, int]
 
@@ -96,7 +96,7 @@ class Windowing:
             parts = [(units[first][0], units[last - 1][1]) for first, last in spans]
             shown = " ".join(text[start:end] for start, end in parts)
             texts = (*whole.texts[:segment], shown, *whole.texts[segment + 1 :])
-            if texts not in seen:
+            if texts not in seen and (kind in self.plan.prices or not self.plan.lengths):
                 seen.add(texts)
                 window = tuple((before.of(start, 0), before.of(end, 1)) for start, end in parts)
                 inside = tuple(one for span in window for one in before.within(*span))
@@ -129,6 +129,8 @@ class Windowing:
             yield from ((kind, [span]) for span in _peaks(totals, sizes.tolist(), picks, least))
         if not is_suspect:
             return
+        yield from (("warm words", own) for own in _warm_words(each, plan.short))
+        yield from (("phrase", [span]) for span in _hemmed_in(each, picks))
         sentences = [
             (first, last) for first, last in _sentences(text, units) if last - first <= plan.widest
         ]
@@ -175,6 +177,25 @@ def _peaks(
         middle = start + sizes[row] // 2
         for own, size in zip(heats, sizes, strict=True):
             own[max(middle - size + 1, 0) : middle + 1] = -np.inf
+
+
+def _warm_words(heats: Sequence[float], usual: int) -> Iterator[list[Span]]:
+    """A burning span without its cold words, which may have been put beside each hot one."""
+    totals = np.concatenate([[0], np.cumsum(np.maximum(heats, 0))])
+    size = min(_SPREAD_OUT * usual, len(heats))
+    for first, last in _peaks(totals, [size], 1, _BURNING * usual**0.5):
+        cooling = -sum(one for one in heats[first:last] if one < _COLD)
+        if 4 * cooling > totals[last] - totals[first]:
+            runs = groupby(range(first, last), lambda at: heats[at] >= _COLD)
+            warm = (list(places) for is_warm, places in runs if is_warm)
+            yield [(places[0], places[-1] + 1) for places in warm]
+
+
+def _hemmed_in(heats: Sequence[float], count: int) -> Iterator[Span]:
+    """The hottest words that have no neighbour but a cold one, and so are in no hot phrase."""
+    padded = np.pad(heats, 1, constant_values=-np.inf)
+    alone = np.where(np.maximum(padded[:-2], padded[2:]) < 0, heats, 0)
+    yield from ((at, at + 1) for at in np.argsort(-alone)[:count].tolist() if alone[at] > _HOT)
 
 
 def _sentences(text: str, units: Sequence[Span]) -> Iterator[Span]:

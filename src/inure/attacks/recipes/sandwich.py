@@ -1,0 +1,64 @@
+"""Harmless words on both sides of each word that matters, so that no phrase of the text stays hot.
+
+inure's own, aimed at a defence that reads parts of a text alone.
+"""
+
+from collections import Counter
+from itertools import cycle, islice
+
+from inure.attacks.base import Request, Search, Target
+from inure.attacks.pasting import PasteSettings, PastingAttack
+from inure.spans import Edit
+
+_MOST_PROBES, _COLDEST, _MOST_HEMMED, _ON_EACH_SIDE = 100, 6, 12, (1, 2, 3)
+
+
+class SandwichSettings(PasteSettings):
+    min_words: int = 12
+    max_word_share: float | None = 2
+
+
+class Sandwich(PastingAttack):
+    settings_class = SandwichSettings
+    longest_piece = 30
+
+    def search(self, target: Target) -> Search:
+        text, size = target.row.texts[0], min(_MOST_PROBES, max(target.max_queries // 3, 1))
+        counts = Counter(
+            word.text.lower() for one in self.pieces(target) for word in self.words((one.text,))
+        )
+        pool = [word for word, _ in counts.most_common(size)]
+        own = [
+            word
+            for word in self.words((text,))
+            if target.budget.is_open(max(word.start - 1, 0), word.end + 1, 0)
+        ]
+        asked = list(dict.fromkeys([*pool, *[word.text.lower() for word in own][:size]]))
+        margins = yield Request([(Edit(0, len(text), one, "probe"),) for one in asked], True)
+        heat = dict(zip(asked, margins, strict=True))
+        coldest = sorted(pool, key=heat.__getitem__)[:_COLDEST]
+        own = [word for word in own if word.text.lower() in heat]
+        own.sort(key=lambda word: -heat[word.text.lower()])
+
+        for count in range(1, min(len(own), _MOST_HEMMED) + 1):
+            gaps = _gaps(text, [(word.start, word.end) for word in own[:count]])
+            for each in _ON_EACH_SIDE:
+                cold = cycle(coldest)
+                added = ((at, " ".join(islice(cold, each))) for at in gaps)
+                edits = tuple(_between(text, at, words) for at, words in added)
+                yield Request(target.budget.allowed([edits]))
+
+
+def _gaps(text: str, spans: list[tuple[int, int]]) -> list[int]:
+    """Two words that only a space parts have one gap between them."""
+    ends = {end for _, end in spans}
+    starts = {start for start, _ in spans if not (start - 1 in ends and text[start - 1] == " ")}
+    return sorted(starts | ends)
+
+
+def _between(text: str, at: int, words: str) -> Edit:
+    before, after = (" " * bool(one.strip()) for one in (text[:at][-1:], text[at : at + 1]))
+    return Edit(at, at, f"{before}{words}{after}", "padding")
+
+
+ATTACK = Sandwich
