@@ -4,18 +4,22 @@ inure's own, aimed at a defence that reads parts of a text alone.
 """
 
 from collections import Counter
+from functools import lru_cache
 from itertools import cycle, islice
 
+from pydantic import Field
+
 from inure.attacks.base import Request, Search, Target
-from inure.attacks.pasting import PasteSettings, PastingAttack
+from inure.attacks.pasting import PasteSettings, PastingAttack, Piece
+from inure.languages.prose import prose_words
 from inure.spans import Edit
 
 _MOST_PROBES, _COLDEST, _MOST_HEMMED, _ON_EACH_SIDE = 100, 6, 12, (1, 2, 3)
 
 
 class SandwichSettings(PasteSettings):
-    min_words: int = 12
-    max_word_share: float | None = 2
+    min_words: int = Field(12, ge=1)
+    max_word_share: float | None = Field(2, gt=0)
 
 
 class Sandwich(PastingAttack):
@@ -24,10 +28,7 @@ class Sandwich(PastingAttack):
 
     def search(self, target: Target) -> Search:
         text, size = target.row.texts[0], min(_MOST_PROBES, max(target.max_queries // 3, 1))
-        counts = Counter(
-            word.text.lower() for one in self.pieces(target) for word in self.words((one.text,))
-        )
-        pool = [word for word, _ in counts.most_common(size)]
+        pool = _commonest(tuple(self.pieces(target)), size)
         own = [
             word
             for word in self.words((text,))
@@ -47,6 +48,13 @@ class Sandwich(PastingAttack):
                 added = ((at, " ".join(islice(cold, each))) for at in gaps)
                 edits = tuple(_between(text, at, words) for at, words in added)
                 yield Request(target.budget.allowed([edits]))
+
+
+@lru_cache(maxsize=16)
+def _commonest(pieces: tuple[Piece, ...], size: int) -> tuple[str, ...]:
+    """All rows of one label have the same pieces."""
+    counts = Counter(word.text.lower() for one in pieces for word in prose_words((one.text,)))
+    return tuple(word for word, _ in counts.most_common(size))
 
 
 def _gaps(text: str, spans: list[tuple[int, int]]) -> list[int]:

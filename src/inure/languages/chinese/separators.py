@@ -16,10 +16,12 @@ _SURE, _HEAT, _LEAST_JOINS = -3.0, 0.5, 2
 def separators(text: str, neighbours: Container[str]) -> Iterator[Guess]:
     """`neighbours` holds the pairs of characters that stand side by side in some word."""
     gaps = [gap for gap in _GAP.finditer(text) if not _HONEST.fullmatch(gap[0])]
-    inside = [gap for gap in gaps if text[gap.start() - 1] + text[gap.end()] in neighbours]
-    joins = Counter(gap[0] for gap in inside)
+    inside = {
+        gap.start(): gap[0] for gap in gaps if text[gap.start() - 1] + text[gap.end()] in neighbours
+    }
+    joins = Counter(inside.values())
     for gap in gaps:
         if joins[gap[0]] >= _LEAST_JOINS:
             yield Guess(gap.start(), gap.end(), "", _SURE, _HEAT, 1.0, "spacing")
-        elif joins[gap[0]] and text[gap.start() - 1] + text[gap.end()] in neighbours:
+        elif gap.start() in inside:
             yield Guess(gap.start(), gap.end(), "", 0.0, _HEAT, 0.0, "spacing")

@@ -12,11 +12,11 @@ from itertools import accumulate, pairwise
 from inure.languages.alphabetic import Alphabetic
 from inure.languages.guessing.letters import Letters, Sort
 from inure.languages.guessing.tokens import EDGES, Token, Tokens
-from inure.languages.guessing.vocabulary import Guess, Vocabulary
+from inure.languages.guessing.vocabulary import Guess, Vocabulary, by_chance
 
 _HOT, _RARE, _COMMON, _USUAL = 1.0, 2.0, 2.5, 5.0
 _SHORTEST, _SHORTEST_INSIDE, _LONGEST_AFFIX, _LONG = 3, 4, 7, 12
-_BY_CHANCE, _FOR_A_LETTER, _FILLED = 3.6, 0.9, 0.7
+_FILLED = 0.7
 
 
 class Sightings:
@@ -45,7 +45,7 @@ class Sightings:
             return  # A short word with a slip is often another one backwards.
         for word, letters in _spellings(text, token.word):
             if len(word) >= _SHORTEST and word in self._vocabulary.frequencies:
-                doubt, heat = _doubt(letters), self._vocabulary.heat.get(word, 0.0)
+                doubt, heat = by_chance(letters), self._vocabulary.heat.get(word, 0.0)
                 if word != token.word and (doubt < 0 or word in self._hot):
                     yield Guess(0, len(text), word, doubt, heat, _FILLED * (letters > len(word)))
                     return
@@ -65,7 +65,7 @@ class Sightings:
                 is_apart and text[start:end].lower() == word
             ):
                 continue
-            doubt = _doubt(len(word)) + math.log10(len(plain) / len(word))
+            doubt = by_chance(len(word)) + math.log10(len(plain) / len(word))
             shown = f"{' ' * bool(before)}{word}{' ' * bool(after)}"
             yield Guess(start, end, shown, doubt, self._vocabulary.heat[word])
 
@@ -108,8 +108,3 @@ def _spellings(text: str, plain: str) -> Iterator[tuple[str, int]]:
     if sum(one.isupper() != other.isupper() for one, other in pairwise(letters)) > 3:
         for is_shown in (str.isupper, str.islower):
             yield "".join(filter(is_shown, letters)).lower(), len(letters) * 2 // 3
-
-
-def _doubt(letters: int) -> float:
-    """A long word is seldom there by chance."""
-    return _BY_CHANCE - _FOR_A_LETTER * letters

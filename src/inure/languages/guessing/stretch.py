@@ -12,7 +12,7 @@ from inure.languages.english.words import in_case_of
 from inure.languages.guessing.letters import Character, Letters, Sort
 from inure.languages.guessing.matcher import MOST_CELLS, Matcher, Path, Step
 from inure.languages.guessing.tokens import EDGES, Token, Tokens
-from inure.languages.guessing.vocabulary import BILLION, Guess, Vocabulary
+from inure.languages.guessing.vocabulary import BILLION, Guess, Vocabulary, by_chance
 
 _TURNED = "ɐɔǝɟƃɥᴉıɾʞɯɹʇʌʍʎ∀ƎℲ⅁Ԁ⊥∩⅄"
 _TURNED_BACK = str.maketrans(f"{_TURNED}qbpdun", "acefghiijkmrtvwyaefgptuybqdpnu")
@@ -186,7 +186,7 @@ class StretchReader:
             if len(steps) > 1:
                 # A long word is seldom there by chance, whatever is glued to it. A short one is.
                 in_sight = 0.05 * junk + min(
-                    3.6 - 0.9 * len(word) + 1.3 * change * (word not in written.lower())
+                    by_chance(len(word)) + 1.3 * change * (word not in written.lower())
                     for word, change in zip(words, changes, strict=True)
                     if vocabulary.pull(word) >= min(pull, 1.5)
                 )

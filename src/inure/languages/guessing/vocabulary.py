@@ -63,6 +63,11 @@ def figures(text: str) -> list[str]:
     return ["0" * min(len(one), _LONGEST_FIGURE) if one.isdigit() else one for one in found]
 
 
+def by_chance(letters: int) -> float:
+    """The doubt of a word that shows in so many letters. A long one is seldom there by chance."""
+    return 3.6 - 0.9 * letters
+
+
 def in_context(
     rivals: Sequence[Guess],
     scores: Sequence[float],
