@@ -17,7 +17,7 @@ import inure
 BENCHMARKS = Path(__file__).parent.parent / "benchmarks"
 SWAPPED = [row | {"adversarial": row["text"].replace("电", "点")} for row in CHINESE_ROWS]
 FILES = {
-    **dict.fromkeys(["sst2/train", "en/sst2/train", "en/offensive/train"], ROWS[:130]),
+    **{f"{at}{name}/train": ROWS[:130] for at in ("", "en/") for name in ("sst2", "offensive")},
     **dict.fromkeys(["sst2/dev", "advglue/sst2", "de/germeval2018/dev"], ROWS[130:136]),
     **{f"en/{name}/dev": ROWS[130:136] for name in ("sst2", "rte", "qnli", "offensive")},
     "en/sms_spam/all": ROWS[:2],
@@ -39,6 +39,7 @@ RUNS = {
     "chinese_restorer": ("--data {data} --titles 6", "clean posts, changed"),
     "filters": ("--data {data} --out out --sets offensive --encoder {encoder}", "offensive: out"),
     "generator": ("{generator} --data {data} --model {classifier}", "content words fools it"),
+    "own_pairs": ("--data {data} --rows 3", "offensive-letters: pwws breaks"),
     "prediction_time": ("{hardened} --data {data}/sst2/dev.jsonl.gz --repeats 1", "disguised, w"),
     "reply_batching": ("{writer} --data {data} --max-queries 4 --sample 1", "One at a time"),
     "restorer": ("--data {data}", "back, inure's mixture"),

@@ -10,7 +10,8 @@ from inure.models.generators.near_words import NearWords
 from inure.models.generators.swaps import Choices, swapped_ids
 from inure.models.generators.tokens import TokenGenerator
 from inure.models.loading import load_classifier
-from inure.training.methods.ungat import relative_gains, swap_loss
+from inure.training.base import SHIFT, Copy
+from inure.training.methods.ungat import relative_gains, swap_loss, worst_mean
 
 
 def test_near_words_keep_the_sense_and_spare_stop_words_and_pieces():
@@ -76,8 +77,42 @@ def test_looking_ahead_raises_the_victims_loss_and_a_frozen_head_stays(classifie
     def loss(method):
         ((inputs, labels, _),) = method.copies(batch(128))
         method.after_step()
+        inputs.pop(SHIFT, None)
         return method.victim.loss(inputs, labels).item()
 
     frozen = ungat(classifier, encoder, freeze_generator=True)
     assert loss(frozen) < loss(ungat(classifier, encoder, lookahead=10))
     assert not weights(frozen.generator.model).any()
+
+
+def test_the_blends_mean_against_a_worked_case():
+    vectors = torch.tensor([[0.0, 10, 20], [7, 7, 7]])[..., None]
+    # The first row's gains have a deviation of 5, and the second row has no near word.
+    found = worst_mean(vectors, torch.tensor([[0.0, -5, 5], [0, 0, 0]]))
+    expected = (10 * math.exp(-2) + 20 * math.exp(2)) / (1 + math.exp(-2) + math.exp(2))
+    assert found[:, 0].tolist() == pytest.approx([expected, 7])
+
+
+def test_a_blend_climbs_the_loss_and_spares_special_tokens(classifier, encoder):
+    method, rows = ungat(classifier, encoder, blend=1), batch()
+    ((inputs, labels, _),), clean = method.copies(rows), method.clean(rows)
+    embed = method.victim.embedding
+    moved = embed(inputs["input_ids"]) + inputs[SHIFT] - embed(clean["input_ids"])
+    assert (moved * method._slopes(clean, labels)).sum() > 0
+    assert moved[clean["input_ids"] < 5].abs().max() == 0
+    assert not ungat(classifier, encoder, blend=0).copies(rows)[0].inputs[SHIFT].any()
+
+
+def test_a_shift_reaches_every_pass_of_a_loss_that_takes_several(classifier):
+    method = build("freelb", load_classifier(classifier, None, "cpu"), start_size=0, step_size=0)
+    rows, table = batch(), method.victim.embedding.weight.detach()
+    inputs = method.clean(rows)
+    other = inputs | {"input_ids": inputs["input_ids"].roll(1, dims=0)}
+    shift = table[other["input_ids"]] - table[inputs["input_ids"]]
+
+    def loss(given):
+        method.copies, method.clean_weight = lambda _: [Copy(given, rows.labels, 1)], 0
+        return method.loss(rows).item()
+
+    assert loss(inputs | {SHIFT: shift}) == pytest.approx(loss(other), rel=1e-4)
+    assert loss(inputs) != pytest.approx(loss(other), rel=0.1)

@@ -20,6 +20,8 @@ from inure.spans import Texts
 from inure.training.settings import TrainerSettings
 
 _CACHED_BATCHES = 2000
+SHIFT = "shift"
+"""In a copy's inputs, what to add to its word embeddings."""
 
 EditNames = Annotated[tuple[str, ...], BeforeValidator(checked_edits)]
 Role = Literal["reading", "pre-training", "copies", "loss", "mask", "level", "noise"]
@@ -140,8 +142,19 @@ class Method(Objective):
 
     def loss(self, batch: Batch) -> torch.Tensor:
         copies = [*self.copies(batch), Copy(self.clean(batch), batch.labels, self.clean_weight)]
-        losses = [weight * self.task_loss(inputs, labels) for inputs, labels, weight in copies]
-        return torch.stack(losses).sum()
+        return torch.stack([copy.weight * self._loss_of(copy) for copy in copies]).sum()
+
+    def _loss_of(self, copy: Copy) -> torch.Tensor:
+        inputs = dict(copy.inputs)
+        if (shift := inputs.pop(SHIFT, None)) is None:
+            return self.task_loss(inputs, copy.labels)
+
+        # A task's loss may take several passes, and a decoder may look up its target here too.
+        def hook(module: Any, given: Any, vectors: torch.Tensor) -> torch.Tensor:
+            return vectors + shift if torch.equal(given[0], inputs["input_ids"]) else vectors
+
+        with self.victim.embedding.register_forward_hook(hook):
+            return self.task_loss(inputs, copy.labels)
 
     def encode(self, inputs: Sequence[Texts]) -> list[Any]:
         """Through the stages that will stand in front of the model."""

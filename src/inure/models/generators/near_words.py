@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch.nn.functional import normalize
 
+from inure.languages.english.dictionary import dictionary
 from inure.languages.english.sense import fitting_words
 from inure.languages.english.thesaurus import synonyms
 from inure.languages.english.words import STOP_WORDS
@@ -31,11 +32,17 @@ class NearWords:
         self._directions = normalize(vectors[self._words], dim=-1)
         self._found: dict[int, list[int]] = {}
 
+    def english_words(self) -> list[int]:
+        return [id for id, word in self._word_of.items() if word.lower() in dictionary()]
+
+    def of(self, ids: list[int]) -> torch.Tensor:
+        """A row for each token: itself, its near words, and itself again as filling."""
+        self._find([id for id in dict.fromkeys(ids) if id not in self._found])
+        return self._words.new_tensor([self._found[id] for id in ids])
+
     def options(self, ids: torch.Tensor, editable: torch.Tensor) -> torch.Tensor:
-        """A row for each editable token: itself, its near words, and itself again as filling."""
-        own = ids[editable].tolist()
-        self._find([id for id in dict.fromkeys(own) if id not in self._found])
-        options = ids.new_tensor([self._found[id] for id in own])
+        """As `of`, for the editable tokens of a batch of texts."""
+        options = self.of(ids[editable].tolist())
         # The first piece of a longer word may look like a word.
         goes_on = self._is_piece[ids.where(editable, 0)].logical_and(editable).roll(-1, dims=1)
         goes_on[:, -1] = False

@@ -27,7 +27,9 @@ class SwapGenerator:
         self._reader = TokenGenerator(name, victim)
         self.editable = self._reader.editable
         self._vectors = self._reader.output_vectors
-        self._near = NearWords(victim.tokenizer, self._vectors, count)
+        # A language model's output vectors put all rare words side by side.
+        own = victim.embedding.weight.detach()[: len(self._vectors)].float().clone()
+        self._near = NearWords(victim.tokenizer, own, count)
         width = self._vectors.shape[1]
         # The last output is for staying, and the others are compared with each near word.
         self.model = nn.utils.skip_init(nn.Linear, width, width + 1, device=self._vectors.device)

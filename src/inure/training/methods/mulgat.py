@@ -1,8 +1,9 @@
 """Training on each text and on what a frozen, attack-trained generator makes of it (MulGAT).
 
 From "Efficient Generative Adversarial Training for Language Models via Multi-task Feature
-Transfer". The generator passes text, so the victim may have any vocabulary. inure's addition,
-which `paper` turns off: each step takes the worst of several copies, by the victim's margin.
+Transfer". The generator passes text, so the victim may have any vocabulary. inure's additions,
+which `paper` turns off: each step takes the worst of several copies, by the victim's margin, and
+the embeddings are smoothed first.
 """
 
 from collections.abc import Sequence
@@ -21,14 +22,17 @@ from inure.models.network import Network
 from inure.progress import note
 from inure.spans import Texts
 from inure.training.base import Batch, Copy, Method, Preparation, with_defaults
+from inure.training.smoothing import SMOOTHING, smooth_embeddings
 
 GENERATOR = "generator"
 """The subfolder of a generator that `harden` makes itself."""
+_PAPER = {"samples": 1, "smoothing": 0.0}
 
 
 class MulgatSettings(SamplingSettings):
     generator: str | None = None
     samples: int = Field(4, ge=1)
+    smoothing: float = Field(SMOOTHING, ge=0, lt=1)
     paper: bool = False
     drop_copies: bool = True
     min_kept: float = Field(0.5, ge=0, le=1)
@@ -42,7 +46,7 @@ class Mulgat(Method):
     roles = ("copies",)
 
     def __init__(self, settings: MulgatSettings, victim: Network, texts: Sequence[Texts]) -> None:
-        settings = with_defaults(settings, {"samples": 1}) if settings.paper else settings
+        settings = with_defaults(settings, _PAPER) if settings.paper else settings
         super().__init__(settings, victim, texts)
         self._texts = list(dict.fromkeys(texts))
         self._generated: dict[Texts, list[Texts]] = {}
@@ -53,6 +57,7 @@ class Mulgat(Method):
 
     def prepare(self, run: Preparation) -> None:
         settings, numbers = self.settings, range(self.settings.samples)
+        smooth_embeddings(self.victim, settings.smoothing)
         name = settings.generator or str(run.folder / GENERATOR)
         # A draw does not depend on the run's seed, so that seeds and victims share the cache.
         read = {whole: self._read_part(whole) for whole in self._texts}

@@ -4,7 +4,8 @@ From "Efficient Generative Adversarial Training for Language Models via Multi-ta
 Transfer". Nothing in the paper's loss keeps the meaning, and its generator turns to noise. inure's
 additions, which `paper` turns off: a word may only become a near one, `max_change` of the tokens
 change, a divergence from the starting distribution replaces the diversity loss, only a head on the
-language model learns, and the victim's sample leans towards the gains on its own batch.
+language model learns, the victim's sample leans towards the gains on its own batch and is blended
+with each word's worst near words, and the embeddings are smoothed first.
 """
 
 from collections.abc import Sequence
@@ -23,9 +24,11 @@ from inure.processes import mean_over_processes
 from inure.settings import Settings
 from inure.spans import Texts
 from inure.training.ascent import shift_mask, shifted_loss
-from inure.training.base import Batch, Copy, Method, with_defaults
+from inure.training.base import SHIFT, Batch, Copy, Method, Preparation, with_defaults
+from inure.training.smoothing import SMOOTHING, smooth_embeddings
 
-_PAPER = {"diversity": 0.5, "generator_learning_rate": 2e-5, "max_change": 1.0}
+_PAPER = {"diversity": 0.5, "generator_learning_rate": 2e-5, "max_change": 1.0, "smoothing": 0.0}
+_SHARPNESS_OF_A_BLEND = 2.0
 
 
 class UngatSettings(Settings):
@@ -38,6 +41,8 @@ class UngatSettings(Settings):
     max_change: float = Field(0.2, gt=0, le=1)
     near_words: int = Field(16, ge=1)
     lookahead: float = Field(3.0, ge=0)
+    blend: float = Field(0.8, ge=0, le=1)
+    smoothing: float = Field(SMOOTHING, ge=0, lt=1)
     paper: bool = False
 
 
@@ -65,6 +70,16 @@ def relative_gains(slopes: torch.Tensor, vectors: torch.Tensor, rows: torch.Tens
     sums.index_add_(0, rows, torch.stack([gains.square().sum(1), (gains != 0).sum(1)], dim=1))
     sizes = (sums[:, 0] / sums[:, 1].clamp_min(1)).sqrt().clamp_min(1e-20)
     return gains / sizes[rows, None]
+
+
+def worst_mean(vectors: torch.Tensor, gains: torch.Tensor) -> torch.Tensor:
+    """For each token a mean of its options' embeddings, in which the harmful ones weigh most.
+
+    An attacker may swap any word, and a sample shows the victim only a few.
+    """
+    spread = gains.std(dim=1, keepdim=True).clamp_min(1e-9)
+    weights = (_SHARPNESS_OF_A_BLEND * gains / spread).softmax(dim=1)
+    return (weights[:, None] @ vectors)[:, 0]
 
 
 def swap_loss(choices: Choices, gains: torch.Tensor, weight: float) -> torch.Tensor:
@@ -97,6 +112,9 @@ class Ungat(Method):
         )
         self._last_sample: tuple[Inputs, torch.Tensor] | None = None
 
+    def prepare(self, run: Preparation) -> None:
+        smooth_embeddings(self.victim, self.settings.smoothing)
+
     def copies(self, batch: Batch) -> list[Copy]:
         inputs = self.clean(batch)
         editable = self.generator.editable(inputs)
@@ -104,33 +122,44 @@ class Ungat(Method):
             return [Copy(inputs, batch.labels, 1)]
         if isinstance(self.generator, SwapGenerator):
             choices = self.generator.choices(inputs, editable)
-            noisy = self._swapped(choices, inputs, editable, batch.labels)
+            changes = self._swapped(choices, inputs, editable, batch.labels)
         else:
             with torch.set_grad_enabled(not self.settings.freeze_generator):
                 logits = self.generator.logits(inputs, editable)
-            noisy = self._rewritten(logits, inputs, editable, batch.labels)
+            changes = {"input_ids": self._rewritten(logits, inputs, editable, batch.labels)}
+        noisy = changes["input_ids"]
         self._last_sample = inputs, noisy
         old, new = inputs["input_ids"][editable], noisy[editable]
         self.measures.add(
             changed=(old != new).float().mean().item(),
             variety=len(new.unique()) / len(old.unique()),
         )
-        return [Copy(inputs | {"input_ids": noisy}, batch.labels, 1)]
+        return [Copy(inputs | changes, batch.labels, 1)]
 
     def _swapped(
         self, choices: Choices, inputs: Inputs, editable: torch.Tensor, labels: torch.Tensor
+    ) -> Inputs:
+        settings, scores, ids = self.settings, choices.logits.detach(), inputs["input_ids"]
+        if settings.freeze_generator:
+            return {"input_ids": self._drawn(choices, scores, ids, editable)}
+        with torch.no_grad():
+            vectors = self.victim.embedding(choices.options).float()
+        slopes = self._slopes(inputs, labels)[editable]
+        gains = relative_gains(slopes, vectors, editable.nonzero()[:, 0])
+        swap_loss(choices, gains, settings.diversity).backward()
+        self.measures.add(gain=(scores.softmax(dim=-1) * gains).sum(dim=1).mean().item())
+        noisy = self._drawn(choices, scores + settings.lookahead * gains, ids, editable)
+        shift = vectors.new_zeros(*ids.shape, vectors.shape[-1])
+        with torch.no_grad(), torch.autocast(ids.device.type, enabled=False):
+            drawn = self.victim.embedding(noisy[editable])
+            shift[editable] = settings.blend * (worst_mean(vectors, gains.float()) - drawn)
+        return {"input_ids": noisy, SHIFT: shift}
+
+    def _drawn(
+        self, choices: Choices, scores: torch.Tensor, ids: torch.Tensor, editable: torch.Tensor
     ) -> torch.Tensor:
-        settings, scores = self.settings, choices.logits.detach()
-        if not settings.freeze_generator:
-            vectors = self.victim.embedding.weight.detach()[choices.options].float()
-            slopes = self._slopes(inputs, labels)[editable]
-            gains = relative_gains(slopes, vectors, editable.nonzero()[:, 0])
-            swap_loss(choices, gains, settings.diversity).backward()
-            self.measures.add(gain=(scores.softmax(dim=-1) * gains).sum(dim=1).mean().item())
-            scores = scores + settings.lookahead * gains
-        scores = scores / settings.temperature + gumbel_noise(scores)
-        ids = inputs["input_ids"]
-        return swapped_ids(ids, editable, choices.options, scores, settings.max_change)
+        scores = scores / self.settings.temperature + gumbel_noise(scores)
+        return swapped_ids(ids, editable, choices.options, scores, self.settings.max_change)
 
     def _slopes(self, inputs: Inputs, labels: torch.Tensor) -> torch.Tensor:
         """The gradient of the victim's loss at each token's embedding."""

@@ -1,0 +1,37 @@
+"""Drawing each English word's embedding towards those of its near words, before training.
+
+A swap then moves the input less, and a word that training never sees takes after those that it
+does. The result is ordinary weights, so it costs nothing at run time. After retrofitting
+(Faruqui et al. 2015).
+"""
+
+import torch
+from torch.nn.functional import normalize
+
+from inure.models.generators.near_words import NearWords
+from inure.models.network import Network
+
+SMOOTHING = 0.3
+_NEAR_WORDS, _WORDS_AT_A_TIME = 16, 256
+
+
+def smoothed(table: torch.Tensor, options: torch.Tensor, share: float) -> torch.Tensor:
+    """For each row of `options`, its first token's new vector, which is as long as the old one."""
+    own, is_other = table[options[:, 0]], options != options[:, :1]
+    others = (table[options] * is_other[..., None]).sum(dim=1)
+    mean = others / is_other.sum(dim=1, keepdim=True).clamp_min(1)
+    return normalize(own.lerp(mean, share), dim=-1) * own.norm(dim=-1, keepdim=True)
+
+
+@torch.no_grad()
+def smooth_embeddings(victim: Network, share: float) -> None:
+    # A model that writes tokens often picks them by the same table, and must tell them apart.
+    if not share or victim.model.get_output_embeddings() is not None:
+        return
+    weights = victim.embedding.weight
+    table = weights[: len(victim.tokenizer)].float().clone()
+    near = NearWords(victim.tokenizer, table, _NEAR_WORDS)
+    words = near.english_words()
+    for start in range(0, len(words), _WORDS_AT_A_TIME):
+        ids = words[start : start + _WORDS_AT_A_TIME]
+        weights[ids] = smoothed(table, near.of(ids), share).to(weights.dtype)
