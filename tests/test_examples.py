@@ -98,6 +98,29 @@ def test_own_functions_may_be_passed_themselves(tmp_path, classifier):
     assert weights(old).equal(weights(new))
 
 
+@pytest.mark.parametrize("file", ["rules.py", "my filters/email.py", "./a.b/spam-2.py"])
+def test_a_function_may_be_named_by_its_file(tmp_path, monkeypatch, file):
+    monkeypatch.chdir(tmp_path)
+    path = tmp_path / file
+    path.parent.mkdir(exist_ok=True)
+    path.with_name("beside_it.py").write_text("WORD = 'prize'")
+    path.write_text(
+        "from __future__ import annotations\n"
+        "import dataclasses, beside_it\n"
+        "@dataclasses.dataclass\nclass Rule:\n    word: str\n"
+        "RULE = Rule(beside_it.WORD)\n"
+        "def score(texts): return ['spam' if RULE.word in text else 'ham' for text in texts]\n"
+        "def shout(word, rng): return word.upper()\n"
+    )
+    rows = [{"text": "a prize", "label": "spam"}, {"text": "a call", "label": "ham"}]
+    run = inure.audit(f"{file}:score", rows, attacks=f"{file}:shout", out="run")
+    assert [line["adversarial"] for line in run.results] == ["a PRIZE", "a call"]
+    with pytest.raises(inure.InputError, match=r"Cannot import the function .*No such file"):
+        inure.audit("other/rules.py:score", rows)
+    with pytest.raises(inure.InputError, match=r"no such folder.* file\.py:function"):
+        inure.audit("other/rules:score", rows)
+
+
 def test_a_faulty_own_function_is_named(tmp_path, classifier):
     with pytest.raises(inure.InputError, match=r"<lambda> failed on .* TypeError"):
         inure.audit(named_scores, ROWS[:4], attacks=lambda word: [word])

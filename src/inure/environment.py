@@ -37,12 +37,12 @@ def variables(values: Mapping[str, str | None]) -> Iterator[None]:
 
 
 @contextmanager
-def working_directory_on_path() -> Iterator[None]:
-    """A console script does not look there for modules."""
-    is_missing = "" not in sys.path
-    sys.path.extend([""] * is_missing)
+def on_path(folder: str = "") -> Iterator[None]:
+    """By default the working directory, where a console script does not look for modules."""
+    is_missing = folder not in sys.path
+    sys.path.extend([folder] * is_missing)
     try:
         yield
     finally:
-        if is_missing and "" in sys.path:
-            sys.path.remove("")
+        if is_missing and folder in sys.path:
+            sys.path.remove(folder)

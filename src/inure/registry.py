@@ -3,18 +3,23 @@
 import ast
 import pkgutil
 import re
+import sys
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module, resources
+from importlib.machinery import SourceFileLoader
+from importlib.util import module_from_spec, spec_from_loader
+from pathlib import Path
+from types import ModuleType
 from typing import Any
 
-from inure.environment import working_directory_on_path
+from inure.environment import on_path
 from inure.errors import InputError, first_line, unknown_name, without_exit
 
-FUNCTION_PATH = re.compile(r"([A-Za-z_][\w.]*):([A-Za-z_]\w*)")
+FUNCTION_PATH = re.compile(r"([A-Za-z_][\w.]*|.+\.py):([A-Za-z_]\w*)")
 
 Component = str | Callable[..., Any]
-"""One of inure's by name, or a user's function, itself or as module:function."""
+"""One of inure's by name, or a user's function, itself or by its module or file."""
 
 
 class Registry:
@@ -68,9 +73,29 @@ def own_function(component: Component) -> Callable[..., Any] | None:
 
 
 def import_function(path: str) -> Any:
-    module, _, attribute = path.partition(":")
+    module, _, attribute = path.rpartition(":")
     try:
-        with working_directory_on_path(), without_exit():
-            return getattr(import_module(module), attribute)
+        with on_path(), without_exit():
+            return getattr(_imported(module), attribute)
     except Exception as error:  # Importing runs the user's code.
         raise InputError(f"Cannot import the function {path}: {first_line(error)}.") from None
+
+
+def _imported(name: str) -> ModuleType:
+    file = Path(name).expanduser().resolve()
+    # A package may have a module named py.
+    if not name.endswith(".py") or not (file.exists() or re.search(r"[^\w.]", name)):
+        return import_module(name)
+    key = str(file)  # By its stem, a file named email.py would take the place of Python's own.
+    if key not in sys.modules:
+        loader = SourceFileLoader(key, key)
+        spec = spec_from_loader(key, loader)
+        assert spec
+        sys.modules[key] = module_from_spec(spec)
+        try:
+            with on_path(str(file.parent)):
+                loader.exec_module(sys.modules[key])
+        except BaseException:
+            del sys.modules[key]
+            raise
+    return sys.modules[key]

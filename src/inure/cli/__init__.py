@@ -28,7 +28,7 @@ from inure.cli import (
 )
 from inure.cli.pipes import outlasting_its_reader
 from inure.cli.sheets import add_sheet_option
-from inure.environment import working_directory_on_path
+from inure.environment import on_path
 from inure.errors import InputError
 from inure.packages import naming_the_install
 from inure.processes import rank
@@ -83,7 +83,7 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # For terminals that are not UTF-8.
     try:
         # The path is for what a user's module or pickle imports late.
-        with working_directory_on_path(), naming_the_install():
+        with on_path(), naming_the_install():
             app(prog_name="inure")
     except (InputError, OSError) as error:
         from inure.display import visible

@@ -1,7 +1,6 @@
 """Without a network, the hub's client retries each file for 23 s, even a cached model's."""
 
 import time
-from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from huggingface_hub import (
     snapshot_download,
     try_to_load_from_cache,
 )
+from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
 
 from inure.errors import InputError
 
@@ -31,12 +31,18 @@ def located(name: str) -> str:
     repository, revision = hub_parts(name)
     if revision and Path(repository).is_dir():
         raise InputError(f"{repository} is a folder, which has no revision. Leave out @{revision}.")
+    try:
+        validate_repo_id(repository)
+    except ValueError:
+        raise InputError(
+            f"Cannot load the model {name!r}: there is no such folder, and no hub model can have "
+            "that name. A function is named as module:function or file.py:function."
+        ) from None
     if _hub_answers(time.monotonic() // _SECONDS_REMEMBERED):
         return name
-    with suppress(ValueError):  # No hub name at all.
-        for file in ("config.json", "adapter_config.json"):
-            if isinstance(path := try_to_load_from_cache(repository, file, revision=revision), str):
-                return str(Path(path).parent)
+    for file in ("config.json", "adapter_config.json"):
+        if isinstance(path := try_to_load_from_cache(repository, file, revision=revision), str):
+            return str(Path(path).parent)
     raise InputError(
         f"Cannot load the model {name!r}: it is not a folder, it is not cached, and there is no "
         "connection to the hub."

@@ -141,7 +141,7 @@ def source_of(
     if path.is_file():
         raise InputError(
             f"{name} is a file, and no .joblib or .skops file of a scikit-learn model. Name a "
-            "folder, a hub model or module:function."
+            "folder, a hub model or file.py:function."
         )
     return ModelSource(name, model, tokenizer, device)
 
