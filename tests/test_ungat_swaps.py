@@ -116,3 +116,10 @@ def test_a_shift_reaches_every_pass_of_a_loss_that_takes_several(classifier):
 
     assert loss(inputs | {SHIFT: shift}) == pytest.approx(loss(other), rel=1e-4)
     assert loss(inputs) != pytest.approx(loss(other), rel=0.1)
+
+
+@pytest.mark.parametrize(("paper", "seen"), [(False, ["synonym"]), (True, [])])
+def test_synonyms_count_as_seen_in_training_but_for_the_papers_form(
+    classifier, encoder, paper, seen
+):
+    assert list(ungat(classifier, encoder, paper=paper).victim.trained_on) == seen

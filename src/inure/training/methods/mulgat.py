@@ -53,7 +53,7 @@ class Mulgat(Method):
         self._shares: dict[str, float] = {}
         if settings.generator:
             Rewriter.check_is_trained(settings.generator)
-        self.record_edits([GENERATOR])
+        self.record_edits([GENERATOR, "synonym"] if settings.smoothing else [GENERATOR])
 
     def prepare(self, run: Preparation) -> None:
         settings, numbers = self.settings, range(self.settings.samples)

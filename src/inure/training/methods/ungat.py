@@ -111,6 +111,8 @@ class Ungat(Method):
             self.generator.model.parameters(), lr=settings.generator_learning_rate, fused=True
         )
         self._last_sample: tuple[Inputs, torch.Tensor] | None = None
+        if settings.smoothing or not settings.paper:
+            self.record_edits(["synonym"])
 
     def prepare(self, run: Preparation) -> None:
         smooth_embeddings(self.victim, self.settings.smoothing)
