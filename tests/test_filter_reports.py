@@ -191,10 +191,11 @@ def test_a_weak_measurement_asks_for_more():
     assert "--max-queries 100 " in queries and "--rows 200 " in more
 
 
-def test_a_model_that_can_be_trained_is_sent_to_harden(classifier, data_file):
-    result = inure.audit(classifier, data_file, attacks="spacing", rows=8)
-    expected = ["harden", classifier, str(data_file), "--attack", "spacing", "--out", "hardened"]
-    assert commands(model=result)[0] == shell_line(*expected)
+@pytest.mark.parametrize(("attack", "method"), [("spacing", []), ("pwws", ["--method", "ungat"])])
+def test_a_model_that_can_be_trained_is_sent_to_harden(classifier, data_file, attack, method):
+    result = inure.audit(classifier, data_file, attacks=attack, rows=8)
+    expected = ["harden", classifier, str(data_file), "--attack", attack, *method]
+    assert commands(model=result)[0] == shell_line(*expected, "--out", "hardened")
 
 
 def test_no_command_audits_the_rows_that_were_trained_on(hardened, data_file):

@@ -6,6 +6,7 @@ import transformers
 from toys import weights
 from training_tools import batch, build
 
+from inure import InputError
 from inure.models.generators.near_words import NearWords
 from inure.models.generators.swaps import Choices, swapped_ids
 from inure.models.generators.tokens import TokenGenerator
@@ -123,3 +124,18 @@ def test_synonyms_count_as_seen_in_training_but_for_the_papers_form(
     classifier, encoder, paper, seen
 ):
     assert list(ungat(classifier, encoder, paper=paper).victim.trained_on) == seen
+
+
+def test_a_vocabulary_without_a_language_model_is_trained_but_for_the_papers_form(
+    classifier, monkeypatch
+):
+    monkeypatch.setattr("inure.models.generators.tokens._USUAL_GENERATORS", {})
+    method, rows = ungat(classifier, None, max_change=1), batch()
+    ((inputs, labels, _),), clean = method.copies(rows), method.clean(rows)
+    is_swapped = inputs["input_ids"] != clean["input_ids"]
+    assert is_swapped.any() and not is_swapped[clean["input_ids"] < 5].any()
+    assert (inputs[SHIFT] * method._slopes(clean, labels)).sum() > 0
+    method.after_step()
+    assert weights(method.generator.model).any()
+    with pytest.raises(InputError, match="found no generator"):
+        ungat(classifier, None, paper=True)

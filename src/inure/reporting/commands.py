@@ -63,11 +63,12 @@ class Commands:
         changed = {"--eval": [self._data], "--set": [*kept, setting]}
         return self._on_data("guard", [self.model], "guarded", changed, ("--rows",), "TRAIN")
 
-    def harden(self) -> str:
+    def harden(self, method: str | None = None) -> str:
+        own = {"--method": [method]} if method else {}
         if self.call.command == "audit" or not self.call.data:
-            return self._on_data("harden", [self.model], "hardened", None, ("--rows",))
+            return self._on_data("harden", [self.model], "hardened", own, ("--rows",))
         # These rows were kept for the audits, and must not be trained on.
-        held = {"--eval": [self._data]}
+        held = own | {"--eval": [self._data]}
         return self._on_data("harden", [self.model], "hardened", held, ("--rows",), "TRAIN")
 
     def rescore(self) -> str:

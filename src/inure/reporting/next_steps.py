@@ -100,7 +100,8 @@ class _Adviser:
             )
         leaking = [family for family in leaking if not (is_guarded and family == "padding")]
         if leaking and should_train:
-            yield Step(f"{_through(leaking)} Train the model against that.", commands.harden())
+            command = commands.harden("ungat" if leaking == ["rewording"] else None)
+            yield Step(f"{_through(leaking)} Train the model against that.", command)
         elif tricks and is_guarded:
             yield Step(
                 f"{_through(tricks)} See what people really send, in a log of yours.",

@@ -1,5 +1,6 @@
 """A generator that only swaps words for near ones: a small head on a frozen language model."""
 
+from functools import partial
 from typing import NamedTuple
 
 import torch
@@ -7,8 +8,9 @@ from torch import nn
 from torch.nn.functional import layer_norm, normalize
 
 from inure.models.generators.near_words import NearWords
-from inure.models.generators.tokens import TokenGenerator
+from inure.models.generators.tokens import TokenGenerator, editable_tokens, usual_generator
 from inure.models.network import Inputs, Network
+from inure.progress import note
 
 RULED_OUT = -1e4
 
@@ -22,14 +24,29 @@ class Choices(NamedTuple):
     logits: torch.Tensor
 
 
+class _WordByWord:
+    """In place of a language model: each token's own embedding, with no context."""
+
+    def __init__(self, victim: Network, vectors: torch.Tensor) -> None:
+        self.editable, self.output_vectors = partial(editable_tokens, victim), vectors
+
+    def states(self, inputs: Inputs, editable: torch.Tensor) -> torch.Tensor:
+        return normalize(self.output_vectors[inputs["input_ids"][editable]], dim=-1)
+
+
 class SwapGenerator:
     def __init__(self, name: str | None, victim: Network, count: int) -> None:
-        self._reader = TokenGenerator(name, victim)
+        own = victim.embedding.weight.detach()[: len(victim.tokenizer)].float().clone()
+        if not (name := name or usual_generator(victim)):
+            note(
+                f"inure found no language model with the vocabulary of {victim.name}, so swaps "
+                "are chosen without their context. --set generator=NAME names one."
+            )
+        self._reader = TokenGenerator(name, victim) if name else _WordByWord(victim, own)
         self.editable = self._reader.editable
         self._vectors = self._reader.output_vectors
         # A language model's output vectors put all rare words side by side.
-        own = victim.embedding.weight.detach()[: len(self._vectors)].float().clone()
-        self._near = NearWords(victim.tokenizer, own, count)
+        self._near = NearWords(victim.tokenizer, own[: len(self._vectors)], count)
         width = self._vectors.shape[1]
         # The last output is for staying, and the others are compared with each near word.
         self.model = nn.utils.skip_init(nn.Linear, width, width + 1, device=self._vectors.device)

@@ -24,7 +24,12 @@ _USUAL_GENERATORS = {
 
 class TokenGenerator:
     def __init__(self, name: str | None, victim: Network) -> None:
-        self.name = name or _usual_generator(victim)
+        if not (name := name or usual_generator(victim)):
+            raise InputError(
+                f"inure found no generator with the vocabulary of {victim.name}. "
+                "Name a language model that has it: --set generator=NAME."
+            )
+        self.name = name
         if not _shares_vocabulary(self.name, victim):
             raise InputError(
                 f"The generator {self.name} and {victim.name} have different vocabularies. "
@@ -44,7 +49,7 @@ class TokenGenerator:
         self._size = min(len(victim.tokenizer), self.model.config.get_text_config().vocab_size)
 
     def editable(self, inputs: Inputs) -> torch.Tensor:
-        editable = self._victim.editable(inputs) & ~torch.isin(inputs["input_ids"], self._special)
+        editable = editable_tokens(self._victim, inputs)
         if self._is_causal:
             editable[:, 0] = False  # Nothing predicts the first token.
         return editable
@@ -91,11 +96,17 @@ class TokenGenerator:
         return {"input_ids": read, "attention_mask": mask, "decoder_input_ids": written}, is_word
 
 
+def editable_tokens(victim: Network, inputs: Inputs) -> torch.Tensor:
+    ids = inputs["input_ids"]
+    special = ids.new_tensor(victim.tokenizer.all_special_ids)
+    return victim.editable(inputs) & ~torch.isin(ids, special)
+
+
 def _shares_vocabulary(name: str, victim: Network) -> bool:
     return pretrained_tokenizer(name).get_vocab() == victim.tokenizer.get_vocab()
 
 
-def _usual_generator(victim: Network) -> str:
+def usual_generator(victim: Network) -> str | None:
     own = [victim.name] * victim.model.can_generate()  # A chat model is a language model itself.
     for name in _USUAL_GENERATORS.get(victim.model.config.model_type, own):
         try:
@@ -103,7 +114,4 @@ def _usual_generator(victim: Network) -> str:
                 return name
         except InputError:
             continue  # Out of reach; the next one may do.
-    raise InputError(
-        f"inure found no generator with the vocabulary of {victim.name}. "
-        "Name a language model that has it: --set generator=NAME."
-    )
+    return None
