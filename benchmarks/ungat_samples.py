@@ -27,10 +27,10 @@ MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 def copies_of(method: Ungat, batch: Batch) -> dict[str, torch.Tensor]:
-    """Token ids, by who wrote them."""
+    """Token ids, by who wrote them. The blend is no text, and is left out."""
     inputs, settings = method.clean(batch), method.settings
     clean, editable = inputs["input_ids"], method.generator.editable(inputs)
-    copies = {"clean": clean, "as trained on": method.copies(batch)[0].inputs["input_ids"]}
+    copies = {"clean": clean, "with lookahead": method.copies(batch)[0].inputs["input_ids"]}
     method.settings = settings.model_copy(update={"lookahead": 0})
     copies["generator alone"] = method.copies(batch)[0].inputs["input_ids"]
     method.settings = settings
@@ -42,7 +42,7 @@ def copies_of(method: Ungat, batch: Batch) -> dict[str, torch.Tensor]:
         if (near := [other for other in others if other != own])
     ]
     batch.rng.shuffle(places)
-    left = (copies["as trained on"] != clean).sum(dim=1).tolist()
+    left = (copies["with lookahead"] != clean).sum(dim=1).tolist()
     copies |= {"random near words": clean.clone(), "random words": clean.clone()}
     for row, at, near in places:
         if left[row]:
