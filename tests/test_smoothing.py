@@ -28,6 +28,14 @@ def test_the_default_forms_move_content_words_alone(
     assert not moved & {"the", "was", *victim.tokenizer.all_special_tokens}
 
 
+def test_joined_methods_smooth_once_by_the_larger_share(tmp_path, classifier, encoder, generator):
+    victim, once = (load_classifier(classifier, None, "cpu") for _ in range(2))
+    given = {"ungat.generator": encoder, "mulgat.generator": generator, "mulgat.smoothing": 0.6}
+    prepared(build("ungat+mulgat", victim, [("a lovely story",)], **given), tmp_path, [])
+    smooth_embeddings(once, 0.6)
+    torch.testing.assert_close(victim.embedding.weight, once.embedding.weight)
+
+
 def test_a_model_that_writes_keeps_its_embeddings(tmp_path):
     victim = load_reply_model(save_tiny_writer(tmp_path, "bart"), None, "cpu")
     before = weights(victim.model).clone()

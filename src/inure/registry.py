@@ -88,7 +88,7 @@ def _imported(name: str) -> ModuleType:
         return import_module(name)
     key = str(file)  # By its stem, a file named email.py would take the place of Python's own.
     if key not in sys.modules:
-        loader = SourceFileLoader(key, key)
+        loader = SourceFileLoader(key, key)  # A link may lead to a file without the suffix.
         spec = spec_from_loader(key, loader)
         assert spec
         sys.modules[key] = module_from_spec(spec)

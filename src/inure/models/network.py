@@ -125,11 +125,13 @@ class Network:
         raise NotImplementedError
 
     @contextmanager
-    def embedded_as(self, change: Any) -> Iterator[None]:
-        """For one pass, `change` maps the input's word embeddings to others."""
+    def embedded_as(self, change: Any, ids: torch.Tensor | None = None) -> Iterator[None]:
+        """`change` maps word embeddings to others: in one pass, or in each that reads `ids`."""
         pending = [change]  # A decoder may call the same module again, for the target.
 
-        def hook(module: Any, ids: Any, vectors: torch.Tensor) -> torch.Tensor:
+        def hook(module: Any, given: Any, vectors: torch.Tensor) -> torch.Tensor:
+            if ids is not None:
+                return change(vectors) if torch.equal(given[0], ids) else vectors
             return pending.pop()(vectors) if pending else vectors
 
         with self.embedding.register_forward_hook(hook):

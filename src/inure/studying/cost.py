@@ -14,7 +14,8 @@ from inure.models.hub import pretrained
 _STEP_COST = {
     **dict.fromkeys(("augment", "mulgat", "r3f", "mlm", "childtuning-d"), 2),
     **dict.fromkeys(("pgd", "creat", "freelb", "respell", "se", "cvgi"), 3),
-    **dict.fromkeys(("mvp", "ungat", "change"), 7),
+    "ungat": 5,
+    **dict.fromkeys(("mvp", "change"), 7),
 }
 _QUERIES_OF_AN_ATTACK = 40
 _SHARE_OF_PEAK = 0.6

@@ -148,12 +148,8 @@ class Method(Objective):
         inputs = dict(copy.inputs)
         if (shift := inputs.pop(SHIFT, None)) is None:
             return self.task_loss(inputs, copy.labels)
-
-        # A task's loss may take several passes, and a decoder may look up its target here too.
-        def hook(module: Any, given: Any, vectors: torch.Tensor) -> torch.Tensor:
-            return vectors + shift if torch.equal(given[0], inputs["input_ids"]) else vectors
-
-        with self.victim.embedding.register_forward_hook(hook):
+        # A task's loss may take several passes.
+        with self.victim.embedded_as(lambda vectors: vectors + shift, inputs["input_ids"]):
             return self.task_loss(inputs, copy.labels)
 
     def encode(self, inputs: Sequence[Texts]) -> list[Any]:

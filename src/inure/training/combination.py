@@ -17,6 +17,7 @@ from inure.spans import Texts
 from inure.training import METHODS
 from inure.training.base import Batch, Copy, Method, Preparation
 from inure.training.own import method_class
+from inure.training.smoothing import smooth_only_once
 
 _ONLY_ONE_MAY = {
     "reading": "change how the model reads a text",
@@ -81,6 +82,7 @@ class Combination(Method):
     def __init__(self, parts: Mapping[str, Method], victim: Network) -> None:
         super().__init__(Settings(), victim, ())
         self.parts = parts
+        smooth_only_once(parts.values())
         self.needs_full_precision = any(part.needs_full_precision for part in parts.values())
         self._copiers = [part for part in parts.values() if "copies" in part.roles]
         self.clean_weight = fmean([part.clean_weight for part in self._copiers] or [1])

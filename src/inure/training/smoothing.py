@@ -5,11 +5,16 @@ does. The result is ordinary weights, so it costs nothing at run time. After ret
 (Faruqui et al. 2015).
 """
 
+from collections.abc import Iterable, Sequence
+from typing import Any
+
 import torch
 from torch.nn.functional import normalize
 
 from inure.models.generators.near_words import NearWords
 from inure.models.network import Network
+from inure.spans import Texts
+from inure.training.base import Method, Preparation
 
 SMOOTHING = 0.3
 _NEAR_WORDS, _WORDS_AT_A_TIME = 16, 256
@@ -35,3 +40,23 @@ def smooth_embeddings(victim: Network, share: float) -> None:
     for start in range(0, len(words), _WORDS_AT_A_TIME):
         ids = words[start : start + _WORDS_AT_A_TIME]
         weights[ids] = smoothed(table, near.of(ids), share).to(weights.dtype)
+
+
+class Smoothing(Method):
+    """A method that begins with this step, and has a setting `smoothing` for it."""
+
+    def __init__(self, settings: Any, victim: Network, texts: Sequence[Texts]) -> None:
+        super().__init__(settings, victim, texts)
+        self.share: float = settings.smoothing
+        if self.share:
+            self.record_edits(["synonym"])
+
+    def prepare(self, run: Preparation) -> None:
+        smooth_embeddings(self.victim, self.share)
+
+
+def smooth_only_once(parts: Iterable[Method]) -> None:
+    """Of joined methods, the one with the largest share does it for all."""
+    smoothers = (part for part in parts if isinstance(part, Smoothing))
+    for part in sorted(smoothers, key=lambda one: one.share)[:-1]:
+        part.share = 0

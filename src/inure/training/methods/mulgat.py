@@ -21,8 +21,8 @@ from inure.models.generators.rewriter import Draw, Rewriter, SamplingSettings, k
 from inure.models.network import Network
 from inure.progress import note
 from inure.spans import Texts
-from inure.training.base import Batch, Copy, Method, Preparation, with_defaults
-from inure.training.smoothing import SMOOTHING, smooth_embeddings
+from inure.training.base import Batch, Copy, Preparation, with_defaults
+from inure.training.smoothing import SMOOTHING, Smoothing
 
 GENERATOR = "generator"
 """The subfolder of a generator that `harden` makes itself."""
@@ -40,7 +40,7 @@ class MulgatSettings(SamplingSettings):
     generator_rows: int = Field(2000, ge=1)
 
 
-class Mulgat(Method):
+class Mulgat(Smoothing):
     settings_class = MulgatSettings
     settings: MulgatSettings
     roles = ("copies",)
@@ -53,11 +53,11 @@ class Mulgat(Method):
         self._shares: dict[str, float] = {}
         if settings.generator:
             Rewriter.check_is_trained(settings.generator)
-        self.record_edits([GENERATOR, "synonym"] if settings.smoothing else [GENERATOR])
+        self.record_edits([GENERATOR])
 
     def prepare(self, run: Preparation) -> None:
         settings, numbers = self.settings, range(self.settings.samples)
-        smooth_embeddings(self.victim, settings.smoothing)
+        super().prepare(run)
         name = settings.generator or str(run.folder / GENERATOR)
         # A draw does not depend on the run's seed, so that seeds and victims share the cache.
         read = {whole: self._read_part(whole) for whole in self._texts}

@@ -24,8 +24,8 @@ from inure.processes import mean_over_processes
 from inure.settings import Settings
 from inure.spans import Texts
 from inure.training.ascent import shift_mask, shifted_loss
-from inure.training.base import SHIFT, Batch, Copy, Method, Preparation, with_defaults
-from inure.training.smoothing import SMOOTHING, smooth_embeddings
+from inure.training.base import SHIFT, Batch, Copy, with_defaults
+from inure.training.smoothing import SMOOTHING, Smoothing
 
 _PAPER = {"diversity": 0.5, "generator_learning_rate": 2e-5, "max_change": 1.0, "smoothing": 0.0}
 _SHARPNESS_OF_A_BLEND = 2.0
@@ -88,7 +88,7 @@ def swap_loss(choices: Choices, gains: torch.Tensor, weight: float) -> torch.Ten
     return (logs.exp() * (weight * (logs - choices.start) - (1 - weight) * gains)).sum(1).mean()
 
 
-class Ungat(Method):
+class Ungat(Smoothing):
     settings_class = UngatSettings
     settings: UngatSettings
     roles = ("copies",)
@@ -111,11 +111,8 @@ class Ungat(Method):
             self.generator.model.parameters(), lr=settings.generator_learning_rate, fused=True
         )
         self._last_sample: tuple[Inputs, torch.Tensor] | None = None
-        if settings.smoothing or not settings.paper:
+        if not settings.paper:
             self.record_edits(["synonym"])
-
-    def prepare(self, run: Preparation) -> None:
-        smooth_embeddings(self.victim, self.settings.smoothing)
 
     def copies(self, batch: Batch) -> list[Copy]:
         inputs = self.clean(batch)
