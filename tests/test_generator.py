@@ -154,7 +154,7 @@ def test_mulgat_adds_the_loss_on_generated_text_and_generates_once(
 ):
     victim, rows = load_classifier(classifier, None, "cpu"), batch()
     settings = {"generator": generator, "top_k": 1, "drop_copies": False, "min_kept": 0}
-    method = prepared(build("mulgat", victim, **settings), tmp_path)
+    method = prepared(build("mulgat", victim, blend=0, **settings), tmp_path)
     written = Rewriter.trained(generator, CPU).rewrite(
         [Draw(text, 0) for (text,) in rows.texts], SamplingSettings(top_k=1)
     )
@@ -197,7 +197,7 @@ def test_mulgat_takes_the_copy_with_the_lowest_margin(classifier, generator, pap
     ((inputs, _, _),) = method.copies(Batch([text] * 9, torch.ones(9, dtype=int), Random(0)))
     chosen = set(victim.tokenizer.batch_decode(inputs["input_ids"], skip_special_tokens=True))
     assert (chosen == {"a boring movie"}) != paper and method.settings.samples == (
-        1 if paper else 4
+        1 if paper else 2
     )
 
 

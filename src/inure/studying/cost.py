@@ -12,8 +12,8 @@ from inure.models.hub import pretrained
 
 # A step's cost as a multiple of plain's, rounded from docs/results.md. Other methods count as 1.
 _STEP_COST = {
-    **dict.fromkeys(("augment", "mulgat", "r3f", "mlm", "childtuning-d"), 2),
-    **dict.fromkeys(("pgd", "creat", "freelb", "respell", "se", "cvgi"), 3),
+    **dict.fromkeys(("augment", "r3f", "mlm", "childtuning-d"), 2),
+    **dict.fromkeys(("pgd", "creat", "freelb", "respell", "mulgat", "se", "cvgi"), 3),
     "ungat": 5,
     **dict.fromkeys(("mvp", "change"), 7),
 }

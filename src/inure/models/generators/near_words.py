@@ -1,5 +1,6 @@
 """For each token that is a whole word, the tokens that may stand in its place."""
 
+from collections.abc import Mapping, Sequence
 from itertools import filterfalse
 from typing import Any
 
@@ -56,22 +57,41 @@ class NearWords:
             self._found[id] = [id, *others, *[id] * self._count][: self._count + 1]
 
     def _stand_ins(self, word: str, neighbours: list[int]) -> list[int]:
-        """Half of the places go to listed synonyms, the closest first."""
+        """Half of the places go to listed words."""
         if word.lower() in STOP_WORDS or _is_a_fragment(word):
             return []
+        first = self._fitting(word, self._listed(word))[: self._count // 2]
+        return list(dict.fromkeys([*first, *self._fitting(word, neighbours)]))
+
+    def _listed(self, word: str) -> list[int]:
+        """Synonyms, the closest first."""
         listed = [self._id_of[one] for one in synonyms().inflected(word) if one in self._id_of]
         closeness = normalize(self._vectors[listed], dim=-1) @ self._vectors[self._id_of[word]]
-        listed = [listed[at] for at in closeness.argsort(descending=True).tolist()]
-        fitting = [
-            *self._fitting(word, listed)[: self._count // 2],
-            *self._fitting(word, neighbours),
-        ]
-        return list(dict.fromkeys(fitting))
+        return [listed[at] for at in closeness.argsort(descending=True).tolist()]
 
     def _fitting(self, word: str, ids: list[int]) -> list[int]:
         others = {self._word_of[id].lower(): id for id in reversed(ids)}
         fitting = fitting_words(word, filterfalse(_is_a_fragment, reversed(others)))
         return [others[one] for one in fitting]
+
+
+class ProposedWords(NearWords):
+    """With a generator's choices in the place of the thesaurus."""
+
+    def __init__(
+        self,
+        tokenizer: Any,
+        vectors: torch.Tensor,
+        count: int,
+        proposed: Mapping[str, Sequence[str]],
+    ) -> None:
+        super().__init__(tokenizer, vectors, count)
+        self._proposed = proposed
+
+    def _listed(self, word: str) -> list[int]:
+        # Some of the generator's tokens only begin a word.
+        whole = (one for one in self._proposed.get(word.lower(), ()) if one in dictionary())
+        return [self._id_of[one] for one in whole if one in self._id_of]
 
 
 def _is_a_fragment(word: str) -> bool:

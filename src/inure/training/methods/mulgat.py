@@ -2,36 +2,45 @@
 
 From "Efficient Generative Adversarial Training for Language Models via Multi-task Feature
 Transfer". The generator passes text, so the victim may have any vocabulary. inure's additions,
-which `paper` turns off: each step takes the worst of several copies, by the victim's margin, and
-the embeddings are smoothed first.
+which `paper` turns off: each step takes the worst of several copies, by the victim's margin; each
+word of that copy is read as a blend of what the generator might have written and of its
+neighbours; and the embeddings are smoothed first.
 """
 
 from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
+import torch
 from pydantic import Field
 
 from inure import defaults
 from inure.errors import InputError
 from inure.models.classifier.model import Classifier
 from inure.models.compute.inference import low_precision_on_cpu
+from inure.models.cvgi.model import CvgiClassifier
 from inure.models.generators.cache import cached_rewrites
+from inure.models.generators.near_words import ProposedWords
+from inure.models.generators.proposals import proposed_words
 from inure.models.generators.rewriter import Draw, Rewriter, SamplingSettings, kept_share
-from inure.models.network import Network
+from inure.models.generators.tokens import editable_tokens
+from inure.models.network import Inputs, Network
 from inure.progress import note
 from inure.spans import Texts
-from inure.training.base import Batch, Copy, Preparation, with_defaults
+from inure.training.base import SHIFT, Batch, Copy, Preparation, with_defaults
+from inure.training.blend import BLEND, Swaps
 from inure.training.smoothing import SMOOTHING, Smoothing
 
 GENERATOR = "generator"
 """The subfolder of a generator that `harden` makes itself."""
-_PAPER = {"samples": 1, "smoothing": 0.0}
+_PAPER = {"samples": 1, "blend": 0.0, "smoothing": 0.0}
+_STAND_INS = 16
 
 
 class MulgatSettings(SamplingSettings):
     generator: str | None = None
-    samples: int = Field(4, ge=1)
+    samples: int = Field(2, ge=1)
+    blend: float = Field(BLEND, ge=0, le=1)
     smoothing: float = Field(SMOOTHING, ge=0, lt=1)
     paper: bool = False
     drop_copies: bool = True
@@ -51,13 +60,13 @@ class Mulgat(Smoothing):
         self._texts = list(dict.fromkeys(texts))
         self._generated: dict[Texts, list[Texts]] = {}
         self._shares: dict[str, float] = {}
+        self._stand_ins: ProposedWords | None = None
         if settings.generator:
             Rewriter.check_is_trained(settings.generator)
-        self.record_edits([GENERATOR])
+        self.record_edits([GENERATOR, *["synonym"] * bool(settings.blend)])
 
     def prepare(self, run: Preparation) -> None:
         settings, numbers = self.settings, range(self.settings.samples)
-        super().prepare(run)
         name = settings.generator or str(run.folder / GENERATOR)
         # A draw does not depend on the run's seed, so that seeds and victims share the cache.
         read = {whole: self._read_part(whole) for whole in self._texts}
@@ -66,6 +75,10 @@ class Mulgat(Smoothing):
         ]
         rewriter = Rewriter.trained(name, self.model.device)
         rewriter.low_precision = low_precision_on_cpu(rewriter.model)
+        # CVGI's model puts a mixture of its own in the place of an embedding.
+        if settings.blend and not isinstance(self.victim, CvgiClassifier):
+            self._stand_ins = self._proposed_by(rewriter, [draw.text for draw in draws])
+        super().prepare(run)
         written = cached_rewrites(rewriter, draws, settings)
         copies = off_topic = 0
         for whole, row in read.items():
@@ -88,6 +101,12 @@ class Mulgat(Smoothing):
                 "change --set min_kept and drop_copies."
             )
 
+    def _proposed_by(self, rewriter: Rewriter, texts: Sequence[str]) -> ProposedWords:
+        tokenizer = self.victim.tokenizer
+        table = self.victim.embedding.weight.detach()[: len(tokenizer)].float().clone()
+        proposed = proposed_words(rewriter, dict.fromkeys(texts))
+        return ProposedWords(tokenizer, table, _STAND_INS, proposed)
+
     def _read_part(self, texts: Texts) -> Texts:
         """Rewriting what lies beyond the model's window would take minutes for one long row."""
         victim = self.victim
@@ -107,7 +126,16 @@ class Mulgat(Smoothing):
         encodings, labels = iter(self.encode(rows)), batch.labels[list(written)]
         tries = [list(islice(encodings, len(own))) for own in written.values()]
         weight = len(written) / len(batch.texts)  # A generated row weighs as much as a clean one.
-        return [Copy(self.victim.tensors(self.worst_of(tries, labels)), labels, weight)]
+        inputs = self.victim.tensors(self.worst_of(tries, labels))
+        return [Copy(self._blended(inputs, labels), labels, weight)]
+
+    def _blended(self, inputs: Inputs, labels: torch.Tensor) -> Inputs:
+        ids, editable = inputs["input_ids"], editable_tokens(self.victim, inputs)
+        if not self._stand_ins or not editable.any():
+            return inputs
+        options = self._stand_ins.options(ids, editable)
+        swaps = Swaps(self.victim, inputs, labels, editable, options)
+        return inputs | {SHIFT: swaps.shift(ids, self.settings.blend)}
 
     def log(self) -> dict[str, Any]:
         return dict(self._shares)

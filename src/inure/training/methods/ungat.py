@@ -15,7 +15,6 @@ import torch
 from pydantic import Field
 
 from inure.errors import InputError
-from inure.models.classifier.first_token import first_token_only
 from inure.models.cvgi.model import CvgiClassifier
 from inure.models.generators.swaps import Choices, SwapGenerator, swapped_ids
 from inure.models.generators.tokens import TokenGenerator
@@ -23,12 +22,11 @@ from inure.models.network import Inputs, Network
 from inure.processes import mean_over_processes
 from inure.settings import Settings
 from inure.spans import Texts
-from inure.training.ascent import shift_mask, shifted_loss
 from inure.training.base import SHIFT, Batch, Copy, with_defaults
+from inure.training.blend import BLEND, Swaps
 from inure.training.smoothing import SMOOTHING, Smoothing
 
 _PAPER = {"diversity": 0.5, "generator_learning_rate": 2e-5, "max_change": 1.0, "smoothing": 0.0}
-_SHARPNESS_OF_A_BLEND = 2.0
 
 
 class UngatSettings(Settings):
@@ -41,7 +39,7 @@ class UngatSettings(Settings):
     max_change: float = Field(0.2, gt=0, le=1)
     near_words: int = Field(16, ge=1)
     lookahead: float = Field(3.0, ge=0)
-    blend: float = Field(0.8, ge=0, le=1)
+    blend: float = Field(BLEND, ge=0, le=1)
     smoothing: float = Field(SMOOTHING, ge=0, lt=1)
     paper: bool = False
 
@@ -58,28 +56,6 @@ def diversity_loss(logits: torch.Tensor, form: str) -> torch.Tensor:
 
 def gumbel_noise(like: torch.Tensor) -> torch.Tensor:
     return torch.rand_like(like).clamp_min_(1e-20).log_().neg_().log_().neg_()
-
-
-def relative_gains(slopes: torch.Tensor, vectors: torch.Tensor, rows: torch.Tensor) -> torch.Tensor:
-    """Each swap's first-order rise in the loss, over the root mean square of those of its row.
-
-    So no row counts for more than another, however wrong the victim is about it.
-    """
-    gains = ((vectors - vectors[:, :1]) @ slopes[..., None])[..., 0]
-    sums = gains.new_zeros(int(rows.max()) + 1, 2)
-    sums.index_add_(0, rows, torch.stack([gains.square().sum(1), (gains != 0).sum(1)], dim=1))
-    sizes = (sums[:, 0] / sums[:, 1].clamp_min(1)).sqrt().clamp_min(1e-20)
-    return gains / sizes[rows, None]
-
-
-def worst_mean(vectors: torch.Tensor, gains: torch.Tensor) -> torch.Tensor:
-    """For each token a mean of its options' embeddings, in which the harmful ones weigh most.
-
-    An attacker may swap any word, and a sample shows the victim only a few.
-    """
-    spread = gains.std(dim=1, keepdim=True).clamp_min(1e-9)
-    weights = (_SHARPNESS_OF_A_BLEND * gains / spread).softmax(dim=1)
-    return (weights[:, None] @ vectors)[:, 0]
 
 
 def swap_loss(choices: Choices, gains: torch.Tensor, weight: float) -> torch.Tensor:
@@ -141,31 +117,17 @@ class Ungat(Smoothing):
         settings, scores, ids = self.settings, choices.logits.detach(), inputs["input_ids"]
         if settings.freeze_generator:
             return {"input_ids": self._drawn(choices, scores, ids, editable)}
-        with torch.no_grad():
-            vectors = self.victim.embedding(choices.options).float()
-        slopes = self._slopes(inputs, labels)[editable]
-        gains = relative_gains(slopes, vectors, editable.nonzero()[:, 0])
-        swap_loss(choices, gains, settings.diversity).backward()
-        self.measures.add(gain=(scores.softmax(dim=-1) * gains).sum(dim=1).mean().item())
-        noisy = self._drawn(choices, scores + settings.lookahead * gains, ids, editable)
-        shift = vectors.new_zeros(*ids.shape, vectors.shape[-1])
-        with torch.no_grad(), torch.autocast(ids.device.type, enabled=False):
-            drawn = self.victim.embedding(noisy[editable])
-            shift[editable] = settings.blend * (worst_mean(vectors, gains.float()) - drawn)
-        return {"input_ids": noisy, SHIFT: shift}
+        swaps = Swaps(self.victim, inputs, labels, editable, choices.options)
+        swap_loss(choices, swaps.gains, settings.diversity).backward()
+        self.measures.add(gain=(scores.softmax(dim=-1) * swaps.gains).sum(dim=1).mean().item())
+        noisy = self._drawn(choices, scores + settings.lookahead * swaps.gains, ids, editable)
+        return {"input_ids": noisy, SHIFT: swaps.shift(noisy, settings.blend)}
 
     def _drawn(
         self, choices: Choices, scores: torch.Tensor, ids: torch.Tensor, editable: torch.Tensor
     ) -> torch.Tensor:
         scores = scores / self.settings.temperature + gumbel_noise(scores)
         return swapped_ids(ids, editable, choices.options, scores, self.settings.max_change)
-
-    def _slopes(self, inputs: Inputs, labels: torch.Tensor) -> torch.Tensor:
-        """The gradient of the victim's loss at each token's embedding."""
-        shift = torch.zeros_like(shift_mask(self.victim, inputs), requires_grad=True)
-        with first_token_only(self.model):
-            loss = shifted_loss(self.victim, inputs, labels, shift)
-        return torch.autograd.grad(loss, shift)[0]
 
     def _rewritten(
         self, logits: torch.Tensor, inputs: Inputs, editable: torch.Tensor, labels: torch.Tensor
