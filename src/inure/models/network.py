@@ -124,6 +124,10 @@ class Network:
         """How well it does on each training row. Lower is worse."""
         raise NotImplementedError
 
+    def token_vectors(self) -> torch.Tensor:
+        """A copy of each token's embedding, which training will not move."""
+        return self.embedding.weight.detach()[: len(self.tokenizer)].float().clone()
+
     @contextmanager
     def embedded_as(self, change: Any, ids: torch.Tensor | None = None) -> Iterator[None]:
         """`change` maps word embeddings to others: in one pass, or in each that reads `ids`."""

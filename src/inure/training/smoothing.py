@@ -33,8 +33,7 @@ def smooth_embeddings(victim: Network, share: float) -> None:
     # A model that writes tokens often picks them by the same table, and must tell them apart.
     if not share or victim.model.get_output_embeddings() is not None:
         return
-    weights = victim.embedding.weight
-    table = weights[: len(victim.tokenizer)].float().clone()
+    weights, table = victim.embedding.weight, victim.token_vectors()
     near = NearWords(victim.tokenizer, table, _NEAR_WORDS)
     words = near.english_words()
     for start in range(0, len(words), _WORDS_AT_A_TIME):

@@ -36,7 +36,7 @@ class _WordByWord:
 
 class SwapGenerator:
     def __init__(self, name: str | None, victim: Network, count: int) -> None:
-        own = victim.embedding.weight.detach()[: len(victim.tokenizer)].float().clone()
+        own = victim.token_vectors()
         if not (name := name or usual_generator(victim)):
             note(
                 f"inure found no language model with the vocabulary of {victim.name}, so swaps "

@@ -78,7 +78,7 @@ class Mulgat(Smoothing):
         # CVGI's model puts a mixture of its own in the place of an embedding.
         if settings.blend and not isinstance(self.victim, CvgiClassifier):
             self._stand_ins = self._proposed_by(rewriter, [draw.text for draw in draws])
-        super().prepare(run)
+        super().prepare(run)  # Only now: neighbours are those of the unsmoothed embeddings.
         written = cached_rewrites(rewriter, draws, settings)
         copies = off_topic = 0
         for whole, row in read.items():
@@ -102,10 +102,8 @@ class Mulgat(Smoothing):
             )
 
     def _proposed_by(self, rewriter: Rewriter, texts: Sequence[str]) -> ProposedWords:
-        tokenizer = self.victim.tokenizer
-        table = self.victim.embedding.weight.detach()[: len(tokenizer)].float().clone()
-        proposed = proposed_words(rewriter, dict.fromkeys(texts))
-        return ProposedWords(tokenizer, table, _STAND_INS, proposed)
+        victim, proposed = self.victim, proposed_words(rewriter, dict.fromkeys(texts))
+        return ProposedWords(victim.tokenizer, victim.token_vectors(), _STAND_INS, proposed)
 
     def _read_part(self, texts: Texts) -> Texts:
         """Rewriting what lies beyond the model's window would take minutes for one long row."""
@@ -130,8 +128,10 @@ class Mulgat(Smoothing):
         return [Copy(self._blended(inputs, labels), labels, weight)]
 
     def _blended(self, inputs: Inputs, labels: torch.Tensor) -> Inputs:
+        if not self._stand_ins:
+            return inputs
         ids, editable = inputs["input_ids"], editable_tokens(self.victim, inputs)
-        if not self._stand_ins or not editable.any():
+        if not editable.any():
             return inputs
         options = self._stand_ins.options(ids, editable)
         swaps = Swaps(self.victim, inputs, labels, editable, options)
