@@ -5,6 +5,7 @@ from toys import ROWS, save_tiny_writer
 from training_tools import batch, build, prepared
 
 import inure
+from inure.models.generators import cache
 from inure.models.generators.near_words import ProposedWords
 from inure.models.generators.proposals import proposed_words
 from inure.models.generators.rewriter import Rewriter
@@ -35,6 +36,20 @@ def test_the_first_proposal_is_the_swap_that_the_generator_learnt(swapper):
     assert {word: proposed[word][0] for word in SWAPS} == SWAPS
     assert all(word not in others for word, others in proposed.items())
     assert proposed_words(rewriter, ["?! 42"]) == {}
+
+
+def test_proposals_are_asked_for_once_for_the_same_generator_and_texts(swapper, monkeypatch):
+    rewriter, asked = Rewriter.trained(swapper, torch.device("cpu")), []
+    monkeypatch.setattr(
+        cache, "proposed_words", lambda *given: asked.append(given[1]) or proposed_words(*given)
+    )
+    first, again, other = (
+        cache.cached_proposals(rewriter, [text]) for text in ("so great", "so great", "so awful")
+    )
+    assert first == again and first["great"] and "great" not in other
+    rewriter.low_precision = not rewriter.low_precision
+    cache.cached_proposals(rewriter, ["so great"])
+    assert asked == [["so great"], ["so awful"], ["so great"]]
 
 
 def test_proposals_take_the_place_of_synonyms_where_they_keep_the_sense():

@@ -11,13 +11,13 @@ from typing import Any
 import torch
 from torch.nn.functional import normalize
 
-from inure.models.generators.near_words import NearWords
+from inure.models.generators.near_words import NEAR_WORDS, NearWords
 from inure.models.network import Network
 from inure.spans import Texts
 from inure.training.base import Method, Preparation
 
 SMOOTHING = 0.3
-_NEAR_WORDS, _WORDS_AT_A_TIME = 16, 256
+_WORDS_AT_A_TIME = 256
 
 
 def smoothed(table: torch.Tensor, options: torch.Tensor, share: float) -> torch.Tensor:
@@ -34,7 +34,7 @@ def smooth_embeddings(victim: Network, share: float) -> None:
     if not share or victim.model.get_output_embeddings() is not None:
         return
     weights, table = victim.embedding.weight, victim.token_vectors()
-    near = NearWords(victim.tokenizer, table, _NEAR_WORDS)
+    near = NearWords(victim.tokenizer, table, NEAR_WORDS)
     words = near.english_words()
     for start in range(0, len(words), _WORDS_AT_A_TIME):
         ids = words[start : start + _WORDS_AT_A_TIME]

@@ -1,9 +1,10 @@
 """The generator's output on disk, shared by every run of this user."""
 
+import json
 import os
 import sqlite3
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from platformdirs import user_cache_path
 
 from inure.errors import InputError
 from inure.models.compute.batching import within_memory
+from inure.models.generators.proposals import proposed_words
 from inure.models.generators.rewriter import Draw, Rewriter, SamplingSettings
 from inure.processes import gathered, own_share
 from inure.progress import progress
@@ -18,13 +20,27 @@ from inure.seeds import fingerprint
 
 _FILE = "rewrites-1.sqlite"
 _DRAWS_SAVED_TOGETHER = 512
+_READ = "SELECT text FROM rewrites WHERE key = ?"
+_WRITE = "INSERT OR REPLACE INTO rewrites VALUES (?, ?)"
+
+
+@contextmanager
+def _opened() -> Iterator[sqlite3.Connection]:
+    path = Path(os.environ.get("INURE_CACHE") or user_cache_path("inure"), _FILE)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with closing(sqlite3.connect(path, timeout=600)) as store:
+            store.execute("CREATE TABLE IF NOT EXISTS rewrites (key TEXT PRIMARY KEY, text TEXT)")
+            yield store
+    except sqlite3.Error as error:
+        raise InputError(
+            f"Cannot use the cache {path}: {error}. Delete it, or set INURE_CACHE elsewhere."
+        ) from None
 
 
 def cached_rewrites(
     rewriter: Rewriter, draws: Sequence[Draw], sampling: SamplingSettings
 ) -> dict[Draw, str]:
-    path = Path(os.environ.get("INURE_CACHE") or user_cache_path("inure"), _FILE)
-    path.parent.mkdir(parents=True, exist_ok=True)
     sampler = (
         rewriter.fingerprint,
         [getattr(sampling, key) for key in SamplingSettings.model_fields],
@@ -32,25 +48,28 @@ def cached_rewrites(
     )
     rewrite = partial(rewriter.rewrite, sampling=sampling)
     key_of = {draw: fingerprint(sampler, draw) for draw in own_share(list(dict.fromkeys(draws)))}
-    try:
-        with closing(sqlite3.connect(path, timeout=600)) as store:
-            store.execute("CREATE TABLE IF NOT EXISTS rewrites (key TEXT PRIMARY KEY, text TEXT)")
-            found = {
-                draw: text
-                for draw, key in key_of.items()
-                for (text,) in store.execute("SELECT text FROM rewrites WHERE key = ?", (key,))
-            }
-            missing = sorted(key_of.keys() - found.keys(), key=lambda one: (len(one.text), one))
-            with progress("Generating attacked texts", len(key_of), len(found)) as advance:
-                for start in range(0, len(missing), _DRAWS_SAVED_TOGETHER):
-                    chunk = missing[start : start + _DRAWS_SAVED_TOGETHER]
-                    found.update(zip(chunk, within_memory(rewrite, chunk), strict=True))
-                    with store:
-                        rows = [(key_of[draw], found[draw]) for draw in chunk]
-                        store.executemany("INSERT OR REPLACE INTO rewrites VALUES (?, ?)", rows)
-                    advance(len(chunk))
-    except sqlite3.Error as error:
-        raise InputError(
-            f"Cannot use the cache {path}: {error}. Delete it, or set INURE_CACHE elsewhere."
-        ) from None
+    with _opened() as store:
+        found = {
+            draw: text for draw, key in key_of.items() for (text,) in store.execute(_READ, (key,))
+        }
+        missing = sorted(key_of.keys() - found.keys(), key=lambda one: (len(one.text), one))
+        with progress("Generating attacked texts", len(key_of), len(found)) as advance:
+            for start in range(0, len(missing), _DRAWS_SAVED_TOGETHER):
+                chunk = missing[start : start + _DRAWS_SAVED_TOGETHER]
+                found.update(zip(chunk, within_memory(rewrite, chunk), strict=True))
+                with store:
+                    store.executemany(_WRITE, [(key_of[draw], found[draw]) for draw in chunk])
+                advance(len(chunk))
     return {draw: text for part in gathered(found) for draw, text in part.items()}
+
+
+def cached_proposals(rewriter: Rewriter, texts: Sequence[str]) -> dict[str, list[str]]:
+    """One entry for all the texts, since a word's proposals come from several of them."""
+    key = fingerprint("proposals", rewriter.fingerprint, rewriter.low_precision, texts)
+    with _opened() as store:
+        if kept := store.execute(_READ, (key,)).fetchone():
+            return json.loads(kept[0])
+        proposed = proposed_words(rewriter, texts)
+        with store:
+            store.execute(_WRITE, (key, json.dumps(proposed)))
+    return proposed

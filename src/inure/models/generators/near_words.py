@@ -12,6 +12,7 @@ from inure.languages.english.sense import fitting_words
 from inure.languages.english.thesaurus import synonyms
 from inure.languages.english.words import STOP_WORDS
 
+NEAR_WORDS = 16
 _NEIGHBOURS_FOR_A_PLACE = 3
 """Most neighbours have another part of speech or sentiment."""
 

@@ -19,9 +19,8 @@ from inure.errors import InputError
 from inure.models.classifier.model import Classifier
 from inure.models.compute.inference import low_precision_on_cpu
 from inure.models.cvgi.model import CvgiClassifier
-from inure.models.generators.cache import cached_rewrites
-from inure.models.generators.near_words import ProposedWords
-from inure.models.generators.proposals import proposed_words
+from inure.models.generators.cache import cached_proposals, cached_rewrites
+from inure.models.generators.near_words import NEAR_WORDS, ProposedWords
 from inure.models.generators.rewriter import Draw, Rewriter, SamplingSettings, kept_share
 from inure.models.generators.tokens import editable_tokens
 from inure.models.network import Inputs, Network
@@ -34,7 +33,6 @@ from inure.training.smoothing import SMOOTHING, Smoothing
 GENERATOR = "generator"
 """The subfolder of a generator that `harden` makes itself."""
 _PAPER = {"samples": 1, "blend": 0.0, "smoothing": 0.0}
-_STAND_INS = 16
 
 
 class MulgatSettings(SamplingSettings):
@@ -102,8 +100,8 @@ class Mulgat(Smoothing):
             )
 
     def _proposed_by(self, rewriter: Rewriter, texts: Sequence[str]) -> ProposedWords:
-        victim, proposed = self.victim, proposed_words(rewriter, dict.fromkeys(texts))
-        return ProposedWords(victim.tokenizer, victim.token_vectors(), _STAND_INS, proposed)
+        victim, proposed = self.victim, cached_proposals(rewriter, list(dict.fromkeys(texts)))
+        return ProposedWords(victim.tokenizer, victim.token_vectors(), NEAR_WORDS, proposed)
 
     def _read_part(self, texts: Texts) -> Texts:
         """Rewriting what lies beyond the model's window would take minutes for one long row."""

@@ -16,6 +16,7 @@ from pydantic import Field
 
 from inure.errors import InputError
 from inure.models.cvgi.model import CvgiClassifier
+from inure.models.generators.near_words import NEAR_WORDS
 from inure.models.generators.swaps import Choices, SwapGenerator, swapped_ids
 from inure.models.generators.tokens import TokenGenerator
 from inure.models.network import Inputs, Network
@@ -37,7 +38,7 @@ class UngatSettings(Settings):
     generator_learning_rate: float = Field(1e-3, gt=0)
     temperature: float = Field(1.0, gt=0)
     max_change: float = Field(0.2, gt=0, le=1)
-    near_words: int = Field(16, ge=1)
+    near_words: int = Field(NEAR_WORDS, ge=1)
     lookahead: float = Field(3.0, ge=0)
     blend: float = Field(BLEND, ge=0, le=1)
     smoothing: float = Field(SMOOTHING, ge=0, lt=1)
