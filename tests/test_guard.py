@@ -296,6 +296,15 @@ def test_padding_that_beats_a_guard_is_not_left_to_training(tmp_path):
     assert not any(" harden " in one for one in others)
 
 
+def test_cheaper_windows_are_not_advised_against_a_few_words(tmp_path):
+    options = QUICK | {"attacks": "sandwich", "max_queries": 200}
+    options["settings"] = {"words": 100, "windows": False}
+    result = inure.guard(share_of_abuse, MESSAGES, evade="abuse", out=tmp_path, **options)
+    first = next_steps(compare({"guard": result.after}))[0]
+    assert "more rows" in first.reason and first.command.startswith("inure guard MODEL TRAIN")
+    assert "--set" not in first.command
+
+
 def test_a_text_past_the_bound_is_never_waved_through(guarded):
     (line,) = guarded.predict(["hello " * 20_000])
     assert (line["label"], line["why"]["reading"]) == ("abuse", "too long")

@@ -57,10 +57,8 @@ class Commands:
         chosen = {} if "--evade" in self.call.options else {"--evade": [label]}
         return self._on_data("guard", [self.model], "guarded", chosen, ("--rows", "--target"))
 
-    def guard_again(self, setting: str) -> str:
-        key = setting.partition("=")[0]
-        kept = [one for one in self.call.options.get("--set", []) if not one.startswith(f"{key}=")]
-        changed = {"--eval": [self._data], "--set": [*kept, setting]}
+    def guard_again(self, *settings: str) -> str:
+        changed = {"--eval": [self._data], "--set": list(settings)}
         return self._on_data("guard", [self.model], "guarded", changed, ("--rows",), "TRAIN")
 
     def harden(self, method: str | None = None) -> str:

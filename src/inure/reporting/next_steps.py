@@ -94,10 +94,7 @@ class _Adviser:
             yield Step(f"{_through(tricks)} Guard {aim} without training.", commands.guard(label))
             leaking = [family for family in leaking if family not in tricks]
         if is_guarded and "padding" in tricks and commands.call.command == "guard":
-            yield Step(
-                "Padding gets through. Cheaper windows stop more, and flag more long honest texts.",
-                commands.guard_again("long_text_rate=0.6"),
-            )
+            yield self._against_padding()
         leaking = [family for family in leaking if not (is_guarded and family == "padding")]
         if leaking and should_train:
             command = commands.harden("ungat" if leaking == ["rewording"] else None)
@@ -113,6 +110,24 @@ class _Adviser:
                 "others are for the model's next training.",
                 commands.rescore(),
             )
+
+    def _against_padding(self) -> Step:
+        """`sandwich` adds so few words that the prices for long texts are no help against it."""
+        broken = Counter(
+            line.attack
+            for line in self._run.results
+            if line.outcome == "broken" and {edit.kind for edit in line.edits} == {"padding"}
+        )
+        if broken.pop("sandwich", 0) > max(broken.values(), default=0):
+            return Step(
+                "Harmless words that are put beside the telling ones get through. A file with "
+                "more rows teaches the guard to tell the two apart.",
+                self._commands.guard_again(),
+            )
+        return Step(
+            "Padding gets through. Cheaper windows stop more, and flag more long honest texts.",
+            self._commands.guard_again("long_text_rate=0.6"),
+        )
 
     def _weak_evidence(self) -> Iterator[Step]:
         lines, summary = self._run.results, self._summary
