@@ -26,7 +26,7 @@ from inure.models.folder import is_saved
 from inure.models.helpers.characters import DEFAULT
 from inure.models.loading import load_classifier, new_classifier
 from inure.results.statistics import wilson_interval
-from inure.spans import ADVERSARIAL_FIELDS, TEXT_FIELDS, Texts
+from inure.text.spans import ADVERSARIAL_FIELDS, TEXT_FIELDS, Texts
 from inure.training import METHODS
 from inure.training.job import TrainingJob
 from inure.training.loop import LOG

@@ -16,7 +16,7 @@ from spam_pairs import read_rows
 
 import inure
 from inure.languages.chinese.script import HAN
-from inure.languages.restorer import Restorer
+from inure.reading.restorer import Restorer
 
 Restore = Callable[[Sequence[str]], list[str]]
 

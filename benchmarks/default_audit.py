@@ -11,10 +11,10 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 import inure
 from inure.attacks.budget import Budget
 from inure.attacks.disguising import DisguiseSettings
-from inure.languages.prose import prose_words
-from inure.languages.validity import Validity
+from inure.perturbations.prose import prose_words
+from inure.perturbations.validity import Validity
 from inure.results.statistics import wilson_interval
-from inure.spans import Edit
+from inure.text.spans import Edit
 
 
 def counts(line: dict, settings: DisguiseSettings) -> bool:

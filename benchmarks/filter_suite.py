@@ -16,8 +16,8 @@ import joblib
 from filters import CHARACTER_GRAMS, SETS, read_rows, tfidf
 
 import inure
-from inure.languages.restorer import Restorer
-from inure.spans import edit_text
+from inure.reading.restorer import Restorer
+from inure.text.spans import edit_text
 
 OLDER = ("deepwordbug", "homoglyph", "good-word")
 CASES = (

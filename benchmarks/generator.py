@@ -19,7 +19,7 @@ from inure.languages.english.typos import typo
 from inure.languages.english.words import STOP_WORDS, find_words
 from inure.models.generators.rewriter import kept_share
 from inure.results.statistics import Change, wilson_interval
-from inure.spans import Edit, edit_text
+from inure.text.spans import Edit, edit_text
 
 VICTIM = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from statistics import median
 
 import inure
-from inure.display import to_json
+from inure.text.escaping import to_json
 
 TIMED = """
 import sys, time, inure

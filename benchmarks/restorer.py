@@ -20,9 +20,9 @@ from symspellpy import SymSpell, Verbosity
 import inure
 from inure.languages.english.rules.restorer import EnglishRestorer
 from inure.languages.frequencies import attested
-from inure.languages.restorer import Restorer
+from inure.reading.restorer import Restorer
 from inure.results.statistics import wilson_interval
-from inure.spans import edit_text
+from inure.text.spans import edit_text
 
 Tool = Callable[[str, str], str]
 """Takes a text and its language's code. Only SymSpell looks at the code."""

@@ -22,9 +22,9 @@ from inure.languages.chinese.restorer import ChineseRestorer
 from inure.languages.chinese.script import is_han
 from inure.languages.chinese.sounds import syllable_of
 from inure.languages.chinese.words import find_words
-from inure.languages.edits import random_edits
 from inure.models.helpers.characters import DEFAULT, CharacterModel
-from inure.spans import Edit, edit_text
+from inure.perturbations.edits import random_edits
+from inure.text.spans import Edit, edit_text
 
 Example = tuple[str, dict[int, str]]
 """A text, and the character meant at each place where a disguise starts."""

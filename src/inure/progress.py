@@ -9,8 +9,8 @@ from datetime import timedelta
 from rich import progress as rich
 from rich.console import Console
 
-from inure.display import visible
 from inure.processes import rank
+from inure.text.escaping import visible
 
 Advance = Callable[[int], None]
 _SECONDS_BETWEEN_LOG_LINES = 20

@@ -8,7 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from inure.errors import InputError
 from inure.languages.decoding.learnt import Learnt
-from inure.languages.restorer import FORMAT, Restorer
+from inure.reading.restorer import FORMAT, Restorer
 
 
 class TextRestorer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[misc, call-arg]

@@ -11,7 +11,7 @@ from inure.data.rows import Row
 from inure.languages.base import Language
 from inure.languages.known import all_words
 from inure.settings import Settings
-from inure.spans import Edits, Texts, Word
+from inure.text.spans import Edits, Texts, Word
 
 
 class Request(NamedTuple):

@@ -10,7 +10,7 @@ from inure.attacks.base import Request, Search, Target
 from inure.attacks.budget import Budget, BudgetSettings
 from inure.attacks.wordwise import WordAttack
 from inure.settings import Settings
-from inure.spans import Edit, Edits, Word, overlaps
+from inure.text.spans import Edit, Edits, Word, overlaps
 
 Scored = dict[Edits, float]
 

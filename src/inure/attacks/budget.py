@@ -8,9 +8,9 @@ import regex
 from pydantic import Field, field_validator, model_validator
 from rapidfuzz.distance import Levenshtein
 
-from inure.languages.validity import Validity
+from inure.perturbations.validity import Validity
 from inure.settings import Settings
-from inure.spans import Edit, Edits, Texts, words_changed
+from inure.text.spans import Edit, Edits, Texts, words_changed
 
 
 class BudgetSettings(Settings):

@@ -15,10 +15,10 @@ from inure.attacks.halving import needed, weighed
 from inure.attacks.hints import Hints
 from inure.data.rows import Row
 from inure.languages.chinese.graph import Graph, load_graph
-from inure.languages.disguises.catalogue import KINDS, disguises_of
-from inure.languages.prose import prose_words
+from inure.perturbations.disguises.catalogue import KINDS, disguises_of
+from inure.perturbations.prose import prose_words
 from inure.settings import Settings
-from inure.spans import Edit, Edits, Texts, Word
+from inure.text.spans import Edit, Edits, Texts, Word
 
 Group = tuple[Word, ...]
 """Words that are edited in one step: all uses of a word, or of several in a long text."""

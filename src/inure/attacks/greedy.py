@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from inure.attacks.base import Request, Search, Target
 from inure.attacks.budget import Budget
 from inure.attacks.wordwise import WordAttack
-from inure.spans import Edits, Word
+from inure.text.spans import Edits, Word
 
 
 class GreedyAttack(WordAttack):

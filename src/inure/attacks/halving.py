@@ -4,7 +4,7 @@ from collections.abc import Callable, Generator, Sequence
 from typing import TypeVar
 
 from inure.attacks.base import Request
-from inure.spans import Edits
+from inure.text.spans import Edits
 
 Item = TypeVar("Item")
 _SPLIT_AT_ONCE = 4

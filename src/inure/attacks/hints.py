@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from inure.data.rows import Row
 from inure.languages.base import Language
-from inure.languages.prose import language_for, prose_words
+from inure.perturbations.prose import language_for, prose_words
 
 _MOST_ROWS, _CHARACTERS_OF_A_ROW = 2000, 5000
 _COMMONEST_ZIPF = 7.5

@@ -14,7 +14,7 @@ from inure.attacks.scorer import Score, Scorer, mean_of
 from inure.data.rows import Row
 from inure.errors import first_line
 from inure.runtime.scale import Logits
-from inure.spans import Edits, Texts, edit_texts
+from inure.text.spans import Edits, Texts, edit_texts
 
 REFUSED = 1e6
 """The margin of a candidate that is over the budget, or has strayed too far to count."""

@@ -7,7 +7,7 @@ from inure.attacks.meaning import swap_for
 from inure.attacks.wordwise import WordAttack
 from inure.languages.english.sense import fitting_words
 from inure.models.helpers.lazy import masked_language_model, sentence_encoder
-from inure.spans import Edit, Edits, Word, around, edit_text
+from inure.text.spans import Edit, Edits, Word, around, edit_text
 
 
 class MaskedWordSettings(BudgetSettings):

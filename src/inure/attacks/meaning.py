@@ -11,7 +11,7 @@ from inure.languages.english.sense import fitting_words
 from inure.languages.english.thesaurus import synonyms
 from inure.languages.english.words import in_case_of
 from inure.models.helpers.lazy import sentence_encoder
-from inure.spans import Edit, Edits, Word, edit_text
+from inure.text.spans import Edit, Edits, Word, edit_text
 
 _SEVEN_WORDS_BEFORE = regex.compile(r"(?r)(?:\S{1,40}\s{0,3}){0,7}\Z")
 _SEVEN_WORDS_AFTER = regex.compile(r"(?:\s{0,3}\S{1,40}){0,7}")

@@ -8,7 +8,7 @@ from inure.attacks.base import Attack, Target
 from inure.attacks.greedy import GreedyAttack
 from inure.errors import InputError, first_line, without_exit
 from inure.registry import Component, name_of, own_function
-from inure.spans import Edit, Edits, Word
+from inure.text.spans import Edit, Edits, Word
 
 
 class OwnAttack(GreedyAttack):

@@ -6,7 +6,7 @@ from typing import ClassVar, NamedTuple
 from inure.attacks.base import Attack, Request, Target
 from inure.attacks.budget import Budget, BudgetSettings
 from inure.settings import Settings
-from inure.spans import Edit, Edits
+from inure.text.spans import Edit, Edits
 
 
 class Place(NamedTuple):

@@ -11,10 +11,10 @@ from inure.attacks.base import Attack, Family, Target
 from inure.attacks.budget import ScaledSettings
 from inure.data.rows import Row
 from inure.languages.known import language_of
-from inure.languages.prose import prose_words
+from inure.perturbations.prose import prose_words
 from inure.seeds import rng_for
 from inure.settings import Settings
-from inure.spans import Edit, Edits, Texts, Word
+from inure.text.spans import Edit, Edits, Texts, Word
 
 _MOST_PIECES, _MOST_WORDS = 1000, 100_000
 _CHARACTERS_FOR_A_WORD = 12

@@ -11,7 +11,7 @@ from inure.attacks.scorer import Score, Scorer, mean_of
 from inure.errors import first_line
 from inure.models.replies.victim import Measured, ReplyVictim
 from inure.settings import Settings
-from inure.spans import Edits, edit_texts
+from inure.text.spans import Edits, edit_texts
 
 _MOST_CONFIRMED = 3
 _ROUNDING = 1e-9

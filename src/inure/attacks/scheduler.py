@@ -8,7 +8,7 @@ from typing import Any
 
 from inure.attacks.job import Job
 from inure.attacks.scorer import Score, Scorer
-from inure.spans import Texts
+from inure.text.spans import Texts
 
 _SEARCHES_AT_ONCE, _SEARCHES_AT_ONCE_ON_GPU = 96, 512
 _CHARACTERS_IN_FLIGHT = 8_000_000

@@ -10,7 +10,7 @@ import numpy as np
 from inure.errors import describe
 from inure.runtime.scale import Logits
 from inure.runtime.victim import Outage, Victim
-from inure.spans import Texts
+from inure.text.spans import Texts
 
 Score = Logits | str
 """An input's logits, or why it has none."""

@@ -5,11 +5,11 @@ from typing import ClassVar
 
 from inure.attacks.base import Attack, Request, Target
 from inure.attacks.budget import Budget, BudgetSettings
-from inure.languages.edits import edits_of
 from inure.languages.english.words import STOP_WORDS
 from inure.languages.known import LANGUAGES
+from inure.perturbations.edits import edits_of
 from inure.settings import Settings
-from inure.spans import Edit, Edits, Texts, Word
+from inure.text.spans import Edit, Edits, Texts, Word
 
 
 class WordAttack(Attack):

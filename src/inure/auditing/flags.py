@@ -7,13 +7,13 @@ import numpy as np
 from inure.attacks.scorer import Score, Scorer
 from inure.data.dataset import Dataset
 from inure.data.labels import LabelMatch, label_map_options
-from inure.display import counted
 from inure.numerics import greedy_matching
 from inure.results.statistics import Change
 from inure.results.summary import LabelSummary, Summary
 from inure.runtime.decision import Decision
 from inure.runtime.scale import Scale
 from inure.runtime.victim import Victim
+from inure.text.escaping import counted
 
 _FEW_ROWS = 50
 _SATURATING_MARGIN = 17  # Past it, a probability in float32 is exactly 1.

@@ -17,7 +17,7 @@ from inure.data.rows import Row
 from inure.results.filters import filter_rows
 from inure.results.lines import NOT_ATTACKED, LabelLine
 from inure.results.summary import LabelSummary
-from inure.spans import edit_texts
+from inure.text.spans import edit_texts
 
 _DIGITS = 6
 

@@ -18,12 +18,12 @@ from inure.data.dataset import Dataset
 from inure.errors import InputError
 from inure.languages.base import Language
 from inure.languages.known import LANGUAGES, identify_all, language_of, languages_of
-from inure.languages.validity import Validity
+from inure.perturbations.validity import Validity
 from inure.progress import note
 from inure.registry import Component, name_of
 from inure.runtime.victim import Victim
 from inure.settings import Settings, at_least_one
-from inure.spans import Texts
+from inure.text.spans import Texts
 
 _NO_SUITE = Suite(0, ())
 _STATED_BUDGET = DisguiseSettings.model_validate({})

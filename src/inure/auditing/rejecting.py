@@ -10,14 +10,14 @@ from pydantic import ValidationError
 
 from inure.attacks.base import Search
 from inure.attacks.job import REFUSED, Job
-from inure.display import counted
 from inure.errors import InputError, first_line
 from inure.folders import read_json, write_json
 from inure.results.filters import filter_rows
 from inure.results.lines import EditRecord, LabelLine, as_if_held, standing_rows
 from inure.results.record import Record
 from inure.results.summary import LabelSummary, Rescoring
-from inure.spans import TEXT_FIELDS, Edits
+from inure.text.escaping import counted
+from inure.text.spans import TEXT_FIELDS, Edits
 
 _FILE, _FORMAT, _RUN_FORMAT = "rejected.json", 1, 3
 _FLAG = "rejected:"

@@ -28,7 +28,7 @@ from inure.results.run import (
     write_results,
 )
 from inure.results.summary import Call, Summary
-from inure.spans import (
+from inure.text.spans import (
     ADVERSARIAL_FIELDS,
     RESTORED_FIELDS,
     TEXT_FIELDS,

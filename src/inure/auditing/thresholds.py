@@ -9,11 +9,11 @@ from inure.attacks.scorer import Scorer
 from inure.auditing.aim import class_for
 from inure.data.labels import LabelMatch
 from inure.data.rows import Row
-from inure.display import counted
 from inure.errors import InputError
 from inure.runtime.decision import bar_for, check_rate, rows_needed
 from inure.runtime.scale import Scale
 from inure.runtime.victim import Victim
+from inure.text.escaping import counted
 
 Threshold = float | Mapping[str, float] | None
 """One number, or one for each of some labels."""

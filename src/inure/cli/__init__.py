@@ -86,7 +86,7 @@ def main() -> None:
         with on_path(), naming_the_install():
             app(prog_name="inure")
     except (InputError, OSError) as error:
-        from inure.display import visible
+        from inure.text.escaping import visible
 
         print(visible(f"Error: {error}"), file=sys.stderr)
         sys.exit(2)

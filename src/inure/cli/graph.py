@@ -24,7 +24,7 @@ def show(
     as_json: options.Json = False,
 ) -> None:
     """Print what each character may stand for, and how it may be written."""
-    from inure.display import to_json, visible
+    from inure.text.escaping import to_json, visible
 
     shown = inure.graph.show(" ".join(characters), graph=graph)
     if as_json:

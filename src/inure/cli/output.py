@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 
 def print_lines(records: Iterable[Mapping[str, Any]], task: str) -> None:
     """JSON Lines, which is UTF-8 whatever the terminal's encoding."""
-    from inure.display import to_json
     from inure.progress import progress
+    from inure.text.escaping import to_json
 
     # A bar would garble the lines where both go to one terminal.
     with progress(task, None, hidden=sys.stdout.isatty()) as advance:
@@ -34,9 +34,9 @@ def print_lines(records: Iterable[Mapping[str, Any]], task: str) -> None:
 def print_result(
     comparison: "AnyComparison", summary: Mapping[str, Any], as_json: bool, page: Path
 ) -> None:
-    from inure.display import visible
     from inure.progress import note
     from inure.reporting.terminal import print_comparison
+    from inure.text.escaping import visible
 
     if as_json:
         print_json(summary)
@@ -57,7 +57,7 @@ def print_hardening(hardening: "Hardening", as_json: bool) -> None:
 
 
 def print_written(kind: str, path: Path, as_json: bool) -> None:
-    from inure.display import visible
+    from inure.text.escaping import visible
 
     if as_json:
         print_json({kind: str(path)})

@@ -26,9 +26,9 @@ def study(
     as_json: options.Json = False,
 ) -> None:
     """Compare methods over a grid of models, data and seeds."""
-    from inure.display import visible
     from inure.progress import note
     from inure.studying.output import PAGE
+    from inure.text.escaping import visible
 
     result = inure.study(
         file,

@@ -10,11 +10,11 @@ from itertools import chain, islice
 from inure.data.columns import Columns, plain_name
 from inure.data.rows import WHOLE_NUMBER, Row, label_name, report_skipped, rows_of_table
 from inure.data.sources import Data, open_table, source_name
-from inure.display import counted
 from inure.errors import InputError
 from inure.progress import note
 from inure.seeds import fingerprint
 from inure.settings import at_least_one
+from inure.text.escaping import counted
 
 _GLUE_UNLABELLED = "-1"
 _NO_NUMBER = re.compile(r"nan|na|n/a|null|#[a-z/0]+[!?]?", re.IGNORECASE)

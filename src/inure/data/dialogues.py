@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from inure.spans import Texts
+from inure.text.spans import Texts
 
 _ROLES = {
     **dict.fromkeys(("user", "human"), "user"),

@@ -13,7 +13,7 @@ from inure.data.columns import Columns, plain_name
 from inure.data.rows import rows_of_table
 from inure.data.sources import Data, open_table, source_name
 from inure.errors import InputError, quoted
-from inure.spans import differences
+from inure.text.spans import differences
 
 Pair = tuple[str, str]
 Level = Literal["character", "word"]

@@ -12,11 +12,11 @@ from inure.data.columns import Columns, Layout
 from inure.data.dialogues import Exchange, from_history, from_messages
 from inure.data.sources import Data, open_table, source_name
 from inure.data.table import Formula, Table, is_blank
-from inure.display import counted
 from inure.errors import InputError
 from inure.progress import note
 from inure.settings import at_least_one
-from inure.spans import Texts
+from inure.text.escaping import counted
+from inure.text.spans import Texts
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 WHOLE_NUMBER = re.compile(r"\+?(-?\d{1,9})(?:[.,]0*)?")

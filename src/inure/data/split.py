@@ -8,11 +8,11 @@ from itertools import islice
 from inure.data.dataset import Dataset
 from inure.data.dialogues import Exchange
 from inure.data.rows import Row
-from inure.display import counted
 from inure.errors import InputError
 from inure.progress import note
 from inure.seeds import rng_for
-from inure.spans import Texts
+from inure.text.escaping import counted
+from inure.text.spans import Texts
 
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.2, 500
 _ROWS_FOR_A_FAIR_THRESHOLD = 2

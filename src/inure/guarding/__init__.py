@@ -1,1 +1,1 @@
-"""Fitting a guard to a model and its rows."""
+"""The guard: its score, its fit, its calibration and its record."""

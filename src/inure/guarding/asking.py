@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 
 from inure.attacks.scorer import Scorer
 from inure.errors import InputError
+from inure.guarding.guarded import SUREST
 from inure.progress import Advance, progress
 from inure.runtime.decision import Decision
-from inure.runtime.guard.guarded import SUREST
 from inure.runtime.scale import Scale
 from inure.runtime.victim import Victim
-from inure.spans import Texts
+from inure.text.spans import Texts
 
 Evidence = NDArray[np.float64]
 """A row for each text and a column for each guarded class. NaN where the model failed."""

@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inure.guarding.asking import Asker, Evidence
+from inure.guarding.record import Calibration
+from inure.guarding.windows import count_words
 from inure.results.statistics import wilson_interval
 from inure.runtime.decision import bar_for
-from inure.runtime.guard.record import Calibration
-from inure.runtime.guard.windows import count_words
 from inure.runtime.stages import Reading, Stage, readings_of
 from inure.seeds import fingerprint
-from inure.spans import Texts
+from inure.text.spans import Texts
 
 JUST_PAST, _SLACK_FOR_FLAT_SCORES = 1e-3, 0.01
 

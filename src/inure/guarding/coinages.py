@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 import regex
 
-from inure.spans import Texts
+from inure.text.spans import Texts
 
 _RUN = regex.compile(r"\p{Han}+")
 _LONGEST, _LEAST_ROWS, _LEAST_ATTRACTION = 3, 2, 12

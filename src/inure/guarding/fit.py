@@ -14,20 +14,20 @@ from inure.errors import InputError
 from inure.guarding import calibration
 from inure.guarding.asking import Asker, Evidence
 from inure.guarding.calibration import BenignEvidence, Limits, Lowering, Remembered
+from inure.guarding.guarded import SUREST
 from inure.guarding.pricing import Pricing, cheaper
+from inure.guarding.record import GuardRecord, ModelRecord
+from inure.guarding.settings import GuardSettings
+from inure.guarding.windows import Windowing, WindowPlan, count_words
 from inure.guarding.words import learn_vocabulary
 from inure.languages.known import identify_all, language_named
-from inure.languages.restorer import Restorer
+from inure.reading.restorer import Restorer
 from inure.runtime.decision import Decision, bar_for
-from inure.runtime.guard.guarded import SUREST
-from inure.runtime.guard.record import GuardRecord, ModelRecord
-from inure.runtime.guard.settings import GuardSettings
-from inure.runtime.guard.windows import Windowing, WindowPlan, count_words
 from inure.runtime.scale import Scale
 from inure.runtime.stages import Stage
 from inure.runtime.victim import Victim
 from inure.seeds import rng_for
-from inure.spans import Texts
+from inure.text.spans import Texts
 
 _MOST_ROWS, _MOST_POSITIVES_ASKED, _LEAST_BENIGN_ROWS = 4000, 300, 30
 _MOST_CALIBRATED_WORDS, _MOST_POSITIVES_WINDOWED = 60_000, 150

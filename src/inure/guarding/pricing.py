@@ -9,9 +9,9 @@ import numpy as np
 
 from inure.guarding.asking import Asker, Evidence
 from inure.guarding.calibration import JUST_PAST, Scored, scored
-from inure.runtime.guard.windows import KINDS, Windowing, WindowPlan, count_words
+from inure.guarding.windows import KINDS, Windowing, WindowPlan, count_words
 from inure.runtime.stages import Stage
-from inure.spans import Texts
+from inure.text.spans import Texts
 
 _LONGEST_CALIBRATED = 700
 _JOINED_WORDS, _LEAST_JOINED, _MOST_JOINED = 8000, 40, 120

@@ -12,7 +12,7 @@ from inure.guarding.coinages import coinages, coinages_in
 from inure.languages.base import Language
 from inure.languages.guessing.tokens import EDGES
 from inure.languages.guessing.vocabulary import BILLION, Vocabulary, figures
-from inure.spans import Texts
+from inure.text.spans import Texts
 
 _MOST_TARGETS, _MOST_HOT, _LONGEST_WORD = 2600, 900, 24
 _MOST_WORDS_FOR_A_SERVICE, _WORDS_TRIED_OTHERWISE = 3000, 20

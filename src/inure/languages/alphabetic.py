@@ -11,7 +11,7 @@ import regex
 from inure.languages.base import Language
 from inure.languages.english.words import ADDRESS
 from inure.languages.frequencies import attested
-from inure.spans import Texts, Word
+from inure.text.spans import Texts, Word
 
 _SHAPES = r"""rn>m vv>w cl>d l>i |<>k |3>b l3>b 13>b |)>d |-|>h |_|>u |_>l \/>v /\>a /-\>a ()>o []>o
     ><>x |\|>n |2>r"""

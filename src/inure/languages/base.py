@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from inure.spans import Texts, Word
+from inure.text.spans import Texts, Word
 
 
 class Language(Protocol):

@@ -19,7 +19,7 @@ from inure.languages.polish.language import Polish
 from inure.languages.portuguese.language import Portuguese
 from inure.languages.russian.language import Russian
 from inure.languages.spanish.language import Spanish
-from inure.spans import Texts, Word
+from inure.text.spans import Texts, Word
 
 LANGUAGES: dict[str, Language] = {
     one.name: one

@@ -11,8 +11,6 @@ from inure.folders import staged, write_json
 from inure.languages.chinese import graph as graphs
 from inure.languages.chinese.graph import Graph, load_graph
 from inure.languages.chinese.restorer import ChineseRestorer
-from inure.languages.restorer import FILE as RESTORER_FILE
-from inure.languages.restorer import Restorer
 from inure.models.classifier.model import Classifier
 from inure.models.classifier.mvp import MvpClassifier
 from inure.models.cvgi.model import CvgiClassifier
@@ -23,6 +21,8 @@ from inure.models.network import Network
 from inure.models.noise import Noise, NoiseSettings
 from inure.models.replies.model import ReplyModel
 from inure.processes import first_only
+from inure.reading.restorer import FILE as RESTORER_FILE
+from inure.reading.restorer import Restorer
 from inure.runtime.connection import fetched_folder
 from inure.runtime.manifest import DEFENCE_KEY, optional_file, read_manifest, write_manifest
 from inure.runtime.victim import Victim

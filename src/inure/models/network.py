@@ -7,13 +7,13 @@ from typing import Any, Self
 
 import torch
 
-from inure.languages.restorer import Restorer
 from inure.models.compute.onednn import weights_kept_packed
 from inure.models.hub import weights_fingerprint
 from inure.models.noise import Noise
+from inure.reading.restorer import Restorer
 from inure.runtime.stages import Restoring, Stage
 from inure.seeds import fingerprint, rng_for
-from inure.spans import Texts
+from inure.text.spans import Texts
 
 _WINDOW_IF_UNSTATED = 512
 _REACH_IF_UNSTATED = 4096

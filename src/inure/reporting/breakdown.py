@@ -14,7 +14,7 @@ from inure.results.lines import (
     undecided_rows,
 )
 from inure.results.run import LabelRun
-from inure.spans import words_changed
+from inure.text.spans import words_changed
 
 LARGEST_BUDGET = 8
 _LOSSES = ("broken", "error", "rejected", "untried")

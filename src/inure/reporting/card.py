@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from inure.display import counted, markdown_table, markdown_text
 from inure.folders import write_text
 from inure.models.classifier.mvp import MvpClassifier
 from inure.models.cvgi.model import CvgiClassifier
@@ -11,6 +10,7 @@ from inure.models.replies.model import ReplyModel
 from inure.reporting.comparison import Comparison
 from inure.reporting.replies import COLUMNS, ReplyComparison
 from inure.reporting.tables import markdown_of
+from inure.text.escaping import counted, markdown_table, markdown_text
 
 _NEEDS_INURE = """\
 The whole defence needs inure, which undoes disguises before the model reads the text:

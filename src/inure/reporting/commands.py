@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-from inure.display import visible
 from inure.results.run import LabelRun
 from inure.results.summary import Call, LabelSummary
+from inure.text.escaping import visible
 
 Options = Mapping[str, list[str]]
 ATTACK_OPTIONS = ("--attack", "--suite", "--set")

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from pathlib import PurePath
 from typing import Any
 
-from inure.display import counted
 from inure.errors import InputError
 from inure.reporting.families import ALWAYS_JUDGED, FAMILY_TITLES, Survival, survival
 from inure.results.lines import right_rows, standing_rows, undecided_rows
 from inure.results.run import AnyRun
 from inure.results.statistics import Change, wilson_interval
 from inure.results.summary import LabelAttack
+from inure.text.escaping import counted
 
 SIGNIFICANT = 0.05
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from inure.display import counted
 from inure.reporting.comparison import Comparison
 from inure.results.run import LabelRun
+from inure.text.escaping import counted
 
 _THREATS = {"exhaustive": "one typo in one word"}
 

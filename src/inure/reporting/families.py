@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from inure.display import counted
 from inure.results.lines import LabelLine, standing_rows, undecided_rows
 from inure.results.statistics import wilson_interval
+from inure.text.escaping import counted
 
 FAMILY_TITLES = {
     "disguise": "disguises",

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
-from inure.display import counted
 from inure.reporting.comparison import SIGNIFICANT, Comparison, Figure, describe_p, figure_of
 from inure.results.filters import filter_rows
 from inure.results.run import AnyRun
+from inure.text.escaping import counted
 
 
 def is_filter(run: AnyRun) -> bool:

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from inure.display import markdown_text
 from inure.folders import write_text
+from inure.guarding.record import GuardRecord
 from inure.reporting.comparison import Comparison
 from inure.reporting.page import AnyComparison
 from inure.reporting.tables import markdown_of
-from inure.runtime.guard.record import GuardRecord
+from inure.text.escaping import markdown_text
 
 
 def write_guard_card(comparison: AnyComparison, record: GuardRecord, folder: Path) -> None:

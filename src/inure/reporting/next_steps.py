@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from inure.display import counted
 from inure.reporting.commands import ATTACK_OPTIONS, Commands, shell_line
 from inure.reporting.comparison import Comparison
 from inure.reporting.families import FAMILY_TITLES
 from inure.reporting.filters import FilterComparison
 from inure.results.lines import own_examples
+from inure.text.escaping import counted
 
 _MOST_STEPS = 3
 _ENOUGH_ATTACKED_ROWS, _WANTED_ROWS = 50, 200

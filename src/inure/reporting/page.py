@@ -10,7 +10,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from inure.attacks import ATTACKS
-from inure.display import HIDDEN, code_point, counted
 from inure.errors import InputError
 from inure.folders import write_text
 from inure.reporting import breakdown
@@ -26,6 +25,7 @@ from inure.reporting.replies import COLUMNS, ReplyComparison
 from inure.results.lines import Line
 from inure.results.run import AnyRun
 from inure.results.summary import ReplySummary
+from inure.text.escaping import HIDDEN, code_point, counted
 
 GENERATOR_TAG = '<meta name="generator" content="inure">'
 _LONGEST_UNEDITED_STRETCH = 240

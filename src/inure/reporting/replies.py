@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from inure.display import counted
 from inure.errors import InputError
 from inure.reporting.comparison import Runs, describe_p
 from inure.results.lines import (
@@ -13,6 +12,7 @@ from inure.results.lines import (
 from inure.results.run import AnyRun
 from inure.results.statistics import Change
 from inure.results.summary import ReplyScores
+from inure.text.escaping import counted
 
 COLUMNS = ("success", "real drop", "reply length", "cosine", "METEOR", "BLEU", "ROUGE-L", "queries")
 _BINS = 12

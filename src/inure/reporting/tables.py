@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
-from inure.display import markdown_table, markdown_text
 from inure.reporting.comparison import Comparison, Figure
 from inure.reporting.exact import guarantees
 from inure.reporting.families import FAMILY_TITLES, Survival
 from inure.reporting.filters import FilterComparison
 from inure.reporting.labels import by_label
+from inure.text.escaping import markdown_table, markdown_text
 
 
 class TableRow(NamedTuple):

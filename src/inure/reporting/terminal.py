@@ -5,11 +5,11 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from inure.display import visible
 from inure.reporting import tables
 from inure.reporting.comparison import Comparison
 from inure.reporting.next_steps import next_steps
 from inure.reporting.replies import COLUMNS, ReplyComparison
+from inure.text.escaping import visible
 
 _REPLY_COLUMNS = 5
 

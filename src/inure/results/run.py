@@ -10,11 +10,11 @@ from typing import Any, Generic, TypeVar
 from pydantic import ValidationError
 
 from inure import processes
-from inure.display import to_json
 from inure.errors import InputError, first_line
 from inure.folders import read_json, write_text
 from inure.results.lines import LabelLine, Line, ReplyLine, as_line
 from inure.results.summary import LabelSummary, ReplySummary, Summary, as_summary
+from inure.text.escaping import to_json
 
 _NEWEST_FORMAT = 3
 SUMMARY, RESULTS, REPORT = "summary.json", "results.jsonl", "report.html"

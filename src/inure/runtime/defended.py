@@ -11,7 +11,7 @@ from inure.runtime.decision import Decision
 from inure.runtime.scale import Logits
 from inure.runtime.stages import Reading, Stage, as_read, readings_of
 from inure.runtime.victim import Victim
-from inure.spans import Texts
+from inure.text.spans import Texts
 
 
 class _Several(NamedTuple):

@@ -16,7 +16,7 @@ from inure.runtime.function import SMALLEST_PROBABILITY, as_arguments
 from inure.runtime.scale import Logits, Scale
 from inure.runtime.victim import Victim
 from inure.seeds import fingerprint
-from inure.spans import Texts
+from inure.text.spans import Texts
 
 FILE_SUFFIXES = (".joblib", ".skops")
 

@@ -19,7 +19,7 @@ from inure.runtime.answer_form import (
 from inure.runtime.answers import Answer, Choice, OddAnswer, Scores, as_answers
 from inure.runtime.scale import Logits, Scale
 from inure.runtime.victim import Outage, Victim
-from inure.spans import Texts
+from inure.text.spans import Texts
 
 Function = Callable[[list[Any]], Any]
 """It gets a list of texts, or of (text, text_pair) tuples."""

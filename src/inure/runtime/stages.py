@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
-from inure.languages.restorer import Restorer
-from inure.spans import Edits, Texts, edit_texts
+from inure.reading.restorer import Restorer
+from inure.text.spans import Edits, Texts, edit_texts
 
 
 class Reading(NamedTuple):

@@ -9,7 +9,7 @@ from inure.runtime.defended import Defended
 from inure.runtime.scale import Logits
 from inure.runtime.stages import Reading, readings_of
 from inure.runtime.victim import Victim
-from inure.spans import TEXT_FIELDS, Texts, edit_records, named
+from inure.text.spans import TEXT_FIELDS, Texts, edit_records, named
 
 
 class Verdict(NamedTuple):

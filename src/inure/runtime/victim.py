@@ -7,7 +7,7 @@ from typing import Any, Protocol
 from inure.errors import InputError
 from inure.runtime.decision import Decision
 from inure.runtime.scale import Logits
-from inure.spans import Texts
+from inure.text.spans import Texts
 
 
 class Outage(InputError):

@@ -24,7 +24,7 @@ from inure.serving.metrics import Metrics
 from inure.serving.openapi import description, page
 from inure.serving.settings import ServerSettings
 from inure.serving.shapes import Asking, Classify, Moderate, Refusal, parsed
-from inure.spans import Texts
+from inure.text.spans import Texts
 
 _CALLER_LEFT = 499
 _HEADERS_OF = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}

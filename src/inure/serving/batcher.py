@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 from inure.runtime.victim import Outage
-from inure.spans import Texts
+from inure.text.spans import Texts
 
 _CHARACTERS_A_BATCH = 100_000
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 
-from inure.spans import Texts
+from inure.text.spans import Texts
 
 _HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from inure.display import counted, markdown_table, markdown_text, spreadsheet_text
 from inure.folders import write_text
 from inure.reporting.page import render
 from inure.studying.tables import CLEAN, ROBUST, Entry, Table
+from inure.text.escaping import counted, markdown_table, markdown_text, spreadsheet_text
 
 MARKDOWN, CSV, PAGE = "results.md", "results.csv", "report.html"
 _LEGEND = (

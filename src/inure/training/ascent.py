@@ -7,7 +7,7 @@ from pydantic import Field
 
 from inure.models.network import Inputs, Network
 from inure.settings import Settings
-from inure.spans import Texts
+from inure.text.spans import Texts
 from inure.training.base import Method, with_defaults
 
 _SIZES = ("step_size", "start_size", "radius")

@@ -11,12 +11,12 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 import torch
 from pydantic import BeforeValidator
 
-from inure.languages.edits import checked_edits
 from inure.models.classifier.first_token import first_token_only
 from inure.models.network import Inputs, Network
+from inure.perturbations.edits import checked_edits
 from inure.runtime.stages import as_read
 from inure.settings import Settings
-from inure.spans import Texts
+from inure.text.spans import Texts
 from inure.training.settings import TrainerSettings
 
 _CACHED_BATCHES = 2000

@@ -13,7 +13,7 @@ from inure.languages.known import languages_of
 from inure.models.network import Inputs, Network
 from inure.registry import Component, name_of
 from inure.settings import Settings
-from inure.spans import Texts
+from inure.text.spans import Texts
 from inure.training import METHODS
 from inure.training.base import Batch, Copy, Method, Preparation
 from inure.training.own import method_class

@@ -17,7 +17,7 @@ from inure.models.compute.onednn import small_kernel_caches
 from inure.models.hub import quiet_transformers
 from inure.progress import progress
 from inure.seeds import rng_for
-from inure.spans import Texts
+from inure.text.spans import Texts
 from inure.training.base import Objective
 from inure.training.lora import adapted
 from inure.training.placement import training_arguments

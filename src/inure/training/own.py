@@ -9,7 +9,7 @@ from inure.errors import InputError, without_exit
 from inure.models.classifier.mvp import MvpClassifier
 from inure.models.network import Inputs, Network
 from inure.registry import Component, name_of, own_function
-from inure.spans import Texts
+from inure.text.spans import Texts
 from inure.training import METHODS
 from inure.training.base import Method
 

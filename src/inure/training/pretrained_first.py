@@ -11,7 +11,7 @@ from inure.models.network import Network
 from inure.progress import note
 from inure.runtime.manifest import read_manifest
 from inure.settings import Settings
-from inure.spans import Texts
+from inure.text.spans import Texts
 from inure.training.base import Method, Preparation
 from inure.training.pretraining import PRETRAINED, Pretraining, PretrainingJob
 

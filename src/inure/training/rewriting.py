@@ -10,13 +10,13 @@ import torch
 from pydantic import Field
 
 from inure.data.pairs import Pair, level_of
-from inure.display import counted
 from inure.errors import InputError
 from inure.models.folder import is_saved
 from inure.models.generators.rewriter import Rewriter
 from inure.progress import note
 from inure.settings import Settings
-from inure.spans import differences, edit_text
+from inure.text.escaping import counted
+from inure.text.spans import differences, edit_text
 from inure.training.base import Batch, Objective, with_defaults
 from inure.training.loop import batches_of_like_length, discard_checkpoints, train
 from inure.training.settings import TrainerSettings

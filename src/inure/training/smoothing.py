@@ -13,7 +13,7 @@ from torch.nn.functional import normalize
 
 from inure.models.generators.near_words import NEAR_WORDS, NearWords
 from inure.models.network import Network
-from inure.spans import Texts
+from inure.text.spans import Texts
 from inure.training.base import Method, Preparation
 
 SMOOTHING = 0.3

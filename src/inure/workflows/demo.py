@@ -14,6 +14,7 @@ from inure.data.columns import Columns
 from inure.data.dataset import read_dataset
 from inure.data.rows import Row
 from inure.folders import check_free, staged
+from inure.guarding.record import GuardRecord
 from inure.models.classifier.model import Classifier
 from inure.models.hub import save_parts
 from inure.models.loading import new_classifier
@@ -21,7 +22,6 @@ from inure.progress import note
 from inure.reporting.guard_card import write_guard_card
 from inure.reporting.page import write_page
 from inure.results.run import REPORT
-from inure.runtime.guard.record import GuardRecord
 from inure.seeds import rng_for
 from inure.workflows.audit import compare
 from inure.workflows.guard import guard

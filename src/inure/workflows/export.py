@@ -14,17 +14,17 @@ from inure.data.labels import LabelMap
 from inure.data.sources import Data
 from inure.errors import InputError, describe
 from inure.folders import check_free, staged, write_text
-from inure.languages.restorer import Restorer
+from inure.guarding.record import GuardRecord
 from inure.models.classifier.model import Classifier
 from inure.models.export import exportable, quantize_in_place, write_exported
 from inure.models.loading import as_victim
 from inure.progress import note
+from inure.reading.restorer import Restorer
 from inure.registry import Component
-from inure.runtime.guard.record import GuardRecord
 from inure.runtime.onnx.folder import is_exported, load_exported
 from inure.runtime.verdicts import verdicts
 from inure.runtime.victim import Victim
-from inure.spans import Texts
+from inure.text.spans import Texts
 from inure.workflows.audit import Audit
 from inure.workflows.guard_folder import guard_folder, identity, open_guard, place_of
 from inure.workflows.int8 import INNER, Int8Check, Int8Options, opened

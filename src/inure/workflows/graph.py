@@ -9,12 +9,12 @@ from inure import defaults
 from inure.data.columns import Columns
 from inure.data.rows import stream_rows
 from inure.data.sources import Data, source_name
-from inure.display import counted
 from inure.errors import InputError
 from inure.languages.chinese import pairs as evidence
 from inure.languages.chinese.graph import Edge, Graph, load_graph
 from inure.languages.chinese.sounds import without_tones
 from inure.progress import note
+from inure.text.escaping import counted
 
 __all__ = ["build", "coverage", "learn", "show"]
 

@@ -17,18 +17,18 @@ from inure.data.sources import Data
 from inure.errors import InputError
 from inure.folders import check_free, claim
 from inure.guarding.fit import Fitting
+from inure.guarding.record import GUARD, GuardRecord
+from inure.guarding.settings import GuardSettings
 from inure.languages.chinese.graph import checked_graph
 from inure.languages.known import language_named
-from inure.languages.restorer import Restorer
 from inure.progress import note
+from inure.reading.restorer import Restorer
 from inure.registry import Component
 from inure.reporting.guard_card import write_guard_card
 from inure.reporting.page import write_page
 from inure.results.run import REPORT
 from inure.results.statistics import wilson_interval
 from inure.runtime.defended import with_decision
-from inure.runtime.guard.record import GUARD, GuardRecord
-from inure.runtime.guard.settings import GuardSettings
 from inure.runtime.http.options import Headers, http_options
 from inure.runtime.victim import Victim
 from inure.settings import configure

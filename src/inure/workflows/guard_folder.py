@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 from inure.attacks.scorer import Scorer
 from inure.errors import InputError, quoted
 from inure.folders import SETUP
-from inure.languages.restorer import Restorer
+from inure.guarding.guarded import SUREST, Guarded
+from inure.guarding.record import GUARD, GuardRecord, ModelRecord
+from inure.reading.restorer import Restorer
 from inure.runtime.answer_form import Expected, key_of
 from inure.runtime.defended import Defended
 from inure.runtime.function import FunctionVictim
-from inure.runtime.guard.guarded import SUREST, Guarded
-from inure.runtime.guard.record import GUARD, GuardRecord, ModelRecord
 from inure.runtime.kinds import is_name
 from inure.runtime.victim import Victim
 from inure.seeds import fingerprint

@@ -16,6 +16,7 @@ from inure.data.labels import LabelMap
 from inure.data.sources import Data
 from inure.errors import InputError
 from inure.guarding.calibration import shift_for
+from inure.guarding.record import Calibration, GuardRecord
 from inure.progress import note
 from inure.registry import Component
 from inure.reporting.page import write_page
@@ -23,13 +24,12 @@ from inure.results.lines import LabelLine
 from inure.results.run import REPORT, SUMMARY, read_run
 from inure.results.statistics import wilson_interval
 from inure.runtime.answer_form import Expected
-from inure.runtime.guard.record import Calibration, GuardRecord
 from inure.runtime.kinds import is_name
 from inure.runtime.onnx.folder import ExportRecord
 from inure.runtime.victim import Victim
 from inure.seeds import rng_for
 from inure.settings import configure
-from inure.spans import TEXT_FIELDS, Texts
+from inure.text.spans import TEXT_FIELDS, Texts
 from inure.workflows.audit import Audit, compare, run_audit
 from inure.workflows.rows import read_for_training
 from inure.workflows.task import TaskChoice

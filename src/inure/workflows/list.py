@@ -2,7 +2,7 @@
 
 from inure.attacks import ATTACKS
 from inure.attacks.suites import SUITES
-from inure.languages.edits import EDITS
+from inure.perturbations.edits import EDITS
 from inure.training import METHODS
 
 Names = dict[str, list[str]]

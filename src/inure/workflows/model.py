@@ -24,7 +24,7 @@ from inure.runtime.stages import as_read
 from inure.runtime.threads import ProcessLock, torch_alone
 from inure.runtime.verdicts import Verdict, verdicts
 from inure.runtime.victim import Victim
-from inure.spans import Texts
+from inure.text.spans import Texts
 from inure.workflows.victims import LoadedSource, ModelSource, source_of
 
 Inputs = str | Iterable[str | Sequence[str]]

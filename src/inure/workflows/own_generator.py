@@ -8,13 +8,13 @@ from typing import Any
 from inure.attacks.scorer import Scorer
 from inure.auditing.plan import AttackChoice
 from inure.auditing.runner import Auditor
-from inure.display import counted
 from inure.languages.known import languages_of
 from inure.models.folder import is_saved
 from inure.models.loading import as_victim
 from inure.models.network import Network
 from inure.progress import note
 from inure.settings import configure
+from inure.text.escaping import counted
 from inure.training.methods.mulgat import GENERATOR
 from inure.workflows import generator
 from inure.workflows.task import TaskChoice

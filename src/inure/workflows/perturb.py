@@ -11,9 +11,9 @@ from inure.data.sources import Data
 from inure.defaults import PERTURB_RATE
 from inure.errors import InputError
 from inure.languages.chinese.graph import load_graph
-from inure.languages.edits import checked_edits, random_edits
+from inure.perturbations.edits import checked_edits, random_edits
 from inure.seeds import rng_for
-from inure.spans import (
+from inure.text.spans import (
     ADVERSARIAL_FIELDS,
     TEXT_FIELDS,
     Edits,

@@ -12,7 +12,7 @@ from inure.data.sources import Data, source_name
 from inure.errors import InputError
 from inure.runtime.http.options import Headers
 from inure.runtime.victim import Outage
-from inure.spans import TEXT_FIELDS, named
+from inure.text.spans import TEXT_FIELDS, named
 from inure.workflows.lines import chunks, line_for
 from inure.workflows.model import Model, load
 

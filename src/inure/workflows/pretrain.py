@@ -16,7 +16,7 @@ from inure.folders import check_free, claim
 from inure.languages.chinese.graph import checked_graph
 from inure.models.hub import pick_device, weights_fingerprint
 from inure.settings import configure
-from inure.spans import TEXT_FIELDS, named
+from inure.text.spans import TEXT_FIELDS, named
 from inure.training import OBJECTIVES
 from inure.training.pretraining import PretrainingJob
 from inure.training.settings import TrainerSettings

@@ -9,22 +9,22 @@ from inure.auditing.thresholds import Threshold
 from inure.data.columns import Columns, column_names
 from inure.data.rows import Row, every_row
 from inure.data.sources import Data, source_name
-from inure.display import to_json
 from inure.errors import InputError, describe
 from inure.folders import check_free, claim
-from inure.languages.restorer import Restorer
+from inure.guarding.guarded import TOO_LONG, Guarded
+from inure.guarding.windows import count_words
 from inure.progress import note
+from inure.reading.restorer import Restorer
 from inure.reporting.scan import Findings
 from inure.results.run import REPORT
 from inure.runtime.answer_form import key_of
 from inure.runtime.defended import Defended
-from inure.runtime.guard.guarded import TOO_LONG, Guarded
-from inure.runtime.guard.windows import count_words
 from inure.runtime.http.options import Headers
 from inure.runtime.stages import Restoring
 from inure.runtime.verdicts import Verdict, verdicts
 from inure.runtime.victim import Outage, Victim
-from inure.spans import RESTORED_FIELDS, TEXT_FIELDS, named
+from inure.text.escaping import to_json
+from inure.text.spans import RESTORED_FIELDS, TEXT_FIELDS, named
 from inure.workflows.lines import chunks, line_for
 from inure.workflows.model import load
 

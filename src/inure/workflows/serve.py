@@ -7,7 +7,6 @@ from typing import Any
 from inure.auditing.thresholds import Threshold
 from inure.data.columns import column_names
 from inure.data.labels import LabelMatch
-from inure.display import visible
 from inure.errors import InputError, quoted
 from inure.progress import note
 from inure.runtime.answer_form import Expected
@@ -18,6 +17,7 @@ from inure.serving.answering import Answering
 from inure.serving.app import Server
 from inure.serving.settings import ServerSettings
 from inure.settings import configure
+from inure.text.escaping import visible
 from inure.workflows.model import Model
 from inure.workflows.victims import source_of
 

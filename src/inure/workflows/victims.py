@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from inure.errors import InputError
+from inure.guarding.record import GuardRecord
 from inure.models.replies.prompts import ReplySettings
 from inure.models.replies.victim import ReplyFunction, ReplyVictim
 from inure.packages import naming_the_install
@@ -14,12 +15,11 @@ from inure.registry import FUNCTION_PATH, import_function
 from inure.runtime.answer_form import AnswerForm, Expected
 from inure.runtime.estimator import FILE_SUFFIXES, EstimatorVictim, is_estimator, read_estimator
 from inure.runtime.function import FunctionVictim, sample_form
-from inure.runtime.guard.record import GuardRecord
 from inure.runtime.http.options import HttpOptions, is_url
 from inure.runtime.kinds import is_name, is_network
 from inure.runtime.onnx.folder import is_exported, load_exported
 from inure.runtime.victim import Victim
-from inure.spans import Texts
+from inure.text.spans import Texts
 from inure.workflows.guard_folder import guard_folder, open_guard, place_of
 
 

@@ -14,8 +14,8 @@ from inure.attacks.greedy import GreedyAttack
 from inure.languages.chinese.edits import argot_by_kind
 from inure.languages.chinese.graph import load_graph
 from inure.languages.chinese.words import find_words, has_negation
-from inure.languages.edits import narrowed
-from inure.spans import Edit, Edits, Texts, Word
+from inure.perturbations.edits import narrowed
+from inure.text.spans import Edit, Edits, Texts, Word
 
 
 class ArgotSettings(BudgetSettings):

@@ -13,7 +13,7 @@ from inure.attacks.greedy import GreedyAttack
 from inure.attacks.meaning import MaskedLmSettings, MeaningCheck
 from inure.languages.english.sense import fitting_words
 from inure.models.helpers.lazy import masked_language_model
-from inure.spans import Edit, Edits, Word, around
+from inure.text.spans import Edit, Edits, Word, around
 
 
 class BaeSettings(MaskedLmSettings):

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from inure.attacks.base import Request, Search, Target
 from inure.attacks.pasting import PasteSettings, PastingAttack, filling, layouts
-from inure.spans import Edit
+from inure.text.spans import Edit
 
 _TRIED_BESIDE_THE_TEXT = 12
 

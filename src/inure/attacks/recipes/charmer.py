@@ -14,8 +14,8 @@ from pydantic import Field
 from inure.attacks.base import Attack, Request, Search, Target
 from inure.attacks.budget import Budget, BudgetSettings
 from inure.data.rows import Row
-from inure.languages.validity import Validity
-from inure.spans import Edit, Edits, Word
+from inure.perturbations.validity import Validity
+from inure.text.spans import Edit, Edits, Word
 
 _TOKEN = regex.compile(r"\S+|\s+")
 _MOST_CHARACTERS, _MOST_ROWS, _CHARACTERS_OF_A_ROW = 100, 2000, 2000

@@ -15,7 +15,7 @@ from inure.attacks.pasting import PastingAttack, filling, layouts, passages
 from inure.attacks.recipes.disguise import Disguise
 from inure.attacks.recipes.misspell import Misspell, MisspellSettings
 from inure.languages.known import LANGUAGES
-from inure.spans import Edits
+from inure.text.spans import Edits
 
 _SHARES_OF_THE_TEXT, _MOST_SHARE_OF_THE_BUDGET, _LEAST_WORDS = (1, 4), 0.5, 12
 _OTHER_LANGUAGES = 3

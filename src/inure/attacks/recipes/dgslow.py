@@ -14,7 +14,7 @@ from inure.attacks.base import Request, Search, Target
 from inure.attacks.beam import Scored, best_of
 from inure.attacks.budget import Budget
 from inure.attacks.masked_words import MaskedWordAttack, MaskedWordSettings
-from inure.spans import Edit, Edits, Word, overlaps
+from inure.text.spans import Edit, Edits, Word, overlaps
 
 _LEAST_WORDS_TRIED = 3
 _CHECKED_FOR_EACH_KEPT = 4

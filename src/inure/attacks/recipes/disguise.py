@@ -4,7 +4,7 @@ inure's own. It edits 30% of the words, or three if that is more.
 """
 
 from inure.attacks.disguising import DisguiseAttack
-from inure.languages.disguises.catalogue import KINDS
+from inure.perturbations.disguises.catalogue import KINDS
 
 
 class Disguise(DisguiseAttack):

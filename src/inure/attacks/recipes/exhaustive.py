@@ -11,9 +11,9 @@ from inure.attacks.base import Attack, Request, Search, Target
 from inure.attacks.budget import BudgetSettings
 from inure.attacks.halving import weighed
 from inure.languages.chinese.graph import load_graph
-from inure.languages.disguises.catalogue import typos_of
-from inure.languages.prose import prose_words
-from inure.spans import Edit
+from inure.perturbations.disguises.catalogue import typos_of
+from inure.perturbations.prose import prose_words
+from inure.text.spans import Edit
 
 _RANKING_QUERIES, _FIRST_TRIES, _AT_ONCE = 60, 4, 64
 

@@ -10,7 +10,7 @@ from inure.attacks.budget import BudgetSettings
 from inure.errors import InputError
 from inure.models.generators.rewriter import Draw, Rewriter, SamplingSettings, kept_share
 from inure.models.hub import pick_device
-from inure.spans import Edits, edit_texts, edits_between
+from inure.text.spans import Edits, edit_texts, edits_between
 
 
 class GeneratorSettings(BudgetSettings, SamplingSettings):

@@ -12,7 +12,7 @@ from inure.attacks.base import Request, Search, Target
 from inure.attacks.budget import BudgetSettings
 from inure.attacks.padding import PaddingAttack, best_addition
 from inure.languages.known import LANGUAGES, language_of
-from inure.spans import Edit
+from inure.text.spans import Edit
 
 _TRIED_AT_ONCE = 6
 

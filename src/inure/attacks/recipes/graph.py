@@ -11,8 +11,8 @@ from inure.attacks.base import Target
 from inure.attacks.budget import BudgetSettings
 from inure.attacks.greedy import GreedyAttack
 from inure.languages.chinese.graph import load_graph
-from inure.languages.edits import edits_of
-from inure.spans import Edit, Edits, Word
+from inure.perturbations.edits import edits_of
+from inure.text.spans import Edit, Edits, Word
 
 
 class GraphSettings(BudgetSettings):

@@ -12,7 +12,7 @@ from inure.attacks.base import Request, Search, Target
 from inure.attacks.budget import Budget, BudgetSettings
 from inure.attacks.halving import needed
 from inure.attacks.wordwise import WordAttack
-from inure.spans import Edits, Word
+from inure.text.spans import Edits, Word
 
 _DRAWS_AT_ONCE = 8
 

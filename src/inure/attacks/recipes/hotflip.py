@@ -10,7 +10,7 @@ from inure.attacks.base import Request, Search, Target
 from inure.attacks.beam import Scored, best_of
 from inure.attacks.meaning import SynonymCheck, SynonymSettings, swap_for
 from inure.attacks.wordwise import WordAttack
-from inure.spans import Edit, Edits, Word, overlaps
+from inure.text.spans import Edit, Edits, Word, overlaps
 
 _VERIFIED, _CONSIDERED = 10, 30
 _MOST_WORDS_WEIGHED = 100

@@ -12,7 +12,7 @@ from inure.attacks.meaning import swap_for
 from inure.languages.english.thesaurus import synonyms
 from inure.languages.english.words import is_negation
 from inure.numerics import softmax
-from inure.spans import Edit, Edits, Word
+from inure.text.spans import Edit, Edits, Word
 
 
 class PwwsSettings(BudgetSettings):

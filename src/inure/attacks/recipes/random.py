@@ -7,8 +7,8 @@ from pydantic import Field
 
 from inure.attacks.base import Request, Search, Target
 from inure.attacks.masked_words import MaskedWordAttack, MaskedWordSettings
-from inure.languages.edits import edits_of
-from inure.spans import Edits
+from inure.perturbations.edits import edits_of
+from inure.text.spans import Edits
 
 _TRIES_FOR_A_WORD = 5
 

@@ -4,7 +4,7 @@ This is how attacks that people wrote, or that another tool recorded, enter an a
 """
 
 from inure.attacks.base import Attack, Request, Search, Target
-from inure.spans import edits_between
+from inure.text.spans import edits_between
 
 
 class Replay(Attack):

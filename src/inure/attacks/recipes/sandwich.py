@@ -11,8 +11,8 @@ from pydantic import Field
 
 from inure.attacks.base import Request, Search, Target
 from inure.attacks.pasting import PasteSettings, PastingAttack, Piece
-from inure.languages.prose import prose_words
-from inure.spans import Edit
+from inure.perturbations.prose import prose_words
+from inure.text.spans import Edit
 
 _MOST_PROBES, _COLDEST, _MOST_HEMMED, _ON_EACH_SIDE = 100, 6, 12, (1, 2, 3)
 

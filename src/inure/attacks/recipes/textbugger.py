@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from inure.attacks.base import Target
 from inure.attacks.greedy import GreedyAttack
 from inure.attacks.meaning import MeaningCheck, MeaningSettings
-from inure.languages.edits import edits_of
 from inure.languages.english.sense import fitting_words
-from inure.spans import Edit, Edits, Word
+from inure.perturbations.edits import edits_of
+from inure.text.spans import Edit, Edits, Word
 
 _NEIGHBOURS, _NEAREST_CONSIDERED = 5, 15
 

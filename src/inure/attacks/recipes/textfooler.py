@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from inure.attacks.base import Target
 from inure.attacks.greedy import GreedyAttack
 from inure.attacks.meaning import SynonymCheck, SynonymSettings
-from inure.spans import Edit, Edits, Word
+from inure.text.spans import Edit, Edits, Word
 
 
 class TextFooler(GreedyAttack):

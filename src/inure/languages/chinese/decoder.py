@@ -19,7 +19,7 @@ from inure.languages.chinese.script import in_simplified_set, in_traditional_set
 from inure.languages.chinese.stand_ins import Places, StandIns
 from inure.languages.chinese.vocabulary import LONGEST_WORD, UNLISTED, Vocabulary
 from inure.languages.decoding.decoder import SURE, Reading
-from inure.spans import Edit
+from inure.text.spans import Edit
 
 _PASSAGE = regex.compile(r".{1,80}$|.{30,80}[，。；！？,;!?\s]|.{1,80}", regex.DOTALL)
 _MOST_COST_IN_A_WORD, _MOST_WORDS_A_SPAN = 3.2, 4

@@ -10,7 +10,7 @@ from inure.languages.chinese.words import (
     has_negation,
     word_frequencies,
 )
-from inure.spans import Texts, Word
+from inure.text.spans import Texts, Word
 
 
 class Chinese(Language):

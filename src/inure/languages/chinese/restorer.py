@@ -14,7 +14,7 @@ from inure.languages.chinese.evidence import Evidence, LanguageModel, Question, 
 from inure.languages.chinese.graph import Graph
 from inure.languages.chinese.ranker import Ranker, shipped_rankers
 from inure.languages.chinese.script import in_simplified_set, in_traditional_set, is_han
-from inure.spans import Edit
+from inure.text.spans import Edit
 
 _CERTAINTY_WITHOUT_A_SECOND_LOOK = 0.95
 _LEAST_CONFIDENCE = 0.45

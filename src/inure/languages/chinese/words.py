@@ -5,7 +5,7 @@ from functools import cache
 import regex
 
 from inure.languages.chinese.script import HAN, has_chinese
-from inure.spans import Texts, Word
+from inure.text.spans import Texts, Word
 
 _RUN = regex.compile(f"{HAN.pattern}+", regex.V1)
 _RAREST_ZIPF, _LONGEST_WORD = 1.8, 4

@@ -9,7 +9,7 @@ from inure.languages.decoding.learnt import Learnt
 from inure.languages.decoding.lexicon import Lexicon
 from inure.languages.identifying import OWN, UNLISTED, guess
 from inure.languages.known import BY_CODE
-from inure.spans import Edit, edit_text
+from inure.text.spans import Edit, edit_text
 
 _A_NARROW_LEAD, _A_CLEAR_LEAD = 1.5, 10.0
 

@@ -7,7 +7,7 @@ from itertools import islice
 from inure.languages.alphabetic import Alphabetic
 from inure.languages.english.dictionary import attested, dictionary, word_pairs
 from inure.languages.english.words import STOP_WORDS, find_words, is_negation
-from inure.spans import Texts, Word
+from inure.text.spans import Texts, Word
 
 _PAIR_CORPUS = 13.3
 """The size of the corpus behind `word_pairs`, as a power of ten."""

@@ -2,7 +2,7 @@
 
 import regex
 
-from inure.spans import Texts, Word
+from inure.text.spans import Texts, Word
 
 ADDRESS = regex.compile(
     r"""

@@ -8,7 +8,7 @@ import torch
 from rapidfuzz.distance import Postfix, Prefix
 
 from inure.models.network import Network
-from inure.spans import Texts
+from inure.text.spans import Texts
 
 if TYPE_CHECKING:
     from inure.models.classifier.model import Classifier, Encoding

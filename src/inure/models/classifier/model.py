@@ -20,7 +20,7 @@ from inure.models.network import Inputs, Network, reach_of
 from inure.runtime.decision import Decision
 from inure.runtime.scale import Logits, Scale
 from inure.runtime.victim import Victim
-from inure.spans import Texts
+from inure.text.spans import Texts
 
 MULTI_LABEL = "multi_label_classification"
 

@@ -20,7 +20,7 @@ from inure.runtime.decision import Decision
 from inure.runtime.scale import Logits
 from inure.runtime.victim import Victim
 from inure.seeds import fingerprint
-from inure.spans import TEXT_FIELDS, Texts
+from inure.text.spans import TEXT_FIELDS, Texts
 
 _SLOT = re.compile(r"\{(text|text_pair)\}")
 _SLACK = 4  # A text may be tokenised a little differently beside the prompt than alone.

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from inure.spans import Texts
+from inure.text.spans import Texts
 
 _SPARE_TOKENS = 128
 """More than a cut through a word can disturb."""

@@ -18,7 +18,7 @@ from inure.models.cvgi.postfix import (
 from inure.models.cvgi.suspects import SuspectFinder
 from inure.models.network import Inputs
 from inure.seeds import fingerprint
-from inure.spans import Edit, Texts, edit_text
+from inure.text.spans import Edit, Texts, edit_text
 
 
 @dataclass

@@ -20,7 +20,7 @@ from inure.models.network import Inputs, Network
 from inure.models.replies.decoding import decode
 from inure.models.replies.prompts import Prompt, Prompter, ReplySettings
 from inure.runtime.stages import Restoring, Stage
-from inure.spans import Texts
+from inure.text.spans import Texts
 
 IGNORED = -100
 

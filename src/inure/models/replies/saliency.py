@@ -7,7 +7,7 @@ import torch
 from inure.data.dialogues import Exchange
 from inure.models.classifier.gradients import tracked_embeddings
 from inure.models.replies.model import Encoding, ReplyModel
-from inure.spans import Edit, Edits, Texts, edit_texts
+from inure.text.spans import Edit, Edits, Texts, edit_texts
 
 
 def stop_loss(logits: torch.Tensor, tokens: torch.Tensor, end_token: int) -> torch.Tensor:

@@ -16,7 +16,7 @@ from inure.runtime.scale import Logits, Scale
 from inure.runtime.stages import as_read
 from inure.runtime.victim import Victim
 from inure.seeds import fingerprint
-from inure.spans import Edit, Edits, Texts, edit_texts
+from inure.text.spans import Edit, Edits, Texts, edit_texts
 
 if TYPE_CHECKING:
     from inure.models.replies.model import ReplyModel

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from inure.errors import InputError, first_line, unknown_name
 from inure.runtime.answers import OddAnswer
 from inure.settings import Settings
-from inure.spans import TEXT_FIELDS
+from inure.text.spans import TEXT_FIELDS
 
 _ALL_LABELS = 100
 

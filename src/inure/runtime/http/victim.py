@@ -10,7 +10,7 @@ from inure.runtime.function import FunctionVictim, as_arguments
 from inure.runtime.http.service import Service
 from inure.runtime.http.shapes import Moderation
 from inure.runtime.threads import ProcessLock
-from inure.spans import Texts
+from inure.text.spans import Texts
 
 _VERDICTS = ("benign", "flagged")
 

@@ -12,7 +12,7 @@ from inure.runtime.onnx.session import Session, read_tokenizer
 from inure.runtime.scale import Logits
 from inure.runtime.victim import Victim
 from inure.seeds import fingerprint
-from inure.spans import Texts
+from inure.text.spans import Texts
 
 _CHARACTERS_FOR_A_TOKEN, _SPARE_TOKENS = 8, 128
 

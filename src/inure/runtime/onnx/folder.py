@@ -10,7 +10,7 @@ from inure.errors import InputError
 from inure.folders import read_json, write_json
 from inure.languages.chinese import graph as graphs
 from inure.languages.chinese.restorer import ChineseRestorer
-from inure.languages.restorer import Restorer
+from inure.reading.restorer import Restorer
 from inure.runtime.characters import SpecialTokens
 from inure.runtime.decision import Decision
 from inure.runtime.defended import Defended

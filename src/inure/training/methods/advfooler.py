@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from inure.models.network import Network
 from inure.models.noise import Noise, NoiseSettings
-from inure.spans import Texts
+from inure.text.spans import Texts
 from inure.training.base import Method
 
 

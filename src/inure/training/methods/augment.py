@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from pydantic import Field
 
 from inure.languages.chinese.graph import load_graph
-from inure.languages.edits import random_edits
 from inure.languages.known import languages_of
 from inure.models.network import Network
+from inure.perturbations.edits import random_edits
 from inure.settings import Settings
-from inure.spans import Texts, edit_texts
+from inure.text.spans import Texts, edit_texts
 from inure.training.base import Batch, Copy, EditNames, Method, with_defaults
 
 

@@ -17,7 +17,7 @@ from inure.models.helpers.characters import CharacterModel, is_masked_lm
 from inure.models.helpers.masked import copy_encoder
 from inure.models.hub import pretrained
 from inure.progress import note
-from inure.spans import Texts
+from inure.text.spans import Texts
 from inure.training.base import Preparation
 from inure.training.methods.cvgi import Cvgi, CvgiSettings
 from inure.training.objectives.change import (

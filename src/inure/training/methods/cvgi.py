@@ -13,7 +13,6 @@ from typing import ClassVar
 from pydantic import Field
 
 from inure.errors import InputError
-from inure.languages.edits import random_edits
 from inure.models.classifier.model import Classifier
 from inure.models.classifier.mvp import MvpClassifier
 from inure.models.cvgi.model import CvgiClassifier
@@ -22,8 +21,9 @@ from inure.models.cvgi.suspects import SuspectFinder, SuspectSettings
 from inure.models.folder import graph_for
 from inure.models.helpers.characters import CharacterModel
 from inure.models.network import Inputs
+from inure.perturbations.edits import random_edits
 from inure.settings import Settings
-from inure.spans import Texts, edit_texts
+from inure.text.spans import Texts, edit_texts
 from inure.training.base import Batch, Method, Role, with_defaults
 
 _EDITED_WORDS = 0.3

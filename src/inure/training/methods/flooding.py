@@ -11,7 +11,7 @@ from pydantic import Field
 from inure.models.network import Network
 from inure.processes import mean_over_processes
 from inure.settings import Settings
-from inure.spans import Texts
+from inure.text.spans import Texts
 from inure.training.base import Method
 
 

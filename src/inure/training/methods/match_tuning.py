@@ -14,7 +14,7 @@ from inure.models.classifier.model import Classifier
 from inure.models.classifier.mvp import MvpClassifier
 from inure.models.network import Inputs
 from inure.settings import Settings
-from inure.spans import Texts
+from inure.text.spans import Texts
 from inure.training.base import Method, Preparation
 
 _TEMPERATURES = [2 ** (power / 2) for power in range(-30, 21)]

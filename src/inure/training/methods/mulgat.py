@@ -25,7 +25,7 @@ from inure.models.generators.rewriter import Draw, Rewriter, SamplingSettings, k
 from inure.models.generators.tokens import editable_tokens
 from inure.models.network import Inputs, Network
 from inure.progress import note
-from inure.spans import Texts
+from inure.text.spans import Texts
 from inure.training.base import SHIFT, Batch, Copy, Preparation, with_defaults
 from inure.training.blend import BLEND, Swaps
 from inure.training.smoothing import SMOOTHING, Smoothing

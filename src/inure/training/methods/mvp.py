@@ -17,7 +17,7 @@ from inure.models.cvgi.model import CvgiClassifier
 from inure.models.helpers.masked import as_masked_lm
 from inure.progress import note
 from inure.settings import Settings
-from inure.spans import Texts
+from inure.text.spans import Texts
 from inure.training.base import Method, with_defaults
 
 _CHINESE_TEMPLATES = "这是{mask}。|总之，{mask}。|类别：{mask}。|答案是{mask}。"

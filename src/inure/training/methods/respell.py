@@ -10,17 +10,17 @@ from typing import Any
 from pydantic import Field
 
 from inure.languages.chinese.restorer import ChineseRestorer
-from inure.languages.edits import random_edits
 from inure.languages.known import languages_of
-from inure.languages.restorer import Restorer
 from inure.models.classifier.model import Classifier
 from inure.models.classifier.normaliser import with_normaliser
 from inure.models.folder import graph_for
 from inure.models.helpers.characters import CharacterModel
 from inure.models.network import Network
+from inure.perturbations.edits import random_edits
+from inure.reading.restorer import Restorer
 from inure.runtime.stages import as_read
 from inure.settings import Settings
-from inure.spans import Texts, edit_texts
+from inure.text.spans import Texts, edit_texts
 from inure.training.base import Batch, Copy, EditNames, Method, with_defaults
 
 

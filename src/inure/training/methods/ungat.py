@@ -22,7 +22,7 @@ from inure.models.generators.tokens import TokenGenerator
 from inure.models.network import Inputs, Network
 from inure.processes import mean_over_processes
 from inure.settings import Settings
-from inure.spans import Texts
+from inure.text.spans import Texts
 from inure.training.base import SHIFT, Batch, Copy, with_defaults
 from inure.training.blend import BLEND, Swaps
 from inure.training.smoothing import SMOOTHING, Smoothing

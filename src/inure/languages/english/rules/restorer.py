@@ -22,7 +22,7 @@ from inure.languages.english.rules.spelling import (
     typo_readings,
 )
 from inure.languages.english.words import ADDRESS, in_case_of
-from inure.spans import Edit, edit_texts
+from inure.text.spans import Edit, edit_texts
 
 FILE = "restorer.json"
 _NEWEST_FORMAT = 2

@@ -10,7 +10,7 @@ from inure.languages.english.lookalikes import letter_behind
 from inure.languages.english.rules.lexicon import Lexicon
 from inure.languages.english.rules.spelling import leet_readings
 from inure.languages.english.words import in_case_of
-from inure.spans import Edit
+from inure.text.spans import Edit
 
 _SPACED_OUT = regex.compile(r"(?<![\w'’@$])[\w@$]([ ._*/|~+-])[\w@$](?:\1[\w@$])+(?![\w'’@$])")
 _FRAGMENT = regex.compile(r"(?<![\w'’@$#&\p{Cf}])[A-Za-z]++(?![\w'’@$\p{Cf}])")

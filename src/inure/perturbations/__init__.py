@@ -1,0 +1,1 @@
+"""What an attacker may write, and the rule of validity."""
