@@ -173,6 +173,12 @@ def test_several_labels_in_a_worked_case():
     assert (line["labels"], line["scores"]) == (["idiot"], {"idiot": 0.9, "kill": 0.9})
 
 
+def test_a_text_that_raises_no_label_has_none():
+    clean, rude = inure.predict(keywords, ["good day", "you idiot"], labels="idiot,kill")
+    assert (clean["label"], clean["labels"], clean["score"]) == (None, [], 0.1)
+    assert (rude["label"], rude["score"]) == ("idiot", 0.9)
+
+
 def test_independent_scores_are_not_read_as_rivals():
     def model(texts):
         return [{"toxic": 0.99, "insult": 0.98 if text == "you idiot" else 1.0} for text in texts]

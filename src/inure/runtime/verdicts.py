@@ -23,14 +23,14 @@ class Verdict(NamedTuple):
     """What the text as written would have raised, where that was asked."""
 
     @property
-    def label(self) -> str:
-        """Of a multi-label model, the highest of those raised, or else of all."""
-        return max(self.labels or self.scores, key=self.scores.__getitem__)
+    def label(self) -> str | None:
+        """The highest of those raised. A multi-label model may raise none."""
+        return max(self.labels, key=self.scores.__getitem__, default=None)
 
     def line(self, has_all_scores: bool = False, has_labels: bool = False) -> dict[str, Any]:
         line = named(TEXT_FIELDS, self.texts) | {
             "label": self.label,
-            "score": self.scores[self.label],
+            "score": max(self.scores[one] for one in self.labels or self.scores),
         }
         line |= {"scores": self.scores} if has_all_scores or has_labels else {}
         return line | ({"labels": self.labels} if has_labels else {})
