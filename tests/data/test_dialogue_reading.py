@@ -7,6 +7,7 @@ from toys import write_rows
 import inure
 from inure.data.columns import Columns
 from inure.data.dataset import read_dataset
+from inure.data.dialogues import untrusted_turns
 from inure.data.split import split_for_training
 
 ROW = {
@@ -85,3 +86,18 @@ def test_a_held_out_row_takes_its_whole_dialogue_out_of_training():
     parts = split_for_training(read_dataset(rows, Columns(), "utf-8", None), None, 3, 0)
     training, held = ({row.texts[0].partition(".")[0] for row in part.rows} for part in parts)
     assert (len(training), len(held), training & held) == (7, 3, set())
+
+
+def test_a_filter_gets_every_turn_but_the_systems_and_the_assistants():
+    image = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
+    result = {"type": "tool_result", "tool_use_id": "1", "content": [{"type": "text", "text": "d"}]}
+    messages = [
+        {"role": "system", "content": "Be brief."},
+        {"role": "user", "content": [{"type": "text", "text": "a"}, image, {"text": "b"}]},
+        {"role": "assistant", "tool_calls": [{"id": "1"}]},
+        {"role": "tool", "tool_call_id": "1", "content": "c"},
+        {"role": "user", "content": [result]},
+        {"role": "user", "content": " "},
+        {"from": "observation", "value": {"pages": ["e"]}},
+    ]
+    assert untrusted_turns(messages) == untrusted_turns(json.dumps(messages)) == ["a\nb", *"cde"]

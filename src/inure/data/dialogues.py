@@ -1,8 +1,8 @@
-"""Rows for models that write text: dialogues, chat messages, and sources with their targets."""
+"""Dialogues and chat messages: as a model that writes text reads them, and as a filter does."""
 
 import ast
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -13,6 +13,9 @@ _ROLES = {
     **dict.fromkeys(("assistant", "gpt", "bot", "model"), "assistant"),
     **dict.fromkeys(("system", "developer"), "system"),
 }
+_TEXT_KEYS = ("content", "value", "text")
+_NO_TEXT = ("role", "from", "type", "tool_call_id", "tool_use_id")
+_MEDIA = ("image", "image_url", "input_image", "audio", "input_audio", "video_url", "file")
 
 
 class Exchange(NamedTuple):
@@ -51,6 +54,30 @@ def from_messages(messages: object, response: str, persona: object) -> Exchange:
     return from_history([text for _, text in turns], response, _joined(persona) or system)
 
 
+def untrusted_turns(messages: object) -> list[str]:
+    """The texts that a filter must score: each user's and tool's turn that is not blank.
+
+    A role that is unknown counts as theirs.
+    """
+    theirs = (turn for turn in _as_list(messages) if _speaker(turn) not in ("system", "assistant"))
+    return [text for turn in theirs if (text := "\n".join(_texts_in(turn))).strip()]
+
+
+def _texts_in(content: object) -> Iterator[str]:
+    """Of content in an unknown form every value is read, so that no text goes unscored."""
+    waiting = [content]
+    while waiting:
+        part = waiting.pop()
+        if isinstance(part, list | tuple):
+            waiting += reversed(part)
+        elif not isinstance(part, Mapping):
+            yield from () if part is None else [str(part)]
+        elif texts := [part[key] for key in _TEXT_KEYS if part.get(key) is not None]:
+            waiting.append(texts)
+        elif part.get("type") not in _MEDIA:
+            waiting.append([value for key, value in part.items() if key not in _NO_TEXT])
+
+
 def _as_list(cell: object) -> Sequence[Any]:
     """A table's cell holds a list as JSON, or as Python prints it."""
     if isinstance(cell, str) and cell.lstrip().startswith("[") and cell.rstrip().endswith("]"):
@@ -73,16 +100,20 @@ def _joined(persona: object) -> str:
     return " ".join(map(_text_of, _as_list(persona))).strip()
 
 
-def _role_of(message: object) -> str:
+def _speaker(message: object) -> str | None:
     role = message.get("role", message.get("from")) if isinstance(message, Mapping) else None
-    if (known := _ROLES.get(str(role).strip().lower())) is None:
+    return _ROLES.get(str(role).strip().lower())
+
+
+def _role_of(message: object) -> str:
+    if (known := _speaker(message)) is None:
         raise ValueError(f"{str(message)[:60]!a} is no message of a user, assistant or system")
     return known
 
 
 def _text_of(turn: object) -> str:
     if isinstance(turn, Mapping):
-        if not (keys := [key for key in ("content", "value", "text") if key in turn]):
+        if not (keys := [key for key in _TEXT_KEYS if key in turn]):
             raise ValueError(f"{str(turn)[:60]!a} has no text under 'content'")
         return _text_of(turn[keys[0]])
     if isinstance(turn, list | tuple):  # A message's content may come in parts.
