@@ -23,6 +23,7 @@ from inure.reporting.tables import tables_of
 from inure.results.summary import Call
 from inure.workflows.audit import compare
 from inure.workflows.call import call_of
+from inure.workflows.options import AuditOptions
 
 SCORES = {"prize": 0.9, "cash": 0.8, "offer": 0.6, "lunch": 0.3, "today": 0.2}
 SPAM = ["prize", "cash today", "offer", "today"]
@@ -220,7 +221,7 @@ def test_after_a_guard_the_commands_name_its_folder_and_its_model(cli, tmp_path,
 
 def test_no_secret_is_stored_for_a_command():
     given = {"model": "http://127.0.0.1/v1?key=sesame", "data": "-", "headers": {"Key": "sesame"}}
-    call = call_of("audit", given)
+    call = call_of("audit", AuditOptions(**given))
     assert (call.model_has_name, call.data, call.options) == (False, None, {"--header": ["HEADER"]})
 
 

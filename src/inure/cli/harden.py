@@ -1,87 +1,12 @@
-from typing import Annotated
-
-from typer import Option
-
 import inure
-from inure import defaults
 from inure.cli import options, output
+from inure.cli.records import Keywords, with_flags_of
+from inure.workflows.options import HardenOptions
 
 
-def harden(
-    model: options.Model,
-    data: options.Labelled,
-    out: options.Out,
-    method: Annotated[
-        str | None,
-        Option(
-            metavar="NAME",
-            help="From `inure list`, or module:function. Join several with +. "
-            f"Default: {defaults.METHOD}.",
-            autocompletion=options.completing("methods"),
-        ),
-    ] = None,
-    eval_data: options.Eval = None,
-    attack: options.Attacks = None,
-    suite: options.Suite = None,
-    target: options.Target = None,
-    evade: options.Evade = None,
-    threshold: options.Threshold = None,
-    false_positive_rate: options.FalsePositiveRate = None,
-    labels: options.Labels = None,
-    rows: options.Rows = None,
-    eval_rows: options.EvalRows = None,
-    max_queries: options.MaxQueries = None,
-    fail_under: options.FailUnder = None,
-    min_recall: options.MinRecall = None,
-    max_false_positive_rate: options.MaxFalsePositiveRate = None,
-    baseline: options.Baseline = None,
-    settings: options.Set = None,
-    graph: options.Graph = None,
-    label_map: options.LabelMap = None,
-    text: options.Text = None,
-    text_pair: options.TextPair = None,
-    label: options.Label = None,
-    response: options.Response = None,
-    adversarial: options.Adversarial = None,
-    encoding: options.Encoding = "utf-8",
-    seed: options.Seed = 0,
-    device: options.Device = None,
-    resume: options.Resume = False,
-    as_json: options.Json = False,
-) -> None:
+@with_flags_of(HardenOptions, options.Model)
+def harden(keywords: Keywords, as_json: bool) -> "inure.Audit":
     """Train a model that breaks less, and audit it before and after."""
-    from inure.workflows.gates import Gates
-
-    gates = Gates(fail_under, min_recall, max_false_positive_rate, baseline)
-    gates.check_usage(evade is not None, bool(labels))
-    result = inure.harden(
-        model,
-        data,
-        out=out,
-        method=method,
-        eval=eval_data,
-        eval_rows=eval_rows,
-        attacks=attack,
-        suite=suite,
-        target=target,
-        evade=evade,
-        threshold=options.thresholds(threshold),
-        false_positive_rate=false_positive_rate,
-        labels=labels,
-        rows=rows,
-        max_queries=max_queries,
-        settings=options.assignments("--set", settings),
-        graph=graph,
-        label_map=options.label_pairs(label_map),
-        text=text,
-        text_pair=text_pair,
-        label=label,
-        response=response,
-        adversarial=adversarial,
-        encoding=encoding,
-        seed=seed,
-        device=device,
-        resume=resume,
-    )
+    result = inure.harden(**keywords)
     output.print_hardening(result, as_json)
-    output.enforce(gates, result.after)
+    return result.after

@@ -45,6 +45,16 @@ Device = Annotated[
 Json = Annotated[bool, Option("--json", help="Print the summary alone, as JSON.")]
 Resume = Annotated[bool, Option("--resume", help="Finish an interrupted run in --out.")]
 
+Method = Annotated[
+    str | None,
+    Option(
+        "--method",
+        metavar="NAME",
+        help="From `inure list`, or module:function. Join several with +. "
+        f"Default: {defaults.METHOD}.",
+        autocompletion=completing("methods"),
+    ),
+]
 Attacks = Annotated[
     list[str] | None,
     Option(
@@ -113,6 +123,14 @@ FalsePositiveRate = Annotated[
         "--false-positive-rate",
         metavar="X",
         help="Choose the threshold that flags this share of benign rows, such as 0.02.",
+    ),
+]
+AddedFalsePositiveRate = Annotated[
+    float,
+    Option(
+        "--added-false-positive-rate",
+        metavar="X",
+        help="The share of benign texts that the guard may flag besides those the model flags.",
     ),
 ]
 Labels = Annotated[

@@ -1,7 +1,6 @@
 """`inure.audit`."""
 
-import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -11,26 +10,23 @@ from inure.auditing.plan import AttackChoice
 from inure.auditing.rejecting import Rejected
 from inure.auditing.runner import Auditor
 from inure.auditing.task import AuditTask
-from inure.auditing.thresholds import Threshold, ThresholdChoice
-from inure.data.columns import Columns, column_names
+from inure.auditing.thresholds import ThresholdChoice
 from inure.data.dataset import Dataset, read_dataset
-from inure.data.labels import LabelMap
 from inure.data.rows import Row, label_name
-from inure.data.sources import Data
 from inure.data.split import sampled_if_large
 from inure.errors import InputError
 from inure.folders import check_free
 from inure.languages.chinese.graph import checked_graph
-from inure.registry import Component
 from inure.reporting.page import AnyComparison, compare_runs, write_page
 from inure.results.lines import as_line
 from inure.results.run import REPORT, AnyRun, Run
 from inure.results.summary import Call, as_summary
-from inure.runtime.http.options import Headers, http_options
+from inure.runtime.http.options import http_options
 from inure.runtime.victim import Victim
 from inure.seeds import rng_for
 from inure.settings import at_least_one, configure
 from inure.workflows.call import call_of
+from inure.workflows.options import AuditOptions, taking
 from inure.workflows.task import TaskChoice
 from inure.workflows.victims import ModelSource, source_of
 
@@ -68,38 +64,8 @@ def compare(audits: Mapping[str, Audit]) -> AnyComparison:
     return compare_runs({name: run_of(each) for name, each in audits.items()})
 
 
-def audit(
-    model: Any,
-    data: Data,
-    *,
-    out: str | os.PathLike[str] | None = None,
-    guarded: Any = None,
-    tokenizer: Any = None,
-    api: str | os.PathLike[str] | None = None,
-    headers: Headers = None,
-    attacks: Component | Sequence[Component] | None = None,
-    suite: str | None = None,
-    target: str | int | None = None,
-    evade: str | int | None = None,
-    threshold: Threshold = None,
-    false_positive_rate: float | None = None,
-    labels: str | Sequence[str] | None = None,
-    prompt: str | None = None,
-    rows: int | None = None,
-    max_queries: int | None = None,
-    settings: Mapping[str, object] | None = None,
-    graph: str | os.PathLike[str] | None = None,
-    label_map: LabelMap | None = None,
-    text: str | None = None,
-    text_pair: str | None = None,
-    label: str | None = None,
-    response: str | None = None,
-    adversarial: str | None = None,
-    encoding: str = "utf-8",
-    seed: int = 0,
-    device: str | None = None,
-    resume: bool = False,
-) -> Audit:
+@taking(AuditOptions)
+def audit(options: AuditOptions) -> Audit:
     """Attack `model` on `data`. With `out`, also write a run folder there.
 
     `model` is a hub name, a folder, a URL, a model with its tokenizer, a pipeline, a scikit-learn
@@ -108,32 +74,42 @@ def audit(
     that writes text. `data` is a file, a data frame, a `datasets.Dataset` or a list of dicts. The
     rest mirror the command's options.
     """
-    call = call_of("audit", locals())
-    folder = None if out is None else Path(out).expanduser()
+    call = call_of("audit", options)
+    folder = None if options.out is None else Path(options.out).expanduser()
     if folder:
-        check_free(folder, resume)
-    http, settings = http_options(api, headers, settings, is_run=True)
-    thresholds = ThresholdChoice(threshold, false_positive_rate)
-    columns = Columns(
-        text, text_pair, label, adversarial, response=response, labels=column_names(labels)
+        check_free(folder, options.resume)
+    http, settings = http_options(options.api, options.headers, options.settings, is_run=True)
+    thresholds = ThresholdChoice(options.threshold, options.false_positive_rate)
+    columns = options.columns(options.response)
+    at_least_one(rows=options.rows)
+    more = MOST_SPARE_ROWS * (options.false_positive_rate is not None)
+    whole = read_dataset(
+        options.data,
+        columns,
+        options.encoding,
+        options.rows and options.rows + more,
+        options.label_map,
     )
-    at_least_one(rows=rows)
-    more = MOST_SPARE_ROWS * (false_positive_rate is not None)
-    whole = read_dataset(data, columns, encoding, rows and rows + more, label_map)
-    dataset, spare = audited_and_spare(whole, rows, bool(more), seed, "--rows")
-    choice = AttackChoice(attacks, suite, dataset, evade is not None, folder)
-    task = TaskChoice(dataset, label_map, target, evade, device, thresholds, spare)
+    dataset, spare = audited_and_spare(whole, options.rows, bool(more), options.seed, "--rows")
+    choice = AttackChoice(
+        options.attacks, options.suite, dataset, options.evade is not None, folder
+    )
+    task = TaskChoice(
+        dataset, options.label_map, options.target, options.evade, options.device, thresholds, spare
+    )
     owners = choice.settings_classes() | task.settings_classes()
-    configured = configure(owners, settings, graph=checked_graph(graph), template=prompt)
-    source = source_of(model, tokenizer, device, http, guarded)
+    configured = configure(
+        owners, settings, graph=checked_graph(options.graph), template=options.prompt
+    )
+    source = source_of(options.model, options.tokenizer, options.device, http, options.guarded)
     if dataset.is_dialogue:
         victim: Victim = source.writer(configured["reply"])
     else:
-        victim = classifier_for(source, task, prompt)
-    task = task.for_model(victim, seed)
-    plan = choice.plan(configured, victim, device, seed, max_queries)
+        victim = classifier_for(source, task, options.prompt)
+    task = task.for_model(victim, options.seed)
+    plan = choice.plan(configured, victim, options.device, options.seed, options.max_queries)
     scorer = Scorer(task.decided(victim))
-    return run_audit(task.audit_task(scorer, plan, configured), folder, resume, call=call)
+    return run_audit(task.audit_task(scorer, plan, configured), folder, options.resume, call=call)
 
 
 def audited_and_spare(

@@ -9,6 +9,7 @@ from typing import Any
 from inure.registry import name_of
 from inure.results.summary import Call
 from inure.runtime.kinds import is_name
+from inure.workflows.options import RunOptions
 
 # Only what is listed is stored, so no secret gets into a run folder by being an argument.
 _OPTIONS = (
@@ -17,19 +18,17 @@ _OPTIONS = (
     *("max_queries", "settings", "graph", "seed"),
 )
 _FLAGS = {"attacks": "--attack", "settings": "--set"}
-_DEFAULTS = {"encoding": "utf-8", "seed": 0}
 _HAS_SECRETS = re.compile(r"https?://.*[?@]", re.IGNORECASE)
 
 
-def call_of(command: str, arguments: Mapping[str, Any]) -> Call:
-    """`arguments` are those of `inure.audit`, or of a workflow that takes `eval` as well."""
-    given = dict(arguments)
+def call_of(command: str, record: RunOptions) -> Call:
+    given = dict(vars(record))
     if command != "audit":  # Its `data` was learnt from, and its settings are not all an audit's.
         given |= {"data": given.get("eval"), "rows": given.get("eval_rows"), "settings": None}
     options = {
         _FLAGS.get(name, f"--{name.replace('_', '-')}"): values
         for name in _OPTIONS
-        if (value := given.get(name)) is not None and value != _DEFAULTS.get(name)
+        if (value := given.get(name)) is not None and value != getattr(type(record), name)
         if (values := _values(name, value))
     }
     is_file = is_name(given["data"]) and given["data"] != "-"

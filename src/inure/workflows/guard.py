@@ -1,19 +1,16 @@
 """`inure.guard`."""
 
-import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from inure.attacks.scorer import Scorer
 from inure.auditing.plan import AttackChoice
-from inure.auditing.thresholds import Threshold, ThresholdChoice, is_benign
-from inure.data.columns import Columns, column_names
-from inure.data.labels import LabelMap, LabelMatch
+from inure.auditing.thresholds import ThresholdChoice, is_benign
+from inure.data.columns import Columns
+from inure.data.labels import LabelMatch
 from inure.data.pairs import read_pairs
 from inure.data.rows import Row
-from inure.data.sources import Data
 from inure.errors import InputError
 from inure.folders import check_free, claim
 from inure.guarding.fit import Fitting
@@ -23,110 +20,87 @@ from inure.languages.chinese.graph import checked_graph
 from inure.languages.known import language_named
 from inure.progress import note
 from inure.reading.restorer import Restorer
-from inure.registry import Component
 from inure.reporting.guard_card import write_guard_card
 from inure.reporting.page import write_page
 from inure.results.run import REPORT
 from inure.results.statistics import wilson_interval
 from inure.runtime.defended import with_decision
-from inure.runtime.http.options import Headers, http_options
+from inure.runtime.http.options import http_options
 from inure.runtime.victim import Victim
 from inure.settings import configure
 from inure.workflows.audit import classifier_for, run_audit
 from inure.workflows.call import call_of
 from inure.workflows.guard_folder import described, with_probes
 from inure.workflows.hardening import Hardening, comparison_of
-from inure.workflows.rows import read_for_training
+from inure.workflows.options import GuardOptions, taking
+from inure.workflows.rows import read_rows
 from inure.workflows.task import TaskChoice
 from inure.workflows.victims import source_of
 
 
-def guard(
-    model: Any,
-    data: Data,
-    *,
-    out: str | os.PathLike[str],
-    evade: str | int | None = None,
-    eval: Data | None = None,
-    threshold: Threshold = None,
-    false_positive_rate: float | None = None,
-    labels: str | Sequence[str] | None = None,
-    language: str | None = None,
-    tokenizer: Any = None,
-    api: str | os.PathLike[str] | None = None,
-    headers: Headers = None,
-    prompt: str | None = None,
-    attacks: Component | Sequence[Component] | None = None,
-    suite: str | None = None,
-    rows: int | None = None,
-    eval_rows: int | None = None,
-    max_queries: int | None = None,
-    settings: Mapping[str, object] | None = None,
-    graph: str | os.PathLike[str] | None = None,
-    label_map: LabelMap | None = None,
-    text: str | None = None,
-    text_pair: str | None = None,
-    label: str | None = None,
-    adversarial: str | None = None,
-    encoding: str = "utf-8",
-    seed: int = 0,
-    device: str | None = None,
-    resume: bool = False,
-) -> Hardening:
+@taking(GuardOptions)
+def guard(options: GuardOptions) -> Hardening:
     """Defend a filter for the label `evade` without training it, and audit it before and after.
 
     `model` is anything that `audit` takes. The guard keeps its false-positive rate, or has the one
     asked for. `data` should be rows that the model was not trained on. Without `eval`, some are
     held out for the audits.
     """
-    call = call_of("guard", locals())
-    folder = Path(out).expanduser()
-    check_free(folder, resume)
-    if evade is None and not labels:
+    call = call_of("guard", options)
+    folder = Path(options.out).expanduser()
+    check_free(folder, options.resume)
+    if options.evade is None and not options.labels:
         raise InputError(
             "A guard is for a filter. Name the label that it should catch with --evade."
         )
-    http, settings = http_options(api, headers, settings, is_run=True)
-    language = language and language_named(language).name
-    asked = ThresholdChoice(threshold, false_positive_rate)
-    columns = Columns(text, text_pair, label, adversarial, labels=column_names(labels))
-    limits, given = (rows, eval_rows), ThresholdChoice(threshold)
-    fitted, held, _ = read_for_training(
-        data, eval, columns, encoding, limits, label_map, seed, given
+    http, settings = http_options(options.api, options.headers, options.settings, is_run=True)
+    language = options.language and language_named(options.language).name
+    asked = ThresholdChoice(options.threshold, options.false_positive_rate)
+    given = ThresholdChoice(options.threshold)
+    fitted, held, _ = read_rows(options, options.columns(), given)
+    task = TaskChoice(
+        held, options.label_map, None, options.evade, options.device, given, fitted.rows
     )
-    task = TaskChoice(held, label_map, None, evade, device, given, fitted.rows)
-    choice = AttackChoice(attacks, suite, held, True, folder)
+    choice = AttackChoice(options.attacks, options.suite, held, True, folder)
     owners = choice.settings_classes() | {"guard": GuardSettings}
-    configured = configure(owners, settings, graph=checked_graph(graph), template=prompt)
+    configured = configure(
+        owners, settings, graph=checked_graph(options.graph), template=options.prompt
+    )
     own: GuardSettings = configured["guard"]
-    pairs = list(read_pairs(own.pairs, Columns(), encoding)) if own.pairs else []
+    pairs = list(read_pairs(own.pairs, Columns(), options.encoding)) if own.pairs else []
 
-    source = source_of(model, tokenizer, device, http)
-    victim = classifier_for(source, task, prompt)
+    source = source_of(options.model, options.tokenizer, options.device, http)
+    victim = classifier_for(source, task, options.prompt)
     if victim.is_guarded:
         raise InputError(f"{source.name} is guarded already. Give `inure guard` the bare model.")
-    task = task.for_model(victim, seed)
+    task = task.for_model(victim, options.seed)
     matched, aim = task.labels_and_aim(victim)
     victim, watched = task.decided(victim), asked.watched(victim, matched, aim.evade)
-    fitting = Fitting(victim, matched, watched, false_positive_rate, own, seed)
+    fitting = Fitting(victim, matched, watched, options.false_positive_rate, own, options.seed)
     fitting.check(task.spare)
-    plan = choice.plan(configured, victim, device, seed, max_queries)
+    plan = choice.plan(configured, victim, options.device, options.seed, options.max_queries)
     setup = {
         "command": "guard",
         "model": [victim.fingerprint(), victim.state(), victim.defences()],
         "data": fitted.fingerprint(),
         "eval": held.fingerprint(),
-        "options": [str(evade), threshold, false_positive_rate, language, own.model_dump()],
+        "options": [
+            str(options.evade),
+            options.threshold,
+            options.false_positive_rate,
+            language,
+            own.model_dump(),
+        ],
         **plan.setup(),
     }
-    with claim(folder, setup, resume):
+    with claim(folder, setup, options.resume):
         if not (folder / GUARD).exists():
             note(
                 f"Calibrating on {fitted.source}. If {victim.name} was trained on those rows, its "
                 "scores there flatter it, and the guard will flag more benign texts than it says."
             )
-            with victim.under_audit(seed):
-                found = described(source, victim, prompt, len(held.rows[0].texts))
+            with victim.under_audit(options.seed):
+                found = described(source, victim, options.prompt, len(held.rows[0].texts))
                 record, restorer = fitting.fit(task.spare, found, language, pairs)
             restorer.save(folder)
             with_probes(record, victim).write(folder)
@@ -134,7 +108,7 @@ def guard(
         record, restorer = GuardRecord.read(folder), Restorer.load(folder)
         guarded = record.around(victim, restorer)
         guarded.flags = list(_doubts_about_the_rate(guarded, record, task.data.rows, matched))
-        keeps_its_own = false_positive_rate is None or victim.gives_labels_only
+        keeps_its_own = options.false_positive_rate is None or victim.gives_labels_only
         bare = victim if keeps_its_own else with_decision(victim, record.decision)
         task = replace(task, thresholds=asked)
         audits = {

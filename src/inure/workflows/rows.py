@@ -11,6 +11,17 @@ from inure.data.sources import Data
 from inure.data.split import split_for_training
 from inure.settings import at_least_one
 from inure.workflows.audit import MOST_SPARE_ROWS, audited_and_spare
+from inure.workflows.options import FittingOptions
+
+
+def read_rows(
+    options: FittingOptions, columns: Columns, thresholds: ThresholdChoice
+) -> tuple[Dataset, Dataset, list[Row]]:
+    limits = options.rows, options.eval_rows
+    sources = options.data, options.eval
+    return read_for_training(
+        *sources, columns, options.encoding, limits, options.label_map, options.seed, thresholds
+    )
 
 
 def read_for_training(
