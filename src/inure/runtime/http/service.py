@@ -5,6 +5,7 @@ import os
 import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextvars import copy_context
 from typing import Any
 
 import httpx2
@@ -14,6 +15,7 @@ from inure.progress import note
 from inure.runtime.answers import OddAnswer
 from inure.runtime.http.options import HttpOptions
 from inure.runtime.http.pacing import Pace, backoff, retry_after
+from inure.runtime.http.proxying import LONGEST_PROXY_PAUSE, ProxyOutage, moderations
 from inure.runtime.http.shapes import shape_for
 from inure.runtime.victim import Outage
 from inure.version import VERSION
@@ -71,7 +73,7 @@ class Service:
             return self._persist(batches[0], stop)
         with ThreadPoolExecutor(self._settings.concurrency) as pool:
             try:
-                asked = [pool.submit(self._persist, batch, stop) for batch in batches]
+                asked = [pool.submit(copy_context().run, self._persist, b, stop) for b in batches]
                 for future in as_completed(asked):
                     future.result()
             finally:
@@ -106,9 +108,13 @@ class Service:
                 return answers
             # A wrong address is likelier than an outage before the first answer.
             is_new = self._answered is None and failure.status in (None, 200) and attempt > 1
-            if is_last or is_new or not failure.may_pass or failure.wait > _LONGEST_PAUSE:
+            gives_up = is_last or is_new or not failure.may_pass
+            wait = max(failure.wait, backoff(attempt))
+            if moderations.get() is not None and (gives_up or wait > LONGEST_PROXY_PAUSE):
+                raise ProxyOutage(self.name, failure.status, failure.wait)
+            if gives_up or failure.wait > _LONGEST_PAUSE:
                 raise self._outage(f"{self.name} {failure}.")
-            if (wait := max(failure.wait, backoff(attempt))) >= _NOTED_PAUSE:
+            if wait >= _NOTED_PAUSE:
                 note(f"{self.name} {failure}. Trying again in {wait:.0f} s.")
             self._pace.pause(wait)
             attempt += 1

@@ -1,12 +1,14 @@
 """A service as a victim."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import Any
 
 from inure.errors import InputError
 from inure.runtime.answer_form import AnswerForm, Expected, key_of, learn_form
 from inure.runtime.answers import OddAnswer, as_answers
 from inure.runtime.function import FunctionVictim, as_arguments
+from inure.runtime.http import proxying
 from inure.runtime.http.service import Service
 from inure.runtime.http.shapes import Moderation
 from inure.runtime.threads import ProcessLock
@@ -22,7 +24,8 @@ class HttpVictim(FunctionVictim):
         service.announce()
         self._lock = ProcessLock()
         verdicts = None if form.decision.multi_label else form.classes
-        super().__init__(service.name, lambda texts: _read(service(texts), verdicts), form)
+        super().__init__(service.name, lambda texts: _read(_ask(service, texts), verdicts), form)
+        self._turn = nullcontext()
 
     def _admit(self, label: str) -> None:
         with self._lock:  # Several threads may call a service at once.
@@ -42,6 +45,14 @@ def http_victim(service: Service, samples: Sequence[Texts], expected: Expected) 
     except OddAnswer as error:
         raise _unreadable(service, error) from None
     return HttpVictim(service, learn_form(answers, expected))
+
+
+def _ask(service: Service, texts: Sequence[Any]) -> list[Any]:
+    answers = service(texts)
+    if (kept := proxying.moderations.get()) is not None:
+        pairs = zip(texts, answers, strict=True)
+        kept.update((text, answer) for text, answer in pairs if isinstance(answer, Moderation))
+    return answers
 
 
 def _sampled(service: Service, texts: Sequence[Any]) -> list[Any]:
