@@ -14,6 +14,7 @@ from inure.runtime.answers import OddAnswer
 from inure.runtime.decision import Decision
 from inure.runtime.function import SMALLEST_PROBABILITY, as_arguments
 from inure.runtime.scale import Logits, Scale
+from inure.runtime.threads import ProcessLock
 from inure.runtime.victim import Victim
 from inure.seeds import fingerprint
 from inure.text.spans import Texts
@@ -49,7 +50,7 @@ def read_estimator(path: Path) -> Any:
 
 class EstimatorVictim(Victim):
     def __init__(self, name: str, model: Any, expected: Expected) -> None:
-        self.name, self.model = name, model
+        self.name, self.model, self._turn = name, model, ProcessLock()
         # A plain pipeline's features are worked out once, for the scores and for the decision.
         is_pipeline = type(model).__module__ == "sklearn.pipeline" and len(model) > 1
         self._features = [step for _, step in model.steps[:-1]] if is_pipeline else []
@@ -84,7 +85,7 @@ class EstimatorVictim(Victim):
         return fingerprint(type(self._last).__name__, plain)
 
     def logits(self, encodings: Sequence[Texts], low_precision: bool = False) -> Logits:
-        with without_exit():
+        with self._turn, without_exit():
             features = as_arguments(encodings)
             for step in self._features:
                 features = features if step in (None, "passthrough") else step.transform(features)

@@ -1,6 +1,7 @@
 """Any function from texts to scores or labels as a victim."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from inure.runtime.answer_form import (
 )
 from inure.runtime.answers import Answer, Choice, OddAnswer, Scores, as_answers
 from inure.runtime.scale import Logits, Scale
+from inure.runtime.threads import ProcessLock
 from inure.runtime.victim import Outage, Victim
 from inure.text.spans import Texts
 
@@ -64,6 +66,7 @@ class FunctionVictim(Victim):
         self.gives_labels_only = form.shape in ("label", "labels")
         self._class_of = {key_of(name): at for at, name in enumerate(self._classes)}
         self._is_settled = False
+        self._turn: AbstractContextManager[None] = ProcessLock()
 
     def fingerprint(self) -> str:
         return self.name
@@ -82,11 +85,12 @@ class FunctionVictim(Victim):
         return doubts
 
     def logits(self, encodings: Sequence[Texts], low_precision: bool = False) -> Logits:
-        answers = list(map(self._in_form, _answers(self.function, encodings)))
-        for answer in answers:
-            if isinstance(answer, Choice):
-                self._admit(answer.label)
-        return np.array(list(map(self._outputs, answers)))
+        with self._turn:  # A user's function need not be safe for threads.
+            answers = list(map(self._in_form, _answers(self.function, encodings)))
+            for answer in answers:
+                if isinstance(answer, Choice):
+                    self._admit(answer.label)
+            return np.array(list(map(self._outputs, answers)))
 
     def _in_form(self, answer: Answer) -> Answer:
         shape = self.form.shape

@@ -1,4 +1,4 @@
-"""Locks for models that threads share, and that a fork may copy at any moment."""
+"""How many threads a model gets, and locks for one that threads share or a fork may copy."""
 
 import os
 import sys
@@ -8,6 +8,15 @@ from contextlib import contextmanager
 
 _torch_lock = threading.RLock()
 _torch_ran_in: int | None = None
+
+
+def model_threads(workers: int = 1) -> int:
+    """For each worker. Libraries count the machine's cores, also those beyond a cgroup's limit."""
+    if (asked := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():
+        return int(asked)
+    from joblib import cpu_count
+
+    return max(int(cpu_count(only_physical_cores=True)) // workers, 1)
 
 
 class ProcessLock:

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -101,8 +100,7 @@ class Model:
             raise InputError("Pass either single texts or pairs of two texts, and do not mix them.")
         victim = self._classifier(inputs)
         try:
-            with self._turn(victim):
-                return verdicts(victim, inputs)
+            return verdicts(victim, inputs)
         except InputError:
             raise
         except Exception as error:  # A user's function may raise anything.
@@ -123,12 +121,6 @@ class Model:
         with self._lock:
             self._victim = self._victim or self._decided(source.classifier(samples, self._expected))
         return self._victim
-
-    def _turn(self, victim: Victim) -> AbstractContextManager[None]:
-        """Threads call a model one at a time, unless it is a service."""
-        if victim.has_gradients:
-            return torch_alone()
-        return nullcontext() if victim.is_remote else self._lock
 
     def _decided(self, victim: Victim) -> Victim:
         if not self._thresholds:

@@ -19,6 +19,7 @@ from inure.models.compute.inference import allows_low_precision, inference, low_
 from inure.models.network import Inputs, Network, reach_of
 from inure.runtime.decision import Decision
 from inure.runtime.scale import Logits, Scale
+from inure.runtime.threads import torch_alone
 from inure.runtime.victim import Victim
 from inure.text.spans import Texts
 
@@ -87,6 +88,7 @@ class Classifier(Network, Victim):
     def _identity(self) -> tuple[object, ...]:
         return self.classes, self.restorer is not None
 
+    @torch_alone()
     def encode(self, inputs: Sequence[Texts]) -> list[Encoding]:
         if not inputs:
             return []
@@ -144,6 +146,7 @@ class Classifier(Network, Victim):
             for logits, marks in rows
         ]
 
+    @torch_alone()
     def logits(self, encodings: Sequence[Encoding], low_precision: bool = False) -> Logits:
         with self.noisy():
             return self._without_noise(encodings, low_precision)
@@ -159,6 +162,7 @@ class Classifier(Network, Victim):
                 logits[batch] = self.forward(inputs).cpu().numpy()
         return logits
 
+    @torch_alone()
     def visible(self, texts: Texts) -> tuple[int, ...]:
         whole = tuple(map(len, texts))
         if not self.tokenizer.is_fast:

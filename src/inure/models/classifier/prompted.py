@@ -18,6 +18,7 @@ from inure.models.compute.onednn import weights_kept_packed
 from inure.models.hub import weights_fingerprint
 from inure.runtime.decision import Decision
 from inure.runtime.scale import Logits
+from inure.runtime.threads import torch_alone
 from inure.runtime.victim import Victim
 from inure.seeds import fingerprint
 from inure.text.spans import TEXT_FIELDS, Texts
@@ -77,6 +78,7 @@ class PromptedVictim(Victim):
     def under_audit(self, seed: int) -> AbstractContextManager[None]:
         return weights_kept_packed()
 
+    @torch_alone()
     def visible(self, texts: Texts) -> tuple[int, ...]:
         """A long text loses its end. The prompt is never cut."""
         if sum(len(text.encode()) for text in texts) <= self._room:
@@ -89,10 +91,12 @@ class PromptedVictim(Victim):
         pairs = zip(texts, offsets, strict=True)
         return tuple(len(text) if len(own) <= room else own[room][0] for text, own in pairs)
 
+    @torch_alone()
     def encode(self, inputs: Sequence[Texts]) -> list[Ids]:
         prompts = list(map(self._filled, inputs))
         return list(map(tuple, self._tokenizer(prompts)["input_ids"])) if prompts else []
 
+    @torch_alone()
     def logits(self, encodings: Sequence[Ids], low_precision: bool = False) -> Logits:
         """The log-probability of each label's words. One-token labels share a pass."""
         logits = np.empty((len(encodings), len(self.classes)))

@@ -17,6 +17,7 @@ from inure.models.cvgi.postfix import (
 )
 from inure.models.cvgi.suspects import SuspectFinder
 from inure.models.network import Inputs
+from inure.runtime.threads import torch_alone
 from inure.seeds import fingerprint
 from inure.text.spans import Edit, Texts, edit_text
 
@@ -44,6 +45,7 @@ class CvgiClassifier(Classifier):
     def defences(self) -> dict[str, str]:
         return {"cvgi": self.finder.graph.fingerprint}
 
+    @torch_alone()
     def encode(self, inputs: Sequence[Texts]) -> list[Encoding]:
         encodings = super().encode(inputs)
         segment_texts = [self._segment_texts(*pair) for pair in zip(inputs, encodings, strict=True)]

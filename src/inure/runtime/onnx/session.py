@@ -13,6 +13,7 @@ from inure.environment import default_variables
 from inure.errors import InputError, first_line
 from inure.runtime.batching import Ids, by_length
 from inure.runtime.onnx.folder import NETWORK, TOKENIZER
+from inure.runtime.threads import model_threads
 
 _TOKENS_A_BATCH, _PADDING_A_BATCH = 512, 24
 _FATAL_ONLY = 4  # It also raises what it would log.
@@ -43,7 +44,7 @@ class Session:
 
     def _load(self) -> Any:
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = _threads(), _FATAL_ONLY
+        options.intra_op_num_threads, options.log_severity_level = model_threads(), _FATAL_ONLY
         # Idle threads would spin on the cores that the restorer and the server need.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         try:
@@ -62,14 +63,6 @@ def read_tokenizer(folder: Path) -> Any:
 
 def _damaged(path: Path, error: Exception) -> InputError:
     return InputError(f"{path} is missing or damaged. Copy it again. ({first_line(error)[:200]})")
-
-
-def _threads() -> int:
-    if (asked := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():
-        return int(asked)
-    # Its own default counts the machine's cores, also those that this process may not use.
-    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 0
-    return 0 if usable == os.cpu_count() else usable
 
 
 def _forget_sessions() -> None:
