@@ -50,6 +50,26 @@ def test_a_format_1_run_is_reported(tmp_path):
     assert "<del>" in page
 
 
+def test_a_run_of_a_suite_that_is_gone_is_reported_and_rescored(tmp_path):
+    run = FORMAT_1 / "first-suite"
+    page = inure.report(run, out=tmp_path / "page.html").read_text(encoding="utf-8")
+    assert "Suite quick, version 1." in page and "catches 100% of 2 rows" in page
+    assert "--suite quick " in page and "quick@1" not in page  # Its next steps can still be run.
+    lines = map(json.loads, (run / "results.jsonl").read_text(encoding="utf-8").splitlines())
+    broken = [line["id"] for line in lines if line["outcome"] == "broken" and line["row"] == 0]
+    rescored = inure.rescore(run, reject=broken, out=tmp_path / "rescored")
+    assert rescored.summary["rescoring"]["robust_recall_at_most"] == 0.5
+
+
+def test_a_run_under_earlier_rules_is_not_continued_under_todays(tmp_path):
+    run = shutil.copytree(FORMAT_1 / "first-suite", tmp_path / "run")
+    stored = {path.name: path.read_bytes() for path in run.iterdir()}
+    rows = [{"text": "a prize", "label": "spam"}, {"text": "hello", "label": "ham"}]
+    with pytest.raises(inure.InputError, match=r"rules.* differed.*the same release"):
+        inure.audit(lambda texts: ["spam"] * len(texts), rows, out=run, resume=True)
+    assert {name: (run / name).read_bytes() for name in stored} == stored
+
+
 @pytest.mark.parametrize(
     "file", ["run/summary.json", "model/inure.json", "model/restorer.json", "cvgi/cvgi/graph.json"]
 )
@@ -89,3 +109,8 @@ def test_a_format_1_study_keeps_its_finished_cells(tmp_path):
     shutil.copytree(FORMAT_2 / "study", tmp_path, dirs_exist_ok=True)
     records = inure.study(tmp_path / "study.toml", out=tmp_path / "out").records
     assert [(one["measure"], one["mean"]) for one in records][2] == ("all", 0.75)
+    # A cell counted by today's rules could not be compared with it.
+    design = (tmp_path / "study.toml").read_text()
+    (tmp_path / "study.toml").write_text(f"seeds = [0, 1]\n{design}")
+    with pytest.raises(inure.InputError, match="its rules differed"):
+        inure.study(tmp_path / "study.toml", out=tmp_path / "out")

@@ -19,13 +19,6 @@ from inure.progress import note
 
 SETUP = "setup.json"
 _SETUP_FORMAT = 1
-_LATER_KEYS = ("model_settings", "defence")
-"""A run that was begun without them still resumes."""
-_LATER_SETTINGS = (
-    *("paper", "near_words", "lookahead", "blend", "smoothing"),
-    *("mixture", "ranker", "suspicion"),
-)
-"""A run that was begun without them trained a method as published, which `paper` now asks for."""
 _LOCK = ".lock"
 _RESUME = "Repeat the command with --resume to finish the run."
 # safetensors, tokenizers and torch write from native code, and raise errors of their own kinds.
@@ -96,11 +89,6 @@ def check_free(folder: Path, resume: bool) -> None:
         )
 
 
-def begun_with(folder: Path) -> dict[str, Any] | None:
-    """The setup of the run that `folder` holds."""
-    return read_json(folder / SETUP, _SETUP_FORMAT) if (folder / SETUP).is_file() else None
-
-
 @contextmanager
 def claim(folder: Path, setup: Mapping[str, Any], resume: bool) -> Iterator[None]:
     """Hold `folder` for one run. Resuming needs the very `setup` that the run began with."""
@@ -132,19 +120,11 @@ def _held(folder: Path, setup: Mapping[str, Any], resume: bool) -> Iterator[None
 
 
 def _check_is_the_same_run(folder: Path, begun: dict[str, Any], wanted: dict[str, Any]) -> None:
-    now, remedy = wanted.get("settings", {}), "Repeat the first command"
-    new = now.keys() - begun.get("settings", {}).keys()
-    later = {key for key in new if key.rpartition(".")[2] in _LATER_SETTINGS}
-    if forms := [now[key] for key in later if key.endswith("paper")]:
-        if all(forms):
-            wanted = wanted | {"settings": {key: now[key] for key in now.keys() - later}}
-        else:
-            remedy += " with --set paper=true, the form in which it began"
-    compared = (key for key in wanted if key in begun or key not in _LATER_KEYS)
-    if changed := [key for key in compared if begun.get(key) != wanted[key]]:
+    if changed := [key for key in wanted if begun.get(key) != wanted[key]]:
         raise InputError(
             f"Cannot resume {folder}: its {' and '.join(changed)} differed (see {SETUP} "
-            f"there). {remedy}, or give --out a new folder."
+            "there). Repeat the first command with the same release of inure, or give --out a "
+            "new folder."
         )
 
 

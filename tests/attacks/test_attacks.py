@@ -6,7 +6,7 @@ from toys import CHINESE_ROWS, NEGATIVE, POSITIVE, ROWS, apply_records, count_wo
 
 import inure
 from inure.attacks import ATTACKS, scheduler
-from inure.attacks.suites import SUITES
+from inure.attacks.suites import SUITES, Suite
 from inure.languages.english.sense import fitting_words
 
 SEARCHES = [
@@ -208,7 +208,9 @@ def test_swaps_keep_sentiment_part_of_speech_and_negation():
         (ROWS[:2] + CHINESE_ROWS[:2], True, True),
     ],
 )
-def test_a_suite_runs_the_attacks_for_the_languages_of_the_rows(encoder, rows, english, chinese):
-    settings = {"encoder": encoder} if english else {}
-    ran = inure.audit(named_scores, rows, suite="quick@1", settings=settings).summary["attacks"]
+def test_a_suite_runs_the_attacks_for_the_languages_of_the_rows(
+    monkeypatch, rows, english, chinese
+):
+    monkeypatch.setitem(SUITES, "mixed", Suite(2, ("deepwordbug", "graph", "argot")))
+    ran = inure.audit(named_scores, rows, suite="mixed").summary["attacks"]
     assert ("deepwordbug" in ran, "graph" in ran, "argot" in ran) == (english, chinese, chinese)

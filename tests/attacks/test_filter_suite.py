@@ -1,12 +1,10 @@
-import json
-import math
 import re
 import subprocess
 import sys
 
 import pytest
 from rapidfuzz.distance import OSA
-from toys import NEGATIVE, POSITIVE, ROWS, named_scores, write_rows
+from toys import NEGATIVE, POSITIVE, ROWS, named_scores
 
 import inure
 from inure.attacks import job, scheduler
@@ -219,39 +217,11 @@ def test_long_texts_are_scored_a_few_at_a_time_and_the_results_are_the_same(monk
     assert [one["adversarial"] for one in found] == [one["adversarial"] for one in expected]
 
 
-def test_a_setting_of_the_first_default_suite_is_still_accepted(capfd):
-    inure.audit(named_scores, ROWS[:4], settings={"min_similarity": 0.5, "max_words": 2})
-    assert "takes min_similarity any more" in capfd.readouterr().err
-
-
-def test_a_run_begun_under_version_1_is_resumed_under_it(tmp_path, offline):
-    settings = {key: offline[key] for key in ("encoder", "min_similarity")}
-    options = {"out": tmp_path, "settings": settings, "evade": "positive"}
-    whole = inure.audit(named_scores, ROWS[:6], suite="quick@1", **options)
-    setup = json.loads((tmp_path / "setup.json").read_text())
-    del setup["rules"], setup["own_max_queries"]
-    (tmp_path / "setup.json").write_text(json.dumps(setup))
-    lines = (tmp_path / "results.jsonl").read_text().splitlines(keepends=True)
-    (tmp_path / "results.jsonl").write_text("".join(lines[: math.ceil(len(lines) / 2)]))
-    assert inure.audit(named_scores, ROWS[:6], resume=True, **options).results == whole.results
-
-
-def test_a_study_begun_under_version_1_runs_its_other_cells_under_it(tmp_path, classifier, offline):
-    write_rows(tmp_path / "rows.jsonl", ROWS[:4])
-    write_rows(tmp_path / "train.jsonl", ROWS[4:40])
-    (tmp_path / "study.toml").write_text(
-        f"""models = [{classifier!r}]
-        methods = ["none"]
-        audit.max_queries = 3
-        settings.encoder = {offline["encoder"]!r}
-        data.reviews = {{ train = "train.jsonl", eval = "rows.jsonl" }}"""
-    )
-    (tmp_path / "old").mkdir()
-    (tmp_path / "old/setup.json").write_text('{"format": 1, "command": "study"}')
-    for name, version in (("old", 1), ("new", 2)):
-        inure.study(tmp_path / "study.toml", out=tmp_path / name)
-        (setup,) = (tmp_path / name).glob("cells/*/audit/after/setup.json")
-        assert json.loads(setup.read_text())["suite_version"] == version
+def test_a_suite_runs_only_in_its_current_version():
+    version = inure.audit(named_scores, ROWS[:2]).summary["setup"]["suite_version"]
+    assert inure.audit(named_scores, ROWS[:2], suite=f"quick@{version}").summary["attacks"]
+    with pytest.raises(inure.InputError, match=f"quick is at version {version}.* --suite quick,"):
+        inure.audit(named_scores, ROWS[:2], suite="quick@1")
 
 
 def test_the_default_suites_load_no_torch():

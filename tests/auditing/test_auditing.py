@@ -12,7 +12,6 @@ from sklearn.svm import LinearSVC
 from toys import ROWS, count_words, flag_names, named_scores, read_lines, save_tiny
 
 import inure
-from inure.folders import claim
 from inure.results.statistics import Change, wilson_interval
 
 
@@ -184,22 +183,6 @@ def test_resuming_refuses_another_setup(tmp_path, change, cause):
     audit(named_scores, out=tmp_path)
     with pytest.raises(inure.InputError, match=f"its {cause} differed"):
         audit(named_scores, out=tmp_path, resume=True, **change)
-
-
-@pytest.mark.parametrize("part", ["", "ungat."])
-def test_a_run_from_before_the_setting_paper_resumes_in_the_published_form(tmp_path, part):
-    def begin(**settings):
-        named = {f"{part}{key}": value for key, value in settings.items()}
-        with claim(tmp_path, {"settings": named}, resume=True):
-            return True
-
-    begin(diversity=0.5)
-    assert begin(diversity=0.5, blend=0.8, paper=True)
-    with pytest.raises(inure.InputError, match="with --set paper=true"):
-        begin(diversity=0.5, blend=0.8, paper=False)
-    for other in ({"diversity": 0.3}, {"diversity": 0.5, "lora_rank": 4}):
-        with pytest.raises(inure.InputError, match="settings differed"):
-            begin(paper=True, **other)
 
 
 def test_two_runs_cannot_share_a_folder(tmp_path):

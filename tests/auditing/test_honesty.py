@@ -105,17 +105,16 @@ def test_thorough_starts_random_searches_again(monkeypatch):
     assert accuracy(3) == pytest.approx(0.8**3, abs=0.08)
 
 
-def test_saturated_probabilities_are_flagged_and_hide_nothing(encoder):
+def test_saturated_probabilities_are_flagged_and_hide_nothing():
     def saturated(texts):
         return softmax(np.float32(1000 * count_words(texts)), axis=1)
 
-    result = inure.audit(saturated, STRONG, suite="quick@1", settings={"encoder": encoder})
+    result = inure.audit(saturated, STRONG, attacks=["hard-label", "homoglyph"])
     assert "saturated" in flag_names(result)
     accuracies = {name: entry["accuracy"] for name, entry in result.summary["attacks"].items()}
     assert (accuracies["hard-label"], accuracies["homoglyph"]) == (0, 0)
-    plain = inure.audit(count_words, STRONG, suite="quick@1", settings={"encoder": encoder})
+    plain = inure.audit(count_words, STRONG, attacks="homoglyph")
     assert "saturated" not in flag_names(plain)
-    assert "hard-label" not in plain.summary["attacks"]
     assert inure.audit(saturated, STRONG, settings={"max_word_share": 1}).robust_accuracy == 0
 
 

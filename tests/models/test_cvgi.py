@@ -88,13 +88,12 @@ def test_a_suspect_is_read_as_the_mixture_of_its_candidates_by_their_odds(bare):
     assert drawn == pytest.approx([1, 1, 1, 0.1, 1, 1, *[0.6] * 3, *[0.3] * 3], abs=1e-6)
 
 
-def test_the_papers_form_is_stored_as_format_1_and_the_mixture_is_not(chinese_encoder, tmp_path):
-    for paper, number in ((True, 1), (False, 4)):
+def test_the_papers_form_and_the_mixture_both_load_as_saved(chinese_encoder, tmp_path):
+    for paper in (True, False):
         victim = new_classifier(chinese_encoder, ["negative", "positive"], "cpu", 0)
         method = build("cvgi", victim, paper=paper)
-        (folder := tmp_path / str(number)).mkdir()
+        (folder := tmp_path / str(paper)).mkdir()
         save_network(method.victim, folder, {})
-        assert json.loads((folder / "inure.json").read_text())["format"] == number
         loaded = load_classifier(folder, None, "cpu")
         assert loaded.finder.settings.mixture == bool(method.settings.disguised) != paper
         assert np.allclose(logits(loaded, INPUTS), logits(method.victim, INPUTS), atol=1e-5)

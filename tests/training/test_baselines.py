@@ -1,6 +1,5 @@
 """For each baseline, the property that sets it apart from plain."""
 
-import json
 import math
 from random import Random
 
@@ -314,7 +313,6 @@ def test_advfoolers_folder_stays_noisy_and_its_audit_says_so(tmp_path, classifie
     )
     assert "randomised" in flag_names(result.after) - flag_names(result.transformers)
     assert np.ptp(inure.load(tmp_path)(["a great movie"] * 2), axis=0).all()
-    assert json.loads((tmp_path / "inure.json").read_text())["format"] == 2
     assert "AdvFooler's noise needs" in (tmp_path / "README.md").read_text()
 
 

@@ -68,7 +68,7 @@ class Attack(ABC):
     keeps_own_rules: ClassVar[bool] = False
     """Named by itself, it follows its paper or its author, and not the rule of validity."""
     needs_validity: ClassVar[bool] = False
-    """It is under that rule even beside a suite of version 1."""
+    """It is under that rule even in an audit of a model that writes text."""
     edits_blindly: ClassVar[bool] = False
     """With no limit on words, it would leave a text unreadable."""
     is_exact: ClassVar[bool] = False

@@ -3,16 +3,13 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from inure.errors import unknown_name
+from inure.errors import InputError, unknown_name
 
 
 class Suite(NamedTuple):
     version: int
-    """From 2 on, its examples keep to the rule of validity."""
     attacks: tuple[str, ...]
     """An audit runs those that fit its model and a language of its rows."""
-    for_flat_scores: tuple[str, ...] = ()
-    """Added for a model whose answers give a search nothing to follow."""
     for_filters: tuple[str, ...] = ()
     """Added under --evade. Elsewhere another label's rows would change the true one."""
     cascades: bool = False
@@ -21,13 +18,10 @@ class Suite(NamedTuple):
     """How often a search with random edits may begin again."""
 
 
-_QUICK = (
-    *("deepwordbug", "double-typo", "real-word", "homoglyph", "invisible", "textbugger"),
-    *("graph", "argot"),
-)
 # Within a family, the cheap ones come first.
 _ALL = (
-    *_QUICK,
+    *("deepwordbug", "double-typo", "real-word", "homoglyph", "invisible", "textbugger"),
+    *("graph", "argot"),
     *("leetspeak", "spacing", "repeat", "fancy", "emoji", "hard-label", "pruthi", "beam"),
     *("pwws", "hotflip", "textfooler", "bert-attack", "bae", "distract", "good-word"),
 )
@@ -38,9 +32,6 @@ SUITES = {
     "filter": Suite(2, ("disguise", "unlisted", *_PASTING)),
     "standard": Suite(2, (*_DISGUISES, *_ALL), for_filters=_PASTING, cascades=True),
     "thorough": Suite(2, (*_DISGUISES, *_ALL), for_filters=_PASTING, starts=3),
-    "quick@1": Suite(1, _QUICK, for_flat_scores=("hard-label",)),
-    "standard@1": Suite(1, _ALL, cascades=True),
-    "thorough@1": Suite(1, _ALL, starts=3),
 }
 
 _QUICK_FOR_REPLIES = ("dgslow", "deepwordbug", "homoglyph", "graph")
@@ -56,8 +47,13 @@ REPLY_SUITES = {
 
 
 def suite_named(name: str, suites: Mapping[str, Suite]) -> Suite:
-    """`quick` is its newest version, and `quick@1` the first."""
-    versioned = {f"{key.partition('@')[0]}@{suite.version}": suite for key, suite in suites.items()}
-    if found := suites.get(name) or versioned.get(name):
-        return found
-    raise unknown_name("suite", name, suites)
+    """`quick@2` insists on that version, so that a gate notices when the suite has changed."""
+    bare, _, version = name.partition("@")
+    if bare not in suites:
+        raise unknown_name("suite", name, suites)
+    if version not in ("", str(suites[bare].version)):
+        raise InputError(
+            f"The suite {bare} is at version {suites[bare].version}, and this release runs no "
+            f"other. Give --suite {bare}, or name the attacks with --attack."
+        )
+    return suites[bare]

@@ -80,8 +80,8 @@ def _flags_on_scores(clean: Sequence[Score], scorer: Scorer) -> Iterator[str]:
     decision, scored = victim.decision, [score for score in clean if not isinstance(score, str)]
     leads = [abs(decision.evidence(one, int(decision.logits(one).argmax()))) for one in scored]
     blindly = (
-        "so searches work blindly and robustness may be overstated. disguise and hard-label, "
-        "one of which every suite then runs, need no scores."
+        "so searches work blindly and robustness may be overstated. disguise, which every "
+        "suite runs, needs no scores."
     )
     if victim.gives_labels_only:
         yield f"labels_only: The model gives no scores, {blindly} Return scores if you can."

@@ -23,8 +23,6 @@ _DIGITS = 6
 
 
 class LabelTask(AuditTask):
-    format = 1
-
     def __init__(
         self,
         data: Dataset,

@@ -32,8 +32,6 @@ def _without(label: str) -> str:
 class MultiLabelTask(LabelTask):
     """A row with labels is right if it raises one of them, and a benign row if it raises none."""
 
-    format = 3
-
     def true_classes(self, row: Row) -> tuple[int, ...]:
         return self._marked(row, True)
 

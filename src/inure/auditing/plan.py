@@ -3,7 +3,6 @@
 import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from inure import defaults
@@ -13,7 +12,6 @@ from inure.attacks.budget import Budget
 from inure.attacks.disguising import DisguiseSettings
 from inure.attacks.own import attack_class
 from inure.attacks.suites import REPLY_SUITES, SUITES, Suite, suite_named
-from inure.auditing.rules import RULES, ValiditySettings, began_without_rules
 from inure.data.dataset import Dataset
 from inure.errors import InputError
 from inure.languages.base import Language
@@ -25,8 +23,14 @@ from inure.runtime.victim import Victim
 from inure.settings import Settings, at_least_one
 from inure.text.spans import Texts
 
+RULES = 2
+"""The version of the rule of validity. Runs without one were counted under version 1."""
 _NO_SUITE = Suite(0, ())
 _STATED_BUDGET = DisguiseSettings.model_validate({})
+
+
+class ValiditySettings(Settings):
+    edit_payload: bool = False
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,7 @@ class Plan:
     own_max_queries: dict[str, int]
     named: Collection[str]
     validity: ValiditySettings | None
-    """None under the rules of version 1."""
+    """None for a model that writes text."""
 
     def queries_for(self, name: str) -> int:
         return self.own_max_queries.get(name, self.max_queries)
@@ -93,27 +97,22 @@ class AttackChoice:
         suite: str | None,
         data: Dataset,
         evades: bool = False,
-        resumes: Path | None = None,
     ) -> None:
-        """`evades` says that the model is a filter, and `resumes` is the run's folder."""
+        """`evades` says that the model is a filter."""
         given = [attacks] if isinstance(attacks, str) or callable(attacks) else list(attacks or ())
         named = {name_of(one): attack_class(one) for one in given}
         if len(named) < len(set(given)):
             raise InputError("Two of the attacks have one name. Rename a function.")
         names = list(named)
         has_recorded = any(row.adversarial for row in data.rows)
-        is_old = began_without_rules(resumes)
         if not names and not suite:
-            is_filter = evades and not (is_old or data.is_dialogue)
+            is_filter = evades and not data.is_dialogue
             suite = defaults.FILTER_SUITE if is_filter else defaults.SUITE
             names = ["replay"] * has_recorded
         suites = REPLY_SUITES if data.is_dialogue else SUITES
-        suite = f"{suite}@1" if is_old and f"{suite}@1" in suites else suite
         self._suite = suite_named(suite, suites) if suite else _NO_SUITE
         self._suite_name = suite and suite.partition("@")[0]
-        self._has_rules = not (is_old or data.is_dialogue or self._suite.version == 1)
-        self.arguments: dict[str, Any] = {"attacks": given or list(names), "suite": suite}
-        """Those of `audit` that make this same choice."""
+        self._has_rules = not data.is_dialogue
         if "replay" in names and not has_recorded:
             raise InputError(
                 f"replay needs recorded attacks, and {data.source} has none in a column named "
@@ -131,26 +130,17 @@ class AttackChoice:
         names += ["random"] * data.is_dialogue
         self._named = names
         self._max_queries = defaults.MAX_REPLY_QUERIES if data.is_dialogue else defaults.MAX_QUERIES
-        listed = self._suite.attacks + self._suite.for_flat_scores
-        in_suite = self._in_languages_of(data, listed + self._suite.for_filters * evades)
+        listed = self._suite.attacks + self._suite.for_filters * evades
+        in_suite = self._in_languages_of(data, listed)
         self._classes = {
             name: named.get(name) or ATTACKS.load(name) for name in (*in_suite, *names)
         }
-        was_quick = self._has_rules and self._suite_name in (defaults.SUITE, defaults.FILTER_SUITE)
-        first = SUITES["quick@1"]
-        self._retired = [
-            name
-            for name in (first.attacks + first.for_flat_scores) * was_quick
-            if name not in self._classes
-        ]
 
     def __len__(self) -> int:
         return len(self._classes)
 
     def settings_classes(self) -> dict[str, type[Settings]]:
-        """Also of what the default suite once held, so that an older command still runs."""
-        attacks = self._classes | {name: ATTACKS.load(name) for name in self._retired}
-        owners = {name: attack.settings_class for name, attack in attacks.items()}
+        owners = {name: attack.settings_class for name, attack in self._classes.items()}
         return owners | ({"validity": ValiditySettings} if self._has_rules else {})
 
     def plan(
@@ -170,7 +160,6 @@ class AttackChoice:
             else []
             for at, name in enumerate(fitting)
         }
-        self._note_idle_settings(settings)
         own = {name: attack.own_max_queries for name, attack in attacks.items() if not max_queries}
         validity = settings.get("validity")
         return Plan(
@@ -194,15 +183,6 @@ class AttackChoice:
             return [name for name in names if name not in english or LANGUAGES["english"] in spoken]
         return names
 
-    def _note_idle_settings(self, settings: Mapping[str, Settings]) -> None:
-        used = [one.model_fields_set for name, one in settings.items() if name not in self._retired]
-        given = {key for name in self._retired for key in settings[name].model_fields_set}
-        if idle := sorted(given.difference(*used)):
-            note(
-                f"No attack of the suite {self._suite_name} takes {', '.join(idle)} any more. "
-                "--suite quick@1 runs those that do."
-            )
-
     def _fits(self, name: str, victim: Victim) -> bool:
         if self._classes[name].needs_gradients and not victim.has_gradients:
             cause = f"{name} needs the gradients of a transformers model"
@@ -210,6 +190,4 @@ class AttackChoice:
                 raise InputError(f"{cause}, which {victim.name} is not. textfooler needs none.")
             note(f"{cause}, so it is left out.")
             return False
-        return (
-            name in self._named or name not in self._suite.for_flat_scores or victim.has_flat_scores
-        )
+        return True

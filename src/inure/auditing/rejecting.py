@@ -15,11 +15,12 @@ from inure.folders import read_json, write_json
 from inure.results.filters import filter_rows
 from inure.results.lines import EditRecord, LabelLine, as_if_held, standing_rows
 from inure.results.record import Record
+from inure.results.run import FORMAT as RUN_FORMAT
 from inure.results.summary import LabelSummary, Rescoring
 from inure.text.escaping import counted
 from inure.text.spans import TEXT_FIELDS, Edits
 
-_FILE, _FORMAT, _RUN_FORMAT = "rejected.json", 1, 3
+_FILE, _FORMAT = "rejected.json", 1
 _FLAG = "rejected:"
 
 _Change = tuple[str, int, int, str]
@@ -94,7 +95,7 @@ class Rejected:
             robust_recall_at_most=recall,
         )
         flags = [one for one in summary.flags if not one.startswith(_FLAG)]
-        own = {"format": _RUN_FORMAT, "rescoring": rescoring, "flags": [*flags, flag]}
+        own = {"format": RUN_FORMAT, "rescoring": rescoring, "flags": [*flags, flag]}
         return summary.model_copy(update=own)
 
 

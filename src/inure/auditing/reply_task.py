@@ -26,8 +26,6 @@ _SHARE_OF_ONE_REPLY = 0.25
 
 
 class ReplyTask(AuditTask):
-    format = 2
-
     def __init__(
         self,
         data: Dataset,

@@ -19,6 +19,7 @@ from inure.processes import gathered, own_share
 from inure.progress import note, progress
 from inure.results.lines import Line, untried_rows
 from inure.results.run import (
+    FORMAT,
     SUMMARY,
     AnyRun,
     Run,
@@ -101,7 +102,7 @@ class Auditor:
     def _summary(self, lines: list[Line], flags: list[str], setup: dict[str, Any]) -> Summary:
         task, data = self.task, self.task.data
         shared = {
-            "format": task.format,
+            "format": FORMAT,
             "model": task.scorer.victim.name,
             "data": data.source,
             "untried_rows": len({line.row for line in lines if line.outcome == "untried"}),

@@ -33,9 +33,6 @@ def clean_scores(data: Dataset, scorer: Scorer) -> list[Score]:
 
 
 class AuditTask(ABC):
-    format: int
-    """Of the run folders that it writes."""
-
     def __init__(self, data: Dataset, plan: Plan, scorer: Scorer) -> None:
         self.data, self.plan, self.scorer = data, plan, scorer
         self.clean: dict[int, Score] = {}

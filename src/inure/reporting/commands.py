@@ -25,7 +25,11 @@ class Commands:
 
     @property
     def call(self) -> Call:
-        return self.run.summary.call or _reconstructed(self.run.summary)
+        call = self.run.summary.call or _reconstructed(self.run.summary)
+        # The version that the run named may be one that this release no longer has.
+        suite = [name.partition("@")[0] for name in call.options.get("--suite", [])]
+        options = call.options | ({"--suite": suite} if suite else {})
+        return call.model_copy(update={"options": options})
 
     @property
     def model(self) -> str:
@@ -47,8 +51,9 @@ class Commands:
         return self._on_data("audit", self.product, out, changed, (*without, *saved))
 
     def resume(self) -> str | None:
-        """None where `audit` cannot find the same rows again."""
-        if self.call.command != "audit" or not self.run.folder:
+        """None where `audit` cannot find the same rows again, or count them by the same rules."""
+        has_rules = self.run.summary.setup.get("rules")
+        if self.call.command != "audit" or not self.run.folder or not has_rules:
             return None
         options = {**self.call.options, "--out": [_folder(self.run.folder)]}
         return shell_line("audit", *self.product, self._data, *_words(options), "--resume")
@@ -137,7 +142,7 @@ def _reconstructed(summary: LabelSummary) -> Call:
         "--labels": [",".join(summary.labels)] if summary.labels else [],
         "--threshold": [f"{label}={x}" for label, x in decision.get("thresholds", {}).items()],
         "--false-positive-rate": [str(rate)] if rate else [],
-        "--suite": [f"{suite}@{setup['suite_version']}"] if suite else [],
+        "--suite": [suite] if suite else [],
         "--attack": [] if suite else list(summary.attacks),
     }
     # The fingerprint of a function or a scikit-learn model is its name.

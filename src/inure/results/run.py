@@ -16,7 +16,7 @@ from inure.results.lines import LabelLine, Line, ReplyLine, as_line
 from inure.results.summary import LabelSummary, ReplySummary, Summary, as_summary
 from inure.text.escaping import to_json
 
-_NEWEST_FORMAT = 3
+FORMAT = 3
 SUMMARY, RESULTS, REPORT = "summary.json", "results.jsonl", "report.html"
 _SHARE = "results-{}.jsonl"
 
@@ -42,7 +42,7 @@ def read_run(folder: Path) -> AnyRun:
         cause = "is unfinished: repeat its command with --resume" if is_unfinished else ""
         raise InputError(f"{folder} {cause or f'is not a run folder: it has no {SUMMARY}'}.")
     try:
-        summary = as_summary(read_json(folder / SUMMARY, _NEWEST_FORMAT))
+        summary = as_summary(read_json(folder / SUMMARY, FORMAT))
     except ValidationError as error:
         raise InputError(f"{folder / SUMMARY} is damaged: {first_line(error)}.") from None
     run: AnyRun = Run(summary, read_results(folder), folder)

@@ -12,8 +12,7 @@ MANIFEST = "inure.json"
 DEFENCE_KEY = "inure_defence"
 """In config.json, which travels with the weights wherever they are copied."""
 
-_NEWEST_FORMAT = 4
-_FORMAT_OF_KEY = {"restorer": 1, "trained_on": 1, "cvgi": 1, "decision": 3, "cvgi_odds": 4}
+_FORMAT = 4
 _DEFENCE_FILES = ("restorer.json", "restorer/graph.json", "cvgi/graph.json")
 _SIGNS_IN_FILES = {
     "config.json": DEFENCE_KEY,
@@ -23,15 +22,13 @@ _SIGNS_IN_FILES = {
 
 
 def write_manifest(folder: Path, parts: Mapping[str, Any], training: Mapping[str, Any]) -> None:
-    """In the oldest format that holds it, so that no release loads half of a defence."""
-    number = max((_FORMAT_OF_KEY.get(key, 2) for key in parts), default=1)
-    write_json(folder / MANIFEST, {"format": number, **parts, "training": training})
+    write_json(folder / MANIFEST, {"format": _FORMAT, **parts, "training": training})
 
 
 def read_manifest(name: str) -> dict[str, Any]:
     """Empty for a model that inure did not write. A defence is never left out in silence."""
     if path := optional_file(name, MANIFEST):
-        return read_json(path, _NEWEST_FORMAT)
+        return read_json(path, _FORMAT)
     if sign := _sign_of_a_defence(name):
         raise InputError(
             f"{name} was hardened, as its {sign} shows, but its {MANIFEST} cannot be read, so it "

@@ -16,7 +16,7 @@ _PACKAGE_FOR = {"lora_rank": "peft", "deepspeed": "deepspeed"}
 
 
 def _optional(**rules: Any) -> Any:
-    """Recorded only when set, so that a run of a release without the key still resumes."""
+    """A setting that is recorded only when it is set."""
     return Field(None, exclude_if=lambda value: value is None, **rules)
 
 

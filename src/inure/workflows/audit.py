@@ -91,9 +91,7 @@ def audit(options: AuditOptions) -> Audit:
         options.label_map,
     )
     dataset, spare = audited_and_spare(whole, options.rows, bool(more), options.seed, "--rows")
-    choice = AttackChoice(
-        options.attacks, options.suite, dataset, options.evade is not None, folder
-    )
+    choice = AttackChoice(options.attacks, options.suite, dataset, options.evade is not None)
     task = TaskChoice(
         dataset, options.label_map, options.target, options.evade, options.device, thresholds, spare
     )

@@ -61,7 +61,7 @@ def guard(options: GuardOptions) -> Hardening:
     task = TaskChoice(
         held, options.label_map, None, options.evade, options.device, given, fitted.rows
     )
-    choice = AttackChoice(options.attacks, options.suite, held, True, folder)
+    choice = AttackChoice(options.attacks, options.suite, held, True)
     owners = choice.settings_classes() | {"guard": GuardSettings}
     configured = configure(
         owners, settings, graph=checked_graph(options.graph), template=options.prompt

@@ -40,7 +40,7 @@ def harden(options: HardenOptions) -> Hardening:
     task = TaskChoice(
         held, options.label_map, options.target, options.evade, options.device, thresholds, spare
     )
-    choice = AttackChoice(options.attacks, options.suite, held, options.evade is not None, folder)
+    choice = AttackChoice(options.attacks, options.suite, held, options.evade is not None)
     training_run = TrainingRun(options.model, options.tokenizer, chosen, training, task, choice)
     training_run.set_up(
         options.settings, checked_graph(options.graph), options.seed, options.max_queries

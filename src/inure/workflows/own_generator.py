@@ -39,7 +39,7 @@ def make_generator(
         f"{chosen.generator_start} on what works. Next time, --set generator={folder / GENERATOR} "
         "saves that."
     )
-    choice, victim = AttackChoice(attacks, None, task.data, resumes=folder), as_victim(model)
+    choice, victim = AttackChoice(attacks, None, task.data), as_victim(model)
     defaults = configure(choice.settings_classes(), None)
     plan = choice.plan(defaults, victim, task.device, seed, _MAX_QUERIES)
     pairs = folder / "pairs"

@@ -7,7 +7,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
-from inure.auditing.rules import RULES, began_without_rules
+from inure.auditing.plan import RULES
 from inure.errors import InputError, first_line
 from inure.folders import check_free, claim
 from inure.progress import note
@@ -56,8 +56,9 @@ def study(
         return _forecast(cells, runner)
     check_free(folder, resume=True)
     finished = list(map(runner.is_finished, cells))
-    rules = None if began_without_rules(folder) else RULES
-    with claim(folder, {"command": "study", "rules": rules}, resume=True):
+    # Cells that were counted under other rules are still read, but no new one may join them.
+    rules = {} if all(finished) else {"rules": RULES}
+    with claim(folder, {"command": "study", **rules}, resume=True):
         outcomes: list[tuple[Cell, dict[str, Measure] | str]] = []
         for number, (cell, is_finished) in enumerate(zip(cells, finished, strict=True), 1):
             note(f"Cell {number} of {len(cells)}: {cell.title}{': finished' * is_finished}")

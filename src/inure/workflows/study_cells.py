@@ -74,7 +74,7 @@ class CellRunner:
         training, held = self._rows(cell)
         record: dict[str, Any] = {"format": _FORMAT, "identity": self._identity(cell)}
         if cell.method in _UNTRAINED:
-            self._audit_as_it_is(cell, model, held, settings)
+            self._audit_as_it_is(cell, model, settings)
             write_json(folder / _RECORD, record | {"seconds": None, "scores": {}})
             return
         task = TaskChoice(held, part.label_map, None, part.evade, self._device)
@@ -106,9 +106,9 @@ class CellRunner:
 
     def _attacks(self, cell: Cell, held: Dataset) -> AttackChoice:
         evades = cell.data.evade is not None
-        return AttackChoice(cell.audit.attacks, cell.audit.suite, held, evades, self._out)
+        return AttackChoice(cell.audit.attacks, cell.audit.suite, held, evades)
 
-    def _audit_as_it_is(self, cell: Cell, model: str, held: Dataset, settings: Any) -> None:
+    def _audit_as_it_is(self, cell: Cell, model: str, settings: Any) -> None:
         part, is_prompted = cell.data, cell.method == "prompt"
         if part.eval is None or (is_prompted and part.prompt is None):
             raise InputError(f"{cell.method} needs eval{' and prompt' * is_prompted} in its data.")
@@ -117,7 +117,7 @@ class CellRunner:
             model,
             self._file(part.eval),
             out=self._folder(cell) / "audit" / "after",
-            **options | cell.audit.model_dump() | self._attacks(cell, held).arguments,
+            **options | cell.audit.model_dump(),
             rows=part.eval_rows,
             prompt=part.prompt if is_prompted else None,
             label_map=part.label_map,

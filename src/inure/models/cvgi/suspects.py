@@ -34,7 +34,7 @@ class SuspectSettings(Settings):
     suspicion: float = 0.0
 
     def stored(self) -> dict[str, dict[str, Any]]:
-        """A manifest's parts. inure's additions stand apart, since they need a newer format."""
+        """These are a manifest's parts, in which inure's additions stand apart."""
         parts = {part: {key: getattr(self, key) for key in keys} for part, keys in _PARTS.items()}
         return {part: own for part, own in parts.items() if any(own.values())}
 
