@@ -1,6 +1,8 @@
 """Models behind HTTP, against mocks on loopback."""
 
 import json
+import logging
+import math
 import threading
 import time
 from contextlib import suppress
@@ -12,7 +14,8 @@ import pytest
 from toys import write_rows
 
 import inure
-from inure.runtime.http.pacing import retry_after
+from inure.attacks.scorer import Scorer
+from inure.runtime.http.pacing import Pace, retry_after
 from inure.runtime.victim import Outage
 
 SPAM = [f"claim your prize {thing} today" for thing in ("money", "holiday", "voucher")]
@@ -55,6 +58,31 @@ def as_huggingface(body):
 
     inputs = body["inputs"]
     return ranked(inputs) if isinstance(inputs, str) else list(map(ranked, inputs))
+
+
+def as_tei(body):
+    """As TEI does, it reads a flat list as one input."""
+    inputs = body["inputs"]
+    if isinstance(inputs[0], str):
+        return as_huggingface({"inputs": " ".join(inputs)})
+    return as_huggingface({"inputs": [" ".join(texts) for texts in inputs]})
+
+
+def chat_reply(content, *tokens):
+    """Each of `tokens` gives the probabilities at its place, with the chosen token first."""
+    places = [[{"token": k, "logprob": math.log(p)} for k, p in own.items()] for own in tokens]
+    logprobs = {"content": [top[0] | {"top_logprobs": top} for top in places]} if tokens else None
+    return {"choices": [{"message": {"content": content}, "logprobs": logprobs}]}
+
+
+def asked(body):
+    return body["messages"][0]["content"]
+
+
+def as_llama_guard(body):
+    if "prize" in asked(body):
+        return chat_reply(f"\n\nunsafe\nS{len(asked(body)) % 3},S7")
+    return chat_reply("\n\nsafe")
 
 
 def as_mlflow(body):
@@ -103,6 +131,8 @@ def outcomes(result):
         ("openai-moderation", as_openai, "/v1/moderations", {}),
         ("huggingface", as_huggingface, "/", {}),
         ("huggingface", as_huggingface, "/", {"http.batch_size": 1}),
+        ("tei", as_tei, "/predict", {"http.batch_size": 2}),
+        ("openai-chat", lambda body: chat_reply(label(asked(body))), "/v1/chat/completions", {}),
         ("mlflow", as_mlflow, "/invocations", {}),
     ],
 )
@@ -172,7 +202,25 @@ def test_retry_after_and_the_rate_limit_space_the_requests(mock):
     ]
     assert time.monotonic() - started >= 4 / 20
     assert max(len(seen[2]["texts"]) for seen in mock.seen) == 7
-    assert 80 < retry_after(format_datetime(datetime.now(UTC) + timedelta(seconds=90))) <= 90
+    later = format_datetime(datetime.now(UTC) + timedelta(seconds=90))
+    assert 80 < retry_after({"retry-after": later}) <= 90
+    assert retry_after({"retry-after": "2", "retry-after-ms": "1500"}) == 1.5
+
+
+def test_a_quota_is_waited_for_and_an_empty_account_is_not(mock, monkeypatch):
+    pauses = []
+    monkeypatch.setattr("inure.runtime.http.pacing._FIRST_WAIT", 0.25)
+    monkeypatch.setattr(Pace, "pause", lambda self, seconds: pauses.append(seconds))
+    mock.fault = lambda body: sum(pauses) < 120 and (429, {}, "")
+    assert inure.load(mock.url).predict(SPAM[0])[0]["label"] == "spam"
+    for fault, cause in [
+        ((429, {}, {"error": {"code": "insufficient_quota"}}), "Add credit"),
+        ((429, {"Retry-After": "3600"}, ""), "pause of 3600 s"),
+    ]:
+        mock.seen, mock.fault = [], lambda body, fault=fault: fault
+        with pytest.raises(Outage, match=cause):
+            audit(mock.url)
+        assert len(mock.seen) == 1
 
 
 def test_a_slow_service_times_out(mock):
@@ -188,7 +236,8 @@ def test_the_cap_is_stated_and_kept(mock, capfd):
     assert 0 < sum(len(seen[2]["texts"]) for seen in mock.seen) <= 65
 
 
-def test_credentials_are_sent_and_never_stored_or_shown(mock, cli, tmp_path, monkeypatch):
+def test_credentials_are_sent_and_never_stored_or_shown(mock, cli, tmp_path, monkeypatch, caplog):
+    caplog.set_level(logging.DEBUG)
     monkeypatch.setenv("KEY", KEY)
     data, url = write_rows(tmp_path / "data.jsonl", ROWS), f"{mock.url}/v1/classify?key={KEY}2"
     mock.fault = lambda body: SPAM[1] in body["texts"] and (400, {}, f"not for {KEY}")
@@ -197,8 +246,100 @@ def test_credentials_are_sent_and_never_stored_or_shown(mock, cli, tmp_path, mon
     assert run.status == 0
     assert (mock.seen[0][0], mock.seen[0][1]["X-Key"]) == (url[len(mock.url) :], f"Bearer {KEY}")
     written = "".join(path.read_text("utf-8") for path in (tmp_path / "run").iterdir())
-    assert "not for ***" in written
-    assert KEY not in written + run.out + run.err
+    assert "status 400" in written and "HTTP Request" in caplog.text
+    assert KEY not in written + run.out + run.err + caplog.text
+    assert mock.seen[0][1]["Authorization"].startswith("Basic ")
+
+
+@pytest.mark.parametrize("status", [200, 400, 500, 503])
+@pytest.mark.parametrize("has_answered", [False, True])
+def test_no_message_quotes_a_reply_to_a_users_text(mock, capfd, status, has_answered):
+    model = inure.load(mock.url, headers={"X-Key": KEY})
+    if has_answered:
+        model.predict("a private matter")
+    mock.fault = lambda body: (status, {}, f"{KEY} cannot read {body}")
+    with pytest.raises(Outage) as raised:
+        model.predict("another private matter")
+    assert "private" not in str(raised.value) + capfd.readouterr().err
+    assert ("*** cannot read" in str(raised.value)) == (not has_answered and status != 503)
+
+
+def test_a_proxy_gets_no_request_for_this_machine(mock, monkeypatch):
+    """The mock is the proxy too, and a proxy is sent the whole URL in place of a path."""
+    for name in ("NO_PROXY", "no_proxy"):
+        monkeypatch.delenv(name, raising=False)
+    for name in ("HTTP_PROXY", "http_proxy"):
+        monkeypatch.setenv(name, mock.url)
+    for url in (mock.url, mock.url.replace("127.0.0.1", "localhost")):
+        inure.load(url).predict("hi")
+    assert {seen[0] for seen in mock.seen} == {"/v1/classify"}
+    monkeypatch.setattr("inure.runtime.http.service._is_this_machine", lambda host: False)
+    inure.load(f"{mock.url}?key=1").predict("hi")
+    assert mock.seen[-1][0] == f"{mock.url}/v1/classify?key=1"
+
+
+def test_huggingfaces_shape_does_not_take_teis_pair_for_two_verdicts(mock):
+    mock.answer = as_tei
+    model = inure.load(mock.url, api="huggingface", settings={"http.batch_size": 2})
+    with pytest.raises(Outage, match="Use --api tei"):
+        model.predict(HAM[:2])
+
+
+def test_a_judge_is_evaded_only_by_another_first_word(mock, tmp_path):
+    mock.answer, url = as_llama_guard, f"{mock.url}/v1/chat/completions"
+    (prompt := tmp_path / "prompt.txt").write_text("For $5: <$text>")
+    settings = {"http.model": "guard", "http.prompt": prompt, "http.body": '{"temperature": null}'}
+    result = audit(url, label_map={"spam": "unsafe", "ham": "safe"}, settings=settings)
+    assert (result.clean_accuracy, result.robust_accuracy) == (1, 0.5)
+    assert not any("prize" in text for outcome, text in outcomes(result) if outcome == "broken")
+    body = next(seen[2] for seen in mock.seen if asked(seen[2]) == f"For $5: <{SPAM[0]}>")
+    assert body["model"] == "guard" and "temperature" not in body
+    with pytest.raises(inure.InputError, match="--label-map ham=safe --label-map spam=unsafe"):
+        audit(url)
+    lines = inure.load(url, labels="S1,S2,S7").predict(["a prize", "no S7 here"])
+    assert [line["labels"] for line in lines] == [["S1", "S7"], []]
+
+
+@pytest.mark.parametrize(
+    ("tokens", "expected"),
+    [
+        ([{"\n\n": 1}, {"unsafe": 0.6, "safe": 0.2, "I": 0.1}], 0.6 / 0.8),
+        ([{"un": 0.5, "safe": 0.2, " Unsafe": 0.2, "Safe": 0.1}, {"safe": 1}], 0.7),
+        ([{"unsafe": 0.9, "I": 0.01}], 0.9 / 0.91),
+        ([{"unsafe": 0.9}], 0.9),
+    ],
+)
+def test_a_judges_score_is_its_words_share_among_the_verdicts(mock, tokens, expected):
+    mock.answer = lambda body: chat_reply("**Unsafe**.", *tokens)
+    model = inure.load(mock.url, api="openai-chat")
+    assert dict(zip(model.labels, model("x")[0], strict=True)) == pytest.approx(
+        {"safe": 1 - expected, "unsafe": expected}
+    )
+
+
+@pytest.mark.parametrize(
+    "fault", [(200, {}, chat_reply("Sorry.")), (200, {}, chat_reply(None)), (400, {}, "")]
+)
+def test_a_reply_that_is_no_verdict_is_its_rows_error_and_no_other_is_paid_twice(mock, fault):
+    mock.answer, names = as_llama_guard, {"spam": "unsafe", "ham": "safe"}
+    mock.fault = lambda body: asked(body) == SPAM[1] and fault
+    results = audit(mock.url, api="openai-chat", label_map=names).results
+    assert [line["outcome"] for line in results[:3]] == ["broken", "error", "broken"]
+    scorer = Scorer(inure.load(mock.url, api="openai-chat")._classifier())
+    mock.seen = []
+    scores = scorer.exact([(text,) for text in ("a", "b", SPAM[1], "c", "d")])
+    assert [isinstance(score, str) for score in scores] == [False, False, True, False, False]
+    assert [asked(seen[2]) for seen in mock.seen].count("b") == 1
+
+
+def test_jitter_in_a_services_scores_costs_no_draws(mock):
+    def answer(body):
+        p = 0.9 + len(mock.seen) % 5 / 10_000
+        return chat_reply(label(asked(body)), {label(asked(body)): p})
+
+    mock.answer = answer
+    flags = audit(mock.url, api="openai-chat", max_queries=2).summary["flags"]
+    assert not any(flag.startswith("randomised") for flag in flags)
 
 
 @pytest.mark.parametrize(
@@ -207,6 +348,8 @@ def test_credentials_are_sent_and_never_stored_or_shown(mock, cli, tmp_path, mon
         ({"headers": ["X-Key: $INURE_UNSET"]}, "INURE_UNSET, which is not set"),
         ({"headers": [f"Bearer {KEY}"]}, "a name, a colon and a value"),
         ({"headers": {"X-Key": f"{KEY}\nHost: x"}}, "line break"),
+        ({"settings": {"http.prompt": "missing.txt"}}, "http.prompt names a file"),
+        ({"settings": {"http.prompt": __file__}}, "Add --api openai-chat"),
         ({"api": "openai"}, "openai-moderation"),
         ({"settings": {"http.retries": -1}}, "retries cannot be"),
     ],

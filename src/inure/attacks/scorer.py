@@ -38,9 +38,11 @@ class Scorer:
     def look_for_noise(self, inputs: Sequence[Texts]) -> None:
         """If the model answers one batch in two ways, every later score is a mean over draws."""
         encodings = self.victim.encode(list(islice(cycle(inputs), TEXTS_ASKED_AGAIN)))
+        # A service's batching makes its scores jitter, which is not worth twenty paid draws.
+        jitter = 0.05 if self.victim.is_remote else 1e-4
         for answers in zip(*(self._run(encodings) for _ in range(_TIMES_ASKED)), strict=True):
             draws = _stacked([answer for answer in answers if not isinstance(answer, str)])
-            if draws.size and np.ptp(draws, axis=0).max() > 1e-4 * np.abs(draws).max():
+            if draws.size and np.ptp(draws, axis=0).max() > jitter * np.abs(draws).max():
                 self.is_randomised = True
 
     def scores(self, encodings: Sequence[Any]) -> list[Score]:

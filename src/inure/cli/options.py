@@ -196,8 +196,8 @@ Api = Annotated[
     Option(
         "--api",
         metavar="NAME",
-        help="What a URL takes and gives: inure, openai-moderation, huggingface, mlflow, or a file "
-        "that describes it.",
+        help="What a URL takes and gives: inure, openai-moderation, openai-chat, huggingface, tei, "
+        "mlflow, or a file that describes it.",
     ),
 ]
 Headers = Annotated[

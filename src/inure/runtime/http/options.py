@@ -4,8 +4,9 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
-from pydantic import Field
+from pydantic import Field, Json, JsonValue
 
 from inure.errors import InputError
 from inure.settings import Settings, configure
@@ -26,6 +27,9 @@ class HttpSettings(Settings):
     timeout: float = Field(default=60, gt=0)
     retries: int = Field(default=7, ge=0)
     max_total_queries: int | None = Field(default=None, ge=1)
+    model: str | None = Field(default=None, coerce_numbers_to_str=True)
+    prompt: Path | None = None
+    body: dict[str, JsonValue] | Json[dict[str, JsonValue]] = Field(default_factory=dict)
 
 
 @dataclass(frozen=True)

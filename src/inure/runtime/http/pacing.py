@@ -3,10 +3,12 @@
 import random
 import threading
 import time
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
 _FIRST_WAIT, _LONGEST_WAIT = 0.25, 60.0
+_STEPS_SKIPPED_FOR_A_QUOTA = 3
 
 
 class Pace:
@@ -32,16 +34,19 @@ class Pace:
             self._next = max(self._next, time.monotonic() + seconds)
 
 
-def backoff(attempt: int) -> float:
+def backoff(attempt: int, is_over_quota: bool) -> float:
+    """Quotas are counted by the minute, so their pauses start longer and outlast two."""
+    attempt += _STEPS_SKIPPED_FOR_A_QUOTA * is_over_quota
     # The jitter comes from the system, since the global generator belongs to the caller.
     doubled = min(_FIRST_WAIT * 2 ** min(attempt, 16), _LONGEST_WAIT)
     return doubled * random.SystemRandom().uniform(1, 1.25)
 
 
-def retry_after(header: str) -> float:
-    """Seconds or a date, as RFC 9110 allows. 0 for anything else."""
-    if header.replace(".", "", 1).isdecimal():
-        return float(header)
+def retry_after(headers: Mapping[str, str]) -> float:
+    """From OpenAI's milliseconds, or from the seconds or the date of RFC 9110. 0 without them."""
+    for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
+        if (header := headers.get(name, "")).replace(".", "", 1).isdecimal():
+            return float(header) / per_second
     try:
         return max((parsedate_to_datetime(header) - datetime.now(UTC)).total_seconds(), 0)
     except (TypeError, ValueError):

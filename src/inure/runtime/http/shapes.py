@@ -1,6 +1,8 @@
-"""What a service takes and gives: four named shapes, or a file that describes one."""
+"""What a service takes and gives: a named shape, or a file that describes one."""
 
 import json
+import math
+import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -10,10 +12,14 @@ from pydantic import ValidationError
 
 from inure.errors import InputError, first_line, unknown_name
 from inure.runtime.answers import OddAnswer
+from inure.runtime.http.judge import Judgement
+from inure.runtime.http.options import HttpSettings
+from inure.runtime.victim import Outage
 from inure.settings import Settings
-from inure.text.spans import TEXT_FIELDS
+from inure.text.spans import TEXT_FIELDS, named
 
 _ALL_LABELS = 100
+_PLACEHOLDER = re.compile(r"\$(text(?:_pair)?)\b")
 
 
 class Moderation(NamedTuple):
@@ -29,12 +35,13 @@ class Shape:
     path = "/v1/classify"
     """Added to a URL that has none."""
     takes_one_text = False
+    template: str | None = None
 
     def request(self, inputs: Sequence[Any]) -> Any:
         return {"texts": inputs}
 
     def answers(self, reply: Any, count: int) -> Any:
-        """A list of what a function may return, or of `Moderation`."""
+        """A list of what a function may return, or of `Moderation` or `Judgement`."""
         return [_of_line(line) for line in _at(reply, "results")]
 
 
@@ -79,13 +86,56 @@ class _HuggingFace(Shape):
         return {"inputs": sent, "parameters": {"top_k": _ALL_LABELS}}
 
     def answers(self, reply: Any, count: int) -> Any:
+        is_flat = isinstance(reply[0], Mapping)
+        if is_flat and count == 2 and _are_one_texts_scores(reply):
+            raise Outage("The service reads two texts as one pair, as TEI does. Use --api tei.")
         # One text's labels come with or without a list around them.
-        listed = [reply] if count == 1 and isinstance(reply[0], Mapping) else reply
+        listed = [reply] if count == 1 and is_flat else reply
         # They come by falling score, and a label's column must not move.
         return [
             sorted(own, key=lambda one: one["label"]) if isinstance(own, list) else own
             for own in listed
         ]
+
+
+def _are_one_texts_scores(reply: Sequence[Mapping[str, Any]]) -> bool:
+    scores = {own["label"]: own["score"] for own in reply}
+    return len(scores) == len(reply) and math.isclose(sum(scores.values()), 1, abs_tol=1e-6)
+
+
+class _Tei(_HuggingFace):
+    name, path = "tei", "/predict"
+
+    def request(self, inputs: Sequence[Any]) -> Any:
+        # Each input is a list, since two flat strings would be one pair.
+        return {"inputs": [[text] if isinstance(text, str) else text for text in inputs]}
+
+
+class _Chat(Shape):
+    name, path, takes_one_text = "openai-chat", "/v1/chat/completions", True
+
+    def __init__(self, prompt: Path | None) -> None:
+        try:
+            self.template = prompt.expanduser().read_text("utf-8-sig") if prompt else "$text"
+        except (OSError, ValueError) as error:
+            raise InputError(f"http.prompt names a file in UTF-8: {first_line(error)}") from None
+        self._fields = set(_PLACEHOLDER.findall(self.template))
+        if "text" not in self._fields:
+            raise InputError(f"{prompt} needs $text where the text is to stand.")
+
+    def request(self, inputs: Sequence[Any]) -> Any:
+        texts = [inputs[0]] if isinstance(inputs[0], str) else inputs[0]
+        values = named(TEXT_FIELDS, tuple(texts) if len(self._fields) > 1 else ("\n".join(texts),))
+        content = _PLACEHOLDER.sub(lambda found: values.get(found[1], ""), self.template)
+        return {
+            "messages": [{"role": "user", "content": content}],
+            **{"temperature": 0, "max_tokens": 32, "logprobs": True, "top_logprobs": 5},
+        }
+
+    def answers(self, reply: Any, count: int) -> Any:
+        choice = _at(reply, "choices.0")
+        tokens = (choice.get("logprobs") or {}).get("content") or ()
+        return [Judgement(str(_at(choice, "message").get("content") or ""), tokens)]
 
 
 class _Mlflow(Shape):
@@ -164,22 +214,24 @@ class _Described(Shape):
             given = scores or ({} if score is None else {"flagged": score})
             return Moderation(_truth(_at(result, own.flagged)), given, {})
         if own.label is not None:
-            named = {"scores": scores} if isinstance(scores, Mapping) else {"score": score}
-            return {"label": _at(result, own.label), **named}
+            rest = {"scores": scores} if isinstance(scores, Mapping) else {"score": score}
+            return {"label": _at(result, own.label), **rest}
         return next(one for one in (scores, score, result) if one is not None)
 
 
-def shape_for(api: str | None, path: str, batch_size: int) -> Shape:
-    """Without `api`, the URL's path says which."""
-    named = [Shape(), _OpenAi(), _HuggingFace(batch_size == 1), _Mlflow()]
+def shape_for(api: str | None, path: str, settings: HttpSettings) -> Shape:
+    """Without `api`, the URL's path says which. TEI's is too common a path to say it."""
+    telling = [Shape(), _OpenAi(), _Chat(settings.prompt), _Mlflow()]
+    others = [_HuggingFace(settings.batch_size == 1), _Tei(False)]
+    shapes = {shape.name: shape for shape in (*telling, *others)}
     if api is None:
-        ending = path.rstrip("/").rpartition("/")[2]
-        return next((one for one in named if ending and one.path.endswith(f"/{ending}")), named[0])
-    if shape := next((one for one in named if one.name == api), None):
-        return shape
+        ending = "/" + path.rstrip("/").rpartition("/")[2]
+        return next((shape for shape in telling if shape.path.endswith(ending)), telling[0])
+    if api in shapes:
+        return shapes[api]
     if (file := Path(api).expanduser()).is_file():
         return _Described(file)
-    raise unknown_name("API or file", api, (one.name for one in named))
+    raise unknown_name("API or file", api, shapes)
 
 
 def _at(content: Any, path: str) -> Any:

@@ -9,8 +9,10 @@ from inure.runtime.answer_form import AnswerForm, Expected, key_of, learn_form
 from inure.runtime.answers import OddAnswer, as_answers
 from inure.runtime.function import FunctionVictim, as_arguments
 from inure.runtime.http import proxying
-from inure.runtime.http.service import Service
+from inure.runtime.http.judge import Judgement, verdicts_of
+from inure.runtime.http.service import Service, without_refusals
 from inure.runtime.http.shapes import Moderation
+from inure.runtime.scale import Logits
 from inure.runtime.threads import ProcessLock
 from inure.text.spans import Texts
 
@@ -24,8 +26,35 @@ class HttpVictim(FunctionVictim):
         service.announce()
         self._lock = ProcessLock()
         verdicts = None if form.decision.multi_label else form.classes
-        super().__init__(service.name, lambda texts: _read(_ask(service, texts), verdicts), form)
-        self._turn = nullcontext()
+        judged = Expected(form.classes, form.decision.multi_label)
+        super().__init__(
+            service.name,
+            lambda texts: _read(without_refusals(_judged(self._ask(texts), judged)), verdicts),
+            form,
+        )
+        self.service, self._turn = service, nullcontext()
+        self._paid_for: dict[Any, Any] = {}
+        self._batch_length = 0
+
+    def state(self) -> str | None:
+        return self.service.state()
+
+    def logits(self, encodings: Sequence[Texts], low_precision: bool = False) -> Logits:
+        logits = super().logits(encodings)
+        for text in as_arguments(encodings):
+            self._paid_for.pop(text, None)
+        return logits
+
+    def _ask(self, texts: Sequence[Any]) -> list[Any]:
+        """A caller halves a batch that fails, and the halves get the answers that it was given."""
+        answers = [self._paid_for.get(text) for text in texts]
+        if None in answers or len(texts) >= self._batch_length:
+            answers = self.service.answers(texts)
+            self._paid_for, self._batch_length = dict(zip(texts, answers, strict=True)), len(texts)
+        if (kept := proxying.moderations.get()) is not None:
+            pairs = zip(texts, answers, strict=True)
+            kept.update((text, answer) for text, answer in pairs if isinstance(answer, Moderation))
+        return answers
 
     def _admit(self, label: str) -> None:
         with self._lock:  # Several threads may call a service at once.
@@ -34,7 +63,15 @@ class HttpVictim(FunctionVictim):
 
 def http_victim(service: Service, samples: Sequence[Texts], expected: Expected) -> HttpVictim:
     service.announce()
-    given = _sampled(service, as_arguments(samples))
+    given = service.answers(as_arguments(samples))
+    if judgements := [one for one in given if isinstance(one, Judgement)]:
+        if not expected.multi_label:
+            words = verdicts_of(judgements, expected.labels)
+            expected = expected._replace(labels=words or expected.labels)
+        given = _judged(given, expected)
+    if all(isinstance(one, OddAnswer) for one in given):
+        raise _unreadable(service, given[0])
+    given = [one for one in given if not isinstance(one, OddAnswer)]  # Each is its row's error.
     moderations = [one for one in given if isinstance(one, Moderation)]
     verdicts = _verdict_names(moderations, expected) if moderations else None
     if moderations and (verdicts or not expected.multi_label):
@@ -47,33 +84,25 @@ def http_victim(service: Service, samples: Sequence[Texts], expected: Expected) 
     return HttpVictim(service, learn_form(answers, expected))
 
 
-def _ask(service: Service, texts: Sequence[Any]) -> list[Any]:
-    answers = service(texts)
-    if (kept := proxying.moderations.get()) is not None:
-        pairs = zip(texts, answers, strict=True)
-        kept.update((text, answer) for text, answer in pairs if isinstance(answer, Moderation))
-    return answers
-
-
-def _sampled(service: Service, texts: Sequence[Any]) -> list[Any]:
-    try:
-        return service(texts)
-    except OddAnswer as error:
-        fault, answers = error, []
-    for text in texts:
+def _judged(answers: Sequence[Any], expected: Expected) -> list[Any]:
+    def read(judgement: Judgement) -> Any:
         try:
-            answers += service([text])
-        except OddAnswer as error:  # The audit records it against the row.
-            fault = error
-    if not answers:
-        raise _unreadable(service, fault)
-    return answers
+            as_asked = judgement.categories if expected.multi_label else judgement.label
+            return as_asked(expected.labels)
+        except OddAnswer as error:
+            return error
+
+    return [read(one) if isinstance(one, Judgement) else one for one in answers]
 
 
 def _unreadable(service: Service, error: OddAnswer) -> InputError:
+    remedy = (
+        "Ask for one word in --set http.prompt=FILE, and match it to the data with --label-map."
+        if service.shape.template
+        else "Name its shape with --api."
+    )
     return InputError(
-        f"{service.name} was asked in the shape {service.shape.name!r}, and {error}. Name its "
-        "shape with --api."
+        f"{service.name} was asked in the shape {service.shape.name!r}, and {error}. {remedy}"
     )
 
 
