@@ -16,6 +16,7 @@ from toys import write_rows
 import inure
 from inure.attacks.scorer import Scorer
 from inure.runtime.http.pacing import Pace, retry_after
+from inure.runtime.http.proxying import proxying
 from inure.runtime.victim import Outage
 
 SPAM = [f"claim your prize {thing} today" for thing in ("money", "holiday", "voucher")]
@@ -296,7 +297,9 @@ def test_a_judge_is_evaded_only_by_another_first_word(mock, tmp_path):
     assert body["model"] == "guard" and "temperature" not in body
     with pytest.raises(inure.InputError, match="--label-map ham=safe --label-map spam=unsafe"):
         audit(url)
-    lines = inure.load(url, labels="S1,S2,S7").predict(["a prize", "no S7 here"])
+    with proxying() as handed_on:
+        lines = inure.load(url, labels="S1,S2,S7").predict(["a prize", "no S7 here"])
+    assert handed_on["a prize"].categories == {"S1": True, "S7": True}
     assert [line["labels"] for line in lines] == [["S1", "S7"], []]
 
 

@@ -46,6 +46,12 @@ class Judgement(NamedTuple):
         named = set(map(key_of, _WORD.findall(self.reply)))
         return frozenset(own for own in known if key_of(own) in named)
 
+    def hazards(self) -> dict[str, bool]:
+        """The categories on the second line of an `unsafe`, for a proxy to hand on."""
+        listed = self.reply.strip().partition("\n")[2] if self.word == "unsafe" else ""
+        names = [name.strip() for name in listed.split(",")]
+        return dict.fromkeys(names, True) if all(map(_WORD.fullmatch, names)) else {}
+
     def _probability(self, rivals: Sequence[str]) -> float | None:
         """Of its word against the other verdicts, at the token where that word begins."""
         written = accumulate(token["token"] for token in self.tokens)

@@ -35,7 +35,7 @@ class Shape:
     path = "/v1/classify"
     """Added to a URL that has none."""
     takes_one_text = False
-    template: str | None = None
+    template = ""
 
     def request(self, inputs: Sequence[Any]) -> Any:
         return {"texts": inputs}

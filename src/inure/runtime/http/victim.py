@@ -52,8 +52,11 @@ class HttpVictim(FunctionVictim):
             answers = self.service.answers(texts)
             self._paid_for, self._batch_length = dict(zip(texts, answers, strict=True)), len(texts)
         if (kept := proxying.moderations.get()) is not None:
-            pairs = zip(texts, answers, strict=True)
-            kept.update((text, answer) for text, answer in pairs if isinstance(answer, Moderation))
+            for text, answer in zip(texts, answers, strict=True):
+                if isinstance(answer, Moderation):
+                    kept[text] = answer
+                elif isinstance(answer, Judgement) and (hazards := answer.hazards()):
+                    kept[text] = Moderation(True, {}, hazards)
         return answers
 
     def _admit(self, label: str) -> None:
