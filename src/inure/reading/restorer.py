@@ -23,8 +23,9 @@ from inure.languages.decoding.learning import learn
 from inure.languages.decoding.learnt import Learnt
 from inure.languages.decoding.routing import Router
 from inure.languages.decoding.writing import kind_of
+from inure.languages.english.lookalikes import INVISIBLE
 from inure.languages.known import identify_all, language_named
-from inure.reading import sight
+from inure.reading.display import disguising
 from inure.seeds import fingerprint
 from inure.text.offsets import Draft, spans_before
 from inure.text.spans import Edit, Edits, Texts, edit_text, edit_texts
@@ -34,6 +35,9 @@ FORMAT = 3
 _MOST_ROUNDS = 8
 _SURE_BY_THE_DICTIONARY, _SURE_BY_THE_MODEL, _SUSPICION = 0.9, 0.55, 2.0
 _LEAST_PROBABILITY_OFFERED = 0.001
+_INVISIBLE_IN_A_WORD = regex.compile(
+    rf"(?<=[A-Za-z'])[{INVISIBLE}--[\xad\u202a-\u202e\u2066-\u2069]]++(?=[A-Za-z'])", regex.V1
+)
 _HAN = regex.compile(r"[\p{Han}\u3001-\u3011，！？：；]")
 _CHINESE_PROSE = regex.compile(rf"{_HAN.pattern}{{2,}}")
 _SEVERAL_WORDS = regex.compile(r"\p{L}\S{0,8}\s\S{0,8}\p{L}")
@@ -158,7 +162,7 @@ class Restorer:
 
         Spans may overlap, as when a word may or may not begin with the sign before it.
         """
-        first = sight.edits(text)
+        first = disguising(text)
         seen = edit_text(text, first)
         found = self._spelt_readings(seen, is_thorough=True)
         if self._reads_as_chinese(seen):
@@ -197,7 +201,7 @@ class Restorer:
         """It gets its context from what the dictionary is sure of."""
         asked = [draft for draft in drafts if has_chinese(draft.text)]
         for draft in asked:
-            draft.apply(sight.edits(draft.text))
+            draft.apply(disguising(draft.text))
             for _ in range(2):  # Fillers go first.
                 draft.apply(self._chinese_decoder.edits(draft.text, _SURE_BY_THE_DICTIONARY))
         # Where it finds one swap it looks again, and doubts the common characters too.
@@ -209,7 +213,7 @@ class Restorer:
             asked = [draft for draft, edits in zip(asked, sure, strict=True) if draft.apply(edits)]
 
     def _next_edits(self, text: str) -> list[Edit]:
-        if edits := sight.edits(text):
+        if edits := disguising(text):
             return edits
         if self._reads_as_chinese(text) and (edits := self._chinese_decoder.edits(text)):
             return edits
@@ -217,7 +221,10 @@ class Restorer:
             Edit(start, end, meant, kind_of(text[start:end], meant), 0, probability)
             for start, end, meant, probability in sorted(self._spelt_readings(text))
             if probability > SURE
-        ] or sight.invisible_in_words(text)
+        ] or [
+            Edit(*found.span(), "", "invisible", 0, 1.0)
+            for found in _INVISIBLE_IN_A_WORD.finditer(text)
+        ]
 
     def _spelt_readings(self, text: str, is_thorough: bool = False) -> list[Reading]:
         if text.isascii() or not _HAN.search(text):

@@ -15,8 +15,8 @@ from inure.errors import InputError
 from inure.languages.chinese.graph import checked_graph, load_graph
 from inure.languages.chinese.restorer import ChineseRestorer
 from inure.languages.known import language_named
+from inure.reading.display import spelt_by
 from inure.reading.restorer import FILE, Restorer
-from inure.reading.sight import spelt_by
 from inure.runtime.onnx.folder import exported_restorer, is_exported
 from inure.text.spans import RESTORED_FIELDS, TEXT_FIELDS, Edits, edit_records, edit_texts, named
 from inure.workflows.lines import chunks, line_for
