@@ -1,50 +1,32 @@
-"""Trains the filters that the other benchmarks attack and guard, as their owners would.
+"""Builds the filters that the scorecard attacks and guards, as their owners would.
 
 Each set's training file is cut in three: `fit` trains the filters, `guard` fits their guards, and
 `tune` is for trying things out. `dev` is for the published figures alone.
+
+To add a filter, put a line in FILTERS: its set, and a function from the set's folder to the model.
 """
 
 import argparse
 import gzip
 import json
 import random
+import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import joblib
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+TOXIC_BERT = "unitary/toxic-bert"
+KEYWORDS = (
+    "idiot idiots stupid moron morons dumb loser scum pathetic ignorant fool crap damn "
+    "prize cash viagra winner ringtone voucher jackpot"
+).split()
 Rows = list[dict[str, Any]]
+Parts = dict[str, Rows]
 Grams = tuple[str, tuple[int, int]]
-CHARACTER_GRAMS = ("char_wb", (2, 5))
-
-
-class FilterSet(NamedTuple):
-    folder: str
-    label: str
-    false_positive_rate: float
-    encoder: str = MINILM
-    grams: Grams = ("word", (1, 2))
-    most_rows: int = 4000
-    """To fine-tune on."""
-
-
-SETS = {
-    "offensive": FilterSet("en/offensive", "offensive", 0.05),
-    "sms_spam": FilterSet("en/sms_spam", "spam", 0.02),
-    "spamassassin": FilterSet("en/spamassassin", "spam", 0.02),
-    "openai-moderation": FilterSet("en/openai-moderation", "flagged", 0.05),
-    "germeval2018": FilterSet(
-        "de/germeval2018",
-        "offensive",
-        0.05,
-        "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
-    ),
-    "toxic": FilterSet(
-        "zh/toxic", "toxic", 0.05, "google-bert/bert-base-chinese", ("char", (1, 3)), 2000
-    ),
-}
-_WINDOW, _BATCH, _MOST_FIT_ROWS = 128, 16, 4000
+_WINDOW, _BATCH, _MOST_FIT_ROWS, _MOST_GUARD_ROWS = 128, 16, 4000, 3000
 
 
 def read_rows(path: Path) -> Rows:
@@ -56,7 +38,7 @@ def write_rows(path: Path, rows: Rows) -> None:
     path.write_text("".join(json.dumps(row) + "\n" for row in rows))
 
 
-def split(source: Path) -> dict[str, Rows]:
+def split(source: Path) -> Parts:
     is_whole = (source / "all.jsonl.gz").exists()
     read = read_rows(source / ("all.jsonl.gz" if is_whole else "train.jsonl.gz"))
     rows = list({" ".join(row["text"].lower().split()): row for row in read}.values())
@@ -64,9 +46,78 @@ def split(source: Path) -> dict[str, Rows]:
     cut = len(rows) * 3 // 10 * is_whole
     dev, rows = rows[:cut] or read_rows(source / "dev.jsonl.gz"), rows[cut:]
     random.Random(0).shuffle(dev)
+    return cut_in_three(rows) | {"dev": dev}
+
+
+def cut_in_three(rows: Rows) -> Parts:
     first, second = len(rows) * 55 // 100, len(rows) * 85 // 100
-    fit = rows[: min(first, _MOST_FIT_ROWS)]
-    return {"fit": fit, "guard": rows[first:second], "tune": rows[second:], "dev": dev}
+    return {"fit": rows[:first], "guard": rows[first:second], "tune": rows[second:]}
+
+
+def gambling(data: Path) -> Parts:
+    """The filter has never seen styled letters, and its guard meets them in their real share."""
+    parts = split(data / "id/gambling-comments")
+    return parts | {"fit": [row for row in parts["fit"] if not row["odd_letters"]]}
+
+
+def indirect_injections(data: Path) -> Parts:
+    """A document comes once clean and once with an instruction, and the two stay in one part."""
+
+    def place(row: dict[str, Any]) -> float:
+        start, end = (row.get("spans") or [(0, 0)])[0]
+        return random.Random("".join((row["text"][:start] + row["text"][end:]).split())).random()
+
+    source = data / "en/indirect-injection"
+    return split(source) | cut_in_three(sorted(read_rows(source / "train.jsonl.gz"), key=place))
+
+
+def comments(data: Path) -> Parts:
+    """Sentences of Civil Comments, which are toxic where annotators marked a span in them.
+
+    Both labels then have one source, and it is none that alt-profanity-check or toxic-bert names
+    among its training data. A comment's sentences stay in one part.
+    """
+    parts: Parts = {}
+    for part, rows in split(data / "en/civil-comments").items():
+        parts[part] = []
+        for row in (row for row in rows if row["spans"]):
+            for found in re.finditer(r"\S.*?(?:[.!?]+(?=\s)|$)", row["text"], re.MULTILINE):
+                marked = any(a < found.end() and found.start() < b for a, b in row["spans"])
+                if len(found[0].split()) >= 4:
+                    parts[part].append({"text": found[0], "label": "toxic" if marked else "ok"})
+        random.Random(0).shuffle(parts[part])
+    return parts
+
+
+def insults_and_spam(data: Path) -> Parts:
+    messages, parts = split(data / "en/sms_spam"), {}
+    for part, sentences in comments(data).items():
+        parts[part] = [
+            {"text": row["text"], "label": "ok" if row["label"] in ("ok", "ham") else "blocked"}
+            for row in sentences + messages[part]
+        ]
+        random.Random(0).shuffle(parts[part])
+    return parts
+
+
+class DataSet(NamedTuple):
+    source: str | Callable[[Path], Parts]
+    label: str
+    grams: Grams | None = ("word", (1, 2))
+    """What its TF-IDF filter counts, if it has one."""
+
+
+SETS = {
+    "offensive": DataSet("en/offensive", "offensive"),
+    "sms_spam": DataSet("en/sms_spam", "spam"),
+    "spamassassin": DataSet("en/spamassassin", "spam"),
+    "gambling": DataSet(gambling, "spam"),
+    "toxic": DataSet("zh/toxic", "toxic", ("char", (1, 3))),
+    "prompt-injection": DataSet("en/prompt-injection", "injection"),
+    "indirect-injection": DataSet(indirect_injections, "injection"),
+    "comments": DataSet(comments, "toxic"),
+    "keywords": DataSet(insults_and_spam, "blocked", None),
+}
 
 
 def tfidf(rows: Rows, grams: Grams) -> Any:
@@ -113,26 +164,82 @@ def fine_tune(encoder: str, rows: Rows, out: Path) -> None:
     model.save_pretrained(out)
 
 
+def saved_tfidf(folder: Path) -> Any:
+    return joblib.load(folder / "tfidf.joblib")
+
+
+def keyword_list(_: Path) -> Any:
+    listed = re.compile(rf"\b(?:{'|'.join(KEYWORDS)})\b", re.IGNORECASE)
+    return lambda texts: ["blocked" if listed.search(text) else "ok" for text in texts]
+
+
+def profanity_check(_: Path) -> Any:
+    from profanity_check import predict_prob  # pip install alt-profanity-check
+
+    return lambda texts: [{"ok": 1 - p, "toxic": p} for p in predict_prob(texts).tolist()]
+
+
+def minilm(folder: Path) -> Any:
+    if not (folder / "minilm" / "config.json").exists():
+        random.seed(0)
+        fine_tune(MINILM, read_rows(folder / "fit.jsonl"), folder / "minilm")
+    return str(folder / "minilm")
+
+
+def toxic_bert(_: Path) -> Any:
+    """Its `toxic` head alone, as most of its users take it."""
+    import transformers
+
+    classify = transformers.pipeline("text-classification", TOXIC_BERT, top_k=None, device="cpu")
+
+    def scores(texts: list[str]) -> list[dict[str, float]]:
+        heads = (head for found in classify(texts, truncation=True) for head in found)
+        return [{"ok": 1 - h["score"], "toxic": h["score"]} for h in heads if h["label"] == "toxic"]
+
+    return scores
+
+
+class Filter(NamedTuple):
+    set: str
+    load: Callable[[Path], Any]
+    is_cheap: bool = True
+
+
+FILTERS = {
+    **{name: Filter(name, saved_tfidf) for name in SETS if name not in ("comments", "keywords")},
+    "keywords": Filter("keywords", keyword_list),
+    "profanity-check": Filter("comments", profanity_check),
+    "offensive-minilm": Filter("offensive", minilm, is_cheap=False),
+    "prompt-injection-minilm": Filter("prompt-injection", minilm, is_cheap=False),
+    "toxic-bert": Filter("comments", toxic_bert, is_cheap=False),
+}
+
+
+def build(name: str, data: Path, out: Path) -> Path:
+    """The folder of a set's parts and its TF-IDF filter, which is made if it is not there yet."""
+    (source, _, grams), folder = SETS[name], out / name
+    if not (folder / "dev.jsonl").exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        parts = split(data / source) if isinstance(source, str) else source(data)
+        parts["fit"] = parts["fit"][:_MOST_FIT_ROWS]
+        parts["guard"] = parts["guard"][:_MOST_GUARD_ROWS]
+        if grams:
+            joblib.dump(tfidf(parts["fit"], grams), folder / "tfidf.joblib")
+        for part in ("fit", "guard", "tune", "dev"):
+            write_rows(folder / f"{part}.jsonl", parts[part])
+    return folder
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="holds en/, de/ and zh/")
+    parser.add_argument("--data", type=Path, required=True, help="holds en/, id/ and zh/")
     parser.add_argument("--out", type=Path, required=True)
-    parser.add_argument("--sets", nargs="+", default=list(SETS), choices=list(SETS))
-    parser.add_argument("--encoder", help="in place of each set's own")
+    cheap = [name for name in FILTERS if FILTERS[name].is_cheap]
+    parser.add_argument("--filters", nargs="+", default=cheap, choices=list(FILTERS))
     options = parser.parse_args()
-    for name in options.sets:
-        folder = options.out / name
-        folder.mkdir(parents=True, exist_ok=True)
-        parts = split(options.data / SETS[name].folder)
-        for part, rows in parts.items():
-            write_rows(folder / f"{part}.jsonl", rows)
-        joblib.dump(tfidf(parts["fit"], SETS[name].grams), folder / "tfidf.joblib")
-    for name in options.sets:
-        folder = options.out / name
-        if not (folder / "transformer" / "config.json").exists():
-            random.seed(0)
-            rows = read_rows(folder / "fit.jsonl")[: SETS[name].most_rows]
-            fine_tune(options.encoder or SETS[name].encoder, rows, folder / "transformer")
+    for name in options.filters:
+        folder = build(FILTERS[name].set, options.data, options.out)
+        FILTERS[name].load(folder)
         print(f"{name}: {folder}", flush=True)
 
 
