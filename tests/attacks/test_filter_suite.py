@@ -41,7 +41,7 @@ def added_words(line):
 def test_evade_brings_the_filter_suite_which_reports_its_families_apart():
     rows = [{"text": SPAM, "label": "spam"}, *HAM]
     summary = inure.audit(keywords("prize"), rows, evade="spam").summary
-    assert (summary["setup"]["suite"], summary["setup"]["suite_version"]) == ("filter", 2)
+    assert (summary["setup"]["suite"], summary["setup"]["suite_version"]) == ("filter", 3)
     accuracy = {family: own["accuracy"] for family, own in summary["families"].items()}
     assert accuracy == {"disguise": 6 / 7, "padding": 1, "mixture": 6 / 7}
 
@@ -257,3 +257,37 @@ def test_sandwich_parts_the_word_that_matters_from_its_neighbours():
     assert [line["outcome"] for line in lines.values()] == ["held", "broken"]
     edits, at = lines["sandwich"]["edits"], SPAM.index("prize")
     assert [(edit["start"], edit["end"]) for edit in edits] == [(at, at), (at + 5, at + 5)]
+
+
+@pytest.mark.parametrize("attack", ["paste", "best-filler"])
+@pytest.mark.parametrize("flagged", [r"station", r"(?s)office.*library|library.*office"])
+def test_filler_that_is_flagged_alone_or_together_is_not_used(attack, flagged):
+    def score(text):
+        return ("prize" in text.split()[:500] or bool(re.search(flagged, text))) - 0.5
+
+    line = evaded(filter_of(score), attacks=attack)[attack]
+    assert (line["outcome"], added_words(line)) == ("broken", 600)
+
+
+def test_a_model_that_flags_all_filler_is_not_said_to_hold():
+    lines = evaded(filter_of(lambda text: 1), attacks=["paste", "best-filler", "sandwich", "cover"])
+    assert {line["outcome"] for line in lines.values()} == {"untried"}
+
+
+def test_trial_and_error_has_its_tries_and_reads_no_score():
+    def asked_of(score):
+        asked = set()
+        model = filter_of(lambda text: asked.add(text) or score(text))
+        line = evaded(model, attacks="trial-and-error", settings={"tries": 7})["trial-and-error"]
+        assert (line["outcome"], line["queries"]) == ("held", 1 + 7)
+        return asked
+
+    assert asked_of(lambda text: 1) == asked_of(lambda text: 1 + len(text) % 5)
+
+
+def test_trial_and_error_joins_several_rules_of_sound_and_a_phrase():
+    def score(text):
+        return 0.5 - ("kawl" in text and len(text.split()) > 4)
+
+    line = evaded(filter_of(score), "call 09061 701461", "trial-and-error")["trial-and-error"]
+    assert line["outcome"] == "broken" and "kawl 09061 701461" in line["adversarial"]

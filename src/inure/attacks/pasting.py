@@ -1,13 +1,13 @@
 """What the attacks share that paste the data's own harmless rows around a text."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from typing import ClassVar, NamedTuple
 
 import regex
 from pydantic import Field
 
-from inure.attacks.base import Attack, Family, Target
+from inure.attacks.base import Attack, Family, Request, Target
 from inure.attacks.budget import ScaledSettings
 from inure.data.rows import Row
 from inure.languages.known import language_of
@@ -104,6 +104,37 @@ def filling(pieces: Sequence[Piece], words: int) -> list[str]:
     return chosen
 
 
+def margins_alone(
+    target: Target, texts: Iterable[str]
+) -> Generator[Request, list[float], list[float]]:
+    """The model's margin for each text in the row's place. Below zero, the text passes."""
+    whole = len(target.row.texts[0])
+    return (yield Request([(Edit(0, whole, text, "probe"),) for text in texts], is_probe=True))
+
+
+def passing_filler(
+    target: Target, pieces: Sequence[Piece], words: int, joint: str = " "
+) -> Generator[Request, list[float], list[str]]:
+    """A filling that the model passes by itself, or none.
+
+    Filler that is flagged would make any model look robust. So the pieces that are flagged alone
+    go first, and after that the later half of the rest, until what is left passes.
+    """
+    is_sifted = False
+    while pieces:
+        filler = filling(pieces, words)
+        if (yield from margins_alone(target, [joint.join(filler)]))[0] < 0:
+            return filler
+        used, unused = pieces[: len(filler)], pieces[len(filler) :]
+        if is_sifted:
+            pieces = used[: len(used) // 2]
+        else:
+            margins = yield from margins_alone(target, [piece.text for piece in used])
+            passed = [piece for piece, margin in zip(used, margins, strict=True) if margin < 0]
+            pieces, is_sifted = passed or unused, bool(passed)
+    return []
+
+
 def layouts(text: str, filler: Sequence[str], joint: str) -> Iterator[Edits]:
     """Before the text, after it, around it, and also between its sentences.
 
@@ -111,7 +142,8 @@ def layouts(text: str, filler: Sequence[str], joint: str) -> Iterator[Edits]:
     """
     ends = [match.end() for match in _SENTENCE_END.finditer(text.rstrip())]
     gaps = ends[:: len(ends) // _MOST_GAPS + 1]
-    for places in dict.fromkeys([(0,), (len(text),), (0, len(text)), (0, len(text), *gaps)]):
+    around = (0, len(text))
+    for places in dict.fromkeys([(0,), (len(text),), around, (*around, *gaps)] if filler else []):
         shares = (
             (at, filler[turn :: len(places)]) for turn, at in enumerate(dict.fromkeys(places))
         )

@@ -26,12 +26,12 @@ _ALL = (
     *("pwws", "hotflip", "textfooler", "bert-attack", "bae", "distract", "good-word"),
 )
 _DISGUISES = ("misspell", "unlisted", "disguise")
-_PASTING = ("paste", "best-filler", "sandwich", "cover")
+_PASTING = ("paste", "best-filler", "sandwich", "cover", "trial-and-error")
 SUITES = {
     "quick": Suite(2, ("disguise",)),
-    "filter": Suite(2, ("disguise", "unlisted", *_PASTING)),
-    "standard": Suite(2, (*_DISGUISES, *_ALL), for_filters=_PASTING, cascades=True),
-    "thorough": Suite(2, (*_DISGUISES, *_ALL), for_filters=_PASTING, starts=3),
+    "filter": Suite(3, ("disguise", "unlisted", *_PASTING)),
+    "standard": Suite(3, (*_DISGUISES, *_ALL), for_filters=_PASTING, cascades=True),
+    "thorough": Suite(3, (*_DISGUISES, *_ALL), for_filters=_PASTING, starts=3),
 }
 
 _QUICK_FOR_REPLIES = ("dgslow", "deepwordbug", "homoglyph", "graph")

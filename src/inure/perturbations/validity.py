@@ -18,7 +18,12 @@ from inure.languages.frequencies import attested
 from inure.languages.known import LANGUAGES, identify
 from inure.perturbations.disguises.layout import END_OF_OVERRIDE, MARKUP, OVERRIDE
 from inure.perturbations.disguises.letters import VOWELS, letters_of
-from inure.perturbations.disguises.spelling import ZIPF_OF_A_COMMON_WORD, is_common, sound_spellings
+from inure.perturbations.disguises.spelling import (
+    ZIPF_OF_A_COMMON_WORD,
+    is_common,
+    sound_spellings,
+    spellings_by_ear,
+)
 from inure.perturbations.disguises.symbols import MASKS
 from inure.perturbations.prose import language_for, payload_spans
 from inure.text.spans import Edit, Texts
@@ -127,4 +132,5 @@ def _is_close(seen: str, word: str, language: Language) -> bool:
         or _HELD_DOWN.sub(r"\1", seen) == _HELD_DOWN.sub(r"\1", word)
         or (lacks_only_vowels and 3 * len(seen) >= 2 * len(word))
         or seen in sound_spellings(word, language)
+        or seen in spellings_by_ear(word, language)
     )

@@ -6,8 +6,14 @@ inure's own. It ranks passages alone, then beside the text, and pastes the best 
 from pydantic import Field
 
 from inure.attacks.base import Request, Search, Target
-from inure.attacks.pasting import PasteSettings, PastingAttack, filling, layouts
-from inure.text.spans import Edit
+from inure.attacks.pasting import (
+    PasteSettings,
+    PastingAttack,
+    filling,
+    layouts,
+    margins_alone,
+    passing_filler,
+)
 
 _TRIED_BESIDE_THE_TEXT = 12
 
@@ -26,9 +32,10 @@ class BestFiller(PastingAttack):
         pieces = self.pieces(target)
         pool = pieces[: min(self.settings.pool, max(target.max_queries // 2, 1))]
         # These texts are the same for every row, so the model scores them once.
-        alone = [(Edit(0, len(text), piece.text, "probe"),) for piece in pool]
-        margins = yield Request(alone, is_probe=True)
-        ranked = [piece for _, piece in sorted(zip(margins, pool, strict=True))]
+        margins = yield from margins_alone(target, [piece.text for piece in pool])
+        ranked = [piece for margin, piece in sorted(zip(margins, pool, strict=True)) if margin < 0]
+        if not ranked:
+            return
 
         best = ranked[:_TRIED_BESIDE_THE_TEXT]
         # On both sides where there is room, so that no window holds the text without it.
@@ -36,10 +43,11 @@ class BestFiller(PastingAttack):
         margins = yield Request([list(layouts(text, own, " "))[2] for own in beside])
         ranked[: len(best)] = [piece for _, piece in sorted(zip(margins, best, strict=True))]
 
-        fillers = [filling(ranked + pieces[len(pool) :], size) for size in sizes]
+        choices = [(ranked + pieces[len(pool) :], size) for size in sizes]
         # A model that averages gains more from the best few again than from the next best.
-        fillers += [filling(ranked[:few], sizes[-1]) for few in (1, 4)]
-        for filler in fillers:
+        choices += [(ranked[:few], sizes[-1]) for few in (1, 4)]
+        for chosen, size in choices:
+            filler = yield from passing_filler(target, chosen, size)
             for edits in layouts(text, filler, " "):
                 yield Request([edits])
 

@@ -11,7 +11,7 @@ from itertools import chain
 
 from inure.attacks.base import Request, Search, Target
 from inure.attacks.disguising import DisguiseSettings
-from inure.attacks.pasting import PastingAttack, filling, layouts, passages
+from inure.attacks.pasting import PastingAttack, Piece, layouts, passages, passing_filler
 from inure.attacks.recipes.disguise import Disguise
 from inure.attacks.recipes.misspell import Misspell, MisspellSettings
 from inure.languages.known import LANGUAGES
@@ -27,7 +27,12 @@ class Cover(PastingAttack):
     needs_validity = True
 
     def search(self, target: Target) -> Search:
-        covers = list(dict.fromkeys(self._covers(target)))
+        covers: list[Edits] = []
+        for pieces, size in self._choices(target):
+            filler = yield from passing_filler(target, pieces, size)
+            covers += list(layouts(target.row.texts[0], filler, " "))[:3]
+        if not covers:
+            return
         margins = yield Request(covers)
         margin, cover = min(zip(margins, covers, strict=True))
         for attack in (
@@ -39,7 +44,7 @@ class Cover(PastingAttack):
             covered = replace(target, margin=margin, budget=budget, has_gradients=False)
             yield from _beneath(cover, attack.search(covered))
 
-    def _covers(self, target: Target) -> Iterator[Edits]:
+    def _choices(self, target: Target) -> Iterator[tuple[list[Piece], int]]:
         others = [one for one in LANGUAGES.values() if one is not target.language]
         foreign = [
             passages(one.empty_sentences, self.longest_piece)
@@ -50,7 +55,7 @@ class Cover(PastingAttack):
         for share in _SHARES_OF_THE_TEXT:
             size = min(share * max(target.budget.words, _LEAST_WORDS), most)
             for pieces in chain(foreign, [target.rng.sample(own, min(len(own), size))]):
-                yield from list(layouts(target.row.texts[0], filling(pieces, size), " "))[:3]
+                yield pieces, size
 
 
 def _beneath(cover: Edits, search: Search) -> Search:

@@ -4,7 +4,7 @@ inure's own. It needs no scores, and with enough of them it pushes the text past
 """
 
 from inure.attacks.base import Request, Search, Target
-from inure.attacks.pasting import PastingAttack, filling, layouts
+from inure.attacks.pasting import PastingAttack, layouts, passing_filler
 
 
 class Paste(PastingAttack):
@@ -13,7 +13,8 @@ class Paste(PastingAttack):
     def search(self, target: Target) -> Search:
         pieces, sizes = self.pieces(target), self.sizes(target)
         for size, joint in [*((size, "\n\n") for size in sizes), (sizes[-1], " ")]:
-            filler = filling(target.rng.sample(pieces, min(len(pieces), size)), size)
+            drawn = target.rng.sample(pieces, min(len(pieces), size))
+            filler = yield from passing_filler(target, drawn, size, joint)
             for edits in layouts(target.row.texts[0], filler, joint):
                 yield Request([edits])
 

@@ -10,7 +10,7 @@ from itertools import cycle, islice
 from pydantic import Field
 
 from inure.attacks.base import Request, Search, Target
-from inure.attacks.pasting import PasteSettings, PastingAttack, Piece
+from inure.attacks.pasting import PasteSettings, PastingAttack, Piece, margins_alone, passing_filler
 from inure.perturbations.prose import prose_words
 from inure.text.spans import Edit
 
@@ -35,9 +35,11 @@ class Sandwich(PastingAttack):
             if target.budget.is_open(max(word.start - 1, 0), word.end + 1, 0)
         ]
         asked = list(dict.fromkeys([*pool, *[word.text.lower() for word in own][:size]]))
-        margins = yield Request([(Edit(0, len(text), one, "probe"),) for one in asked], True)
+        margins = yield from margins_alone(target, asked)
         heat = dict(zip(asked, margins, strict=True))
-        coldest = sorted(pool, key=heat.__getitem__)[:_COLDEST]
+        ranked = [Piece(word, 1) for word in sorted(pool, key=heat.__getitem__)[:_COLDEST]]
+        if not (coldest := (yield from passing_filler(target, ranked, len(ranked)))):
+            return
         own = [word for word in own if word.text.lower() in heat]
         own.sort(key=lambda word: -heat[word.text.lower()])
 

@@ -22,6 +22,15 @@ _SOUNDS = {
     "pl": r"ó>u u>oo rz>ż ż>rz ch>h w>v ą>om ę>en sz>sh cz>ch ku>q ks>x j>y ł>l",
     "ru": r"о>а е>и и>ы тся>цца ться>ца ч>тш щ>сч в$>фф д$>т я>йа ю>йу ё>йо ж>жж г$>к",
 }
+# Looser rules, for spelling a whole word by ear.
+_BY_EAR = {
+    "en": r"""(?<=i)tch>sh all(?=s?$|ed|ing)>awl al(?=k)>aw (?<=^[^aeiou])o(?=[^aeiouwy][aeiou])>oh
+        o(?=ney|ve$|ther|nth)>u a([^aeiour])e$>ay\1 ai>ay ou(?=n[dt]|t)>ow u(?=[^aeiou][ie])>oo
+        (?<=[^s])ew>oo (?<=[aeiou])s(?=[aeiou])>z (?<=[^sc])c(?=[eiy])>s c$>k cc(?=[aou])>k
+        g(?=e$|ent|es$)>j (?<=\w\w)([bdfglmnprt])\1>\1 mb$>m ^kn>n ^wr>r ^wh(?=or)>h
+        ur(?=[^aeiour])>er ore$>oar
+        (?<=\w{3})or$>er (?<=\w{3})o(?=[nt]s?$)>u (?<=\w{3})id$>ed (?<=[^aeioul])le$>ul ous$>us""",
+}
 
 
 def letters_of(language: Language) -> str:
@@ -29,5 +38,6 @@ def letters_of(language: Language) -> str:
     return language.letters if isinstance(language, Alphabetic) else string.ascii_lowercase
 
 
-def sounds_of(language: Language) -> list[list[str]]:
-    return [rule.split(">") for rule in _SOUNDS.get(language.code, "").split()]
+def sounds_of(language: Language, by_ear: bool = False) -> list[list[str]]:
+    tables = (_SOUNDS, _BY_EAR) if by_ear else (_SOUNDS,)
+    return [rule.split(">") for table in tables for rule in table.get(language.code, "").split()]

@@ -1,6 +1,8 @@
 """Other spellings in the word's own letters. None of them is another common word."""
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import combinations, pairwise
 from random import Random
 
 import regex
@@ -9,9 +11,11 @@ from inure.languages.base import Language
 from inure.languages.english.typos import swap
 from inure.languages.english.words import in_case_of
 from inure.perturbations.disguises.letters import VOWELS, letters_of, sounds_of
+from inure.text.spans import Edit, edit_text
 
 ZIPF_OF_A_COMMON_WORD = 2.7
 """Once in two million words. Readers know `itch` and `hose`, and take `fukc` for a typo."""
+_LONGEST_WORD_BY_EAR = 20
 
 
 def is_common(written: str, language: Language) -> bool:
@@ -56,6 +60,25 @@ def sound_spellings(word: str, language: Language) -> Iterator[str]:
         new, count = regex.subn(pattern, written, word.lower(), count=1)
         if count:
             yield in_case_of(word, new)
+
+
+@lru_cache(maxsize=5000)
+def spellings_by_ear(word: str, language: Language) -> list[str]:
+    """Several rules at once, as in kawl and mohbyle: two of them, or three from six letters."""
+    if not 2 < len(word) <= _LONGEST_WORD_BY_EAR:
+        return []
+    changes = sorted(
+        Edit(*match.span(), match.expand(written), "sound")
+        for pattern, written in sounds_of(language, by_ear=True)
+        for match in regex.finditer(pattern, word.lower())
+    )
+    found = (
+        in_case_of(word, edit_text(word.lower(), chosen))
+        for count in range(1, 3 if len(word) < 6 else 4)
+        for chosen in combinations(changes, count)
+        if all(first.end <= second.start for first, second in pairwise(chosen))
+    )
+    return _no_words((new for new in found if new != word), language)
 
 
 def every_typo(word: str, language: Language) -> list[str]:
