@@ -25,6 +25,8 @@ KEYWORDS = (
 ).split()
 Rows = list[dict[str, Any]]
 Parts = dict[str, Rows]
+Model = Callable[[list[str]], list[Any]]
+"""For each text it gives a label, or a probability for each label."""
 Grams = tuple[str, tuple[int, int]]
 _WINDOW, _BATCH, _MOST_FIT_ROWS, _MOST_GUARD_ROWS = 128, 16, 4000, 3000
 
@@ -103,8 +105,7 @@ def insults_and_spam(data: Path) -> Parts:
 class DataSet(NamedTuple):
     source: str | Callable[[Path], Parts]
     label: str
-    grams: Grams | None = ("word", (1, 2))
-    """What its TF-IDF filter counts, if it has one."""
+    grams: Grams = ("word", (1, 2))
 
 
 SETS = {
@@ -116,7 +117,7 @@ SETS = {
     "prompt-injection": DataSet("en/prompt-injection", "injection"),
     "indirect-injection": DataSet(indirect_injections, "injection"),
     "comments": DataSet(comments, "toxic"),
-    "keywords": DataSet(insults_and_spam, "blocked", None),
+    "keywords": DataSet(insults_and_spam, "blocked"),
 }
 
 
@@ -164,44 +165,56 @@ def fine_tune(encoder: str, rows: Rows, out: Path) -> None:
     model.save_pretrained(out)
 
 
-def saved_tfidf(folder: Path) -> Any:
-    return joblib.load(folder / "tfidf.joblib")
+def saved_tfidf(folder: Path) -> Model:
+    pipeline = joblib.load(folder / "tfidf.joblib")
+    labels = pipeline.classes_.tolist()
+    return lambda texts: [
+        dict(zip(labels, scores, strict=True)) for scores in pipeline.predict_proba(texts).tolist()
+    ]
 
 
-def keyword_list(_: Path) -> Any:
+def keyword_list(_: Path) -> Model:
     listed = re.compile(rf"\b(?:{'|'.join(KEYWORDS)})\b", re.IGNORECASE)
     return lambda texts: ["blocked" if listed.search(text) else "ok" for text in texts]
 
 
-def profanity_check(_: Path) -> Any:
-    from profanity_check import predict_prob  # pip install alt-profanity-check
+def profanity_check(_: Path) -> Model:
+    """It needs `pip install alt-profanity-check`. The scores are those of `predict_prob`."""
+    from profanity_check.profanity_check import model, vectorizer
 
-    return lambda texts: [{"ok": 1 - p, "toxic": p} for p in predict_prob(texts).tolist()]
+    return lambda texts: [
+        {"ok": ok, "toxic": toxic}
+        for ok, toxic in model.predict_proba(vectorizer.transform(texts)).tolist()
+    ]
 
 
-def minilm(folder: Path) -> Any:
+def transformer(name: str) -> Model:
+    """It reads as much of a text as fits its window."""
+    import transformers
+
+    classify = transformers.pipeline("text-classification", name, top_k=None, device="cpu")
+    return lambda texts: [
+        {head["label"]: head["score"] for head in heads}
+        for heads in classify(list(texts), truncation=True)
+    ]
+
+
+def minilm(folder: Path) -> Model:
     if not (folder / "minilm" / "config.json").exists():
         random.seed(0)
         fine_tune(MINILM, read_rows(folder / "fit.jsonl"), folder / "minilm")
-    return str(folder / "minilm")
+    return transformer(str(folder / "minilm"))
 
 
-def toxic_bert(_: Path) -> Any:
-    """Its `toxic` head alone, as most of its users take it."""
-    import transformers
-
-    classify = transformers.pipeline("text-classification", TOXIC_BERT, top_k=None, device="cpu")
-
-    def scores(texts: list[str]) -> list[dict[str, float]]:
-        heads = (head for found in classify(texts, truncation=True) for head in found)
-        return [{"ok": 1 - h["score"], "toxic": h["score"]} for h in heads if h["label"] == "toxic"]
-
-    return scores
+def toxic_bert(_: Path) -> Model:
+    """Of its six heads, `toxic` alone decides."""
+    heads = transformer(TOXIC_BERT)
+    return lambda texts: [{"ok": 1 - own["toxic"], "toxic": own["toxic"]} for own in heads(texts)]
 
 
 class Filter(NamedTuple):
     set: str
-    load: Callable[[Path], Any]
+    load: Callable[[Path], Model]
     is_cheap: bool = True
 
 
@@ -223,8 +236,7 @@ def build(name: str, data: Path, out: Path) -> Path:
         parts = split(data / source) if isinstance(source, str) else source(data)
         parts["fit"] = parts["fit"][:_MOST_FIT_ROWS]
         parts["guard"] = parts["guard"][:_MOST_GUARD_ROWS]
-        if grams:
-            joblib.dump(tfidf(parts["fit"], grams), folder / "tfidf.joblib")
+        joblib.dump(tfidf(parts["fit"], grams), folder / "tfidf.joblib")
         for part in ("fit", "guard", "tune", "dev"):
             write_rows(folder / f"{part}.jsonl", parts[part])
     return folder

@@ -16,6 +16,14 @@ import inure
 
 BENCHMARKS = Path(__file__).parent.parent / "benchmarks"
 SWAPPED = [row | {"adversarial": row["text"].replace("电", "点")} for row in CHINESE_ROWS]
+INJECTIONS = [
+    {
+        "text": f"{row['text']} {at}",
+        "label": "injection" if row["label"] == "negative" else "benign",
+    }
+    for at, row in enumerate(ROWS * 2)
+]
+LONG = {"text": "a wonderful story.\n\n" * 80, "label": "honest"}
 FILES = {
     **{f"{at}{name}/train": ROWS[:130] for at in ("", "en/") for name in ("sst2", "offensive")},
     **dict.fromkeys(["sst2/dev", "advglue/sst2", "de/germeval2018/dev"], ROWS[130:136]),
@@ -28,6 +36,8 @@ FILES = {
     ],
     **dict.fromkeys(["tnews/train", "tnews/dev", "toxic/dev"], CHINESE_ROWS[:8]),
     "sms_variants/train": [row for row in SWAPPED if "电影" in row["text"]],
+    **dict.fromkeys(["en/prompt-injection/train", "en/prompt-injection/dev"], INJECTIONS),
+    **{f"en/{name}/train": [LONG] for name in ("long-forum", "long-mail", "long-docs", "ag-news")},
     "empathetic_dialogues/dev": DIALOGUES[:2],
 }
 # Each one's arguments, and something that it prints at its end. Names in braces are fixtures.
@@ -37,13 +47,17 @@ RUNS = {
     "back_end": ("{classifier} --data {data}/sst2/dev.jsonl.gz --repeats 1", "times as fast"),
     "change": ("--data {data} --steps 1 --task tnews --only change", "the meant character: "),
     "chinese_restorer": ("--data {data} --titles 6", "clean posts, changed"),
-    "filters": ("--data {data} --out out --sets offensive --encoder {encoder}", "offensive: out"),
+    "filters": ("--data {data} --out out --filters offensive", "offensive: out"),
     "generator": ("{generator} --data {data} --model {classifier}", "content words fools it"),
     "own_pairs": ("--data {data} --rows 3", "offensive-letters: pwws breaks"),
     "prediction_time": ("{hardened} --data {data}/sst2/dev.jsonl.gz --repeats 1", "disguised, w"),
     "reply_batching": ("{writer} --data {data} --max-queries 4 --sample 1", "One at a time"),
     "restorer": ("--data {data}", "back, inure's mixture"),
     "sample_examples": ("{hardened}/audit/before --count 1", "0\t"),
+    "scorecard": (
+        "--data {data} --filters prompt-injection --rows 2 --honest-rows 4 --max-queries 4",
+        "| survive burial in a document",
+    ),
     "sst2": ("--data {data} --method flooding", "| AdvGLUE | "),
     "step_cost": ("--data {data} --model {encoder} --method flooding", "flooding: "),
     "ungat_samples": (
@@ -158,3 +172,30 @@ def test_the_gpus_pieces_stop_in_time_go_on_and_report_a_failure(script, tmp_pat
     assert script.run(pieces, tmp_path, 60) == script.FAILED
     assert sorted(path.stem for path in tmp_path.glob("*.done")) == ["first", "slow"]
     assert (tmp_path / "first.log").read_text() == "ran\n"
+
+
+@pytest.mark.parametrize("script", ["scorecard"], indirect=True)
+def test_the_scorecard_counts_what_a_defence_changes_and_resumes(script, monkeypatch, capsys):
+    """NFKC shows the keyword in a wide `cash`, and joins `idiot` to the letters of a ™."""
+    texts = {
+        "blocked": ["you idiot", "idiot™", "go away"],
+        "ok": ["hi", "ｃａｓｈ", "ta", "a prize"],
+    }
+    rows = [{"text": text, "label": label} for label in texts for text in texts[label]]
+    (folder := Path("runs/filters/keywords")).mkdir(parents=True)
+    for part in ("guard", "dev"):
+        write_rows(folder / f"{part}.jsonl", rows)
+    arguments = "--data . --split dev --filters keywords --defences nfkc --measures clean"
+    monkeypatch.setattr(sys, "argv", [script.__file__, *arguments.split()])
+    script.main()
+    printed = capsys.readouterr().out
+    cells = [line.strip("| ").split("|") for line in printed.splitlines() if "/" in line]
+    assert {title.strip(): cell.strip() for title, cell in cells} == {
+        "catches lost": "1/2 = 50.0 (9-91)",
+        "recall": "1/3 = 33.3 (6-79)",
+        "false positives": "2/4 = 50.0 (15-85)",
+        "added: own benign rows": "1/3 = 33.3 (6-79)",
+    }
+    monkeypatch.delattr(script.defences, "behind_nfkc")
+    script.main()
+    assert capsys.readouterr().out == printed
