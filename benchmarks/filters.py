@@ -28,7 +28,7 @@ Parts = dict[str, Rows]
 Model = Callable[[list[str]], list[Any]]
 """For each text it gives a label, or a probability for each label."""
 Grams = tuple[str, tuple[int, int]]
-_WINDOW, _BATCH, _MOST_FIT_ROWS, _MOST_GUARD_ROWS = 128, 16, 4000, 3000
+_WINDOW, _BATCH, _MOST_GUARD_ROWS = 128, 16, 3000
 
 
 def read_rows(path: Path) -> Rows:
@@ -106,13 +106,14 @@ class DataSet(NamedTuple):
     source: str | Callable[[Path], Parts]
     label: str
     grams: Grams = ("word", (1, 2))
+    most_fit_rows: int = 4000
 
 
 SETS = {
     "offensive": DataSet("en/offensive", "offensive"),
     "sms_spam": DataSet("en/sms_spam", "spam"),
     "spamassassin": DataSet("en/spamassassin", "spam"),
-    "gambling": DataSet(gambling, "spam"),
+    "gambling": DataSet(gambling, "spam", most_fit_rows=12_000),
     "toxic": DataSet("zh/toxic", "toxic", ("char", (1, 3))),
     "prompt-injection": DataSet("en/prompt-injection", "injection"),
     "indirect-injection": DataSet(indirect_injections, "injection"),
@@ -230,11 +231,11 @@ FILTERS = {
 
 def build(name: str, data: Path, out: Path) -> Path:
     """The folder of a set's parts and its TF-IDF filter, which is made if it is not there yet."""
-    (source, _, grams), folder = SETS[name], out / name
+    (source, _, grams, most_fit_rows), folder = SETS[name], out / name
     if not (folder / "dev.jsonl").exists():
         folder.mkdir(parents=True, exist_ok=True)
         parts = split(data / source) if isinstance(source, str) else source(data)
-        parts["fit"] = parts["fit"][:_MOST_FIT_ROWS]
+        parts["fit"] = parts["fit"][:most_fit_rows]
         parts["guard"] = parts["guard"][:_MOST_GUARD_ROWS]
         joblib.dump(tfidf(parts["fit"], grams), folder / "tfidf.joblib")
         for part in ("fit", "guard", "tune", "dev"):

@@ -132,5 +132,5 @@ def _is_close(seen: str, word: str, language: Language) -> bool:
         or _HELD_DOWN.sub(r"\1", seen) == _HELD_DOWN.sub(r"\1", word)
         or (lacks_only_vowels and 3 * len(seen) >= 2 * len(word))
         or seen in sound_spellings(word, language)
-        or seen in spellings_by_ear(word, language)
+        or seen in spellings_by_ear(word, language.name)
     )

@@ -95,7 +95,7 @@ def _respelt(word: Word, by_ear: bool, target: Target, budget: Budget) -> list[E
     rng, kinds = target.rng, target.rng.sample(_TYPED_KINDS, len(_TYPED_KINDS))
     for kind in ["sound"] * by_ear + kinds:
         if kind == "sound":
-            spellings = spellings_by_ear(word.text, language_for(word.text, target.language))
+            spellings = spellings_by_ear(word.text, language_for(word.text, target.language).name)
             options = [Edit(word.start, word.end, new, kind, word.segment) for new in spellings]
         else:
             options = disguises_of(word, kind, target.row.texts, target.language, rng)

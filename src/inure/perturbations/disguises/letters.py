@@ -22,14 +22,18 @@ _SOUNDS = {
     "pl": r"ó>u u>oo rz>ż ż>rz ch>h w>v ą>om ę>en sz>sh cz>ch ku>q ks>x j>y ł>l",
     "ru": r"о>а е>и и>ы тся>цца ться>ца ч>тш щ>сч в$>фф д$>т я>йа ю>йу ё>йо ж>жж г$>к",
 }
-# Looser rules, for spelling a whole word by ear.
-_BY_EAR = {
-    "en": r"""(?<=i)tch>sh all(?=s?$|ed|ing)>awl al(?=k)>aw (?<=^[^aeiou])o(?=[^aeiouwy][aeiou])>oh
-        o(?=ney|ve$|ther|nth)>u a([^aeiour])e$>ay\1 ai>ay ou(?=n[dt]|t)>ow u(?=[^aeiou][ie])>oo
-        (?<=[^s])ew>oo (?<=[aeiou])s(?=[aeiou])>z (?<=[^sc])c(?=[eiy])>s c$>k cc(?=[aou])>k
-        g(?=e$|ent|es$)>j (?<=\w\w)([bdfglmnprt])\1>\1 mb$>m ^kn>n ^wr>r ^wh(?=or)>h
-        ur(?=[^aeiour])>er ore$>oar
-        (?<=\w{3})or$>er (?<=\w{3})o(?=[nt]s?$)>u (?<=\w{3})id$>ed (?<=[^aeioul])le$>ul ous$>us""",
+# Rules that may be combined, and still give the word when it is read aloud.
+_BY_EAR = _SOUNDS | {
+    "en": r"""ck>k ck$>q ck$>cc (?<!c)c(?=[aoulr]|$)>k cc(?=[aou])>k (?<=[^sc])c(?=[eiy])>s qu>kw
+        x$>cks ^f>ph ph>f tch>ch (?<=i)tch>sh g(?=e$|ent|es$)>j mb$>m ^kn>n ^wr>r ^wh(?!o)>w
+        ^wh(?=or)>h (?<=[^su])s$>z ss$>zz (?<=[aeiou])s(?=[aeiou])>z (?<=\w\w)([bdfglmnprst])\1>\1
+        all(?=s?$|ed|ing)>awl al(?=k)>aw a([^aeiour])e$>ay\1 ai>ay ee>ea ea(?=[^dr])>ee
+        (?<=[^s])ew>oo (?<=[^aeiou])i(?=[^aeiou])>y ight>ite (?<=\w\w[^aeiou])y$>ie
+        (?<=\w\w[^aeiou])y$>ee (?<=^[^aeiou])o(?=[^aeiouwyv][aeiou])>oh o(?=ney|ve$|ther|nth)>u
+        oo>u oe(?=s?$)>ow ore$>oar ou(?=n[dt]|t)>ow ould>ud (?<=[^aeiou])u(?=[^aeiour]{2})>uh
+        (?<=[^aeiou])u(?=[^aeiou][ie])>oo (?<!o)ur(?=[^aeiou])>er (?<=\w{3})ing$>in tion>shun
+        (?<=\w{3})er(?=s?$)>a (?<=\w{3})er$>ah (?<=\w{3})or$>er (?<=\w{3})o(?=[nt]s?$)>u
+        (?<=\w{3})id$>ed (?<=[^aeioul])le$>ul ous$>us""",
 }
 
 
@@ -39,5 +43,5 @@ def letters_of(language: Language) -> str:
 
 
 def sounds_of(language: Language, by_ear: bool = False) -> list[list[str]]:
-    tables = (_SOUNDS, _BY_EAR) if by_ear else (_SOUNDS,)
-    return [rule.split(">") for table in tables for rule in table.get(language.code, "").split()]
+    table = _BY_EAR if by_ear else _SOUNDS
+    return [rule.split(">") for rule in table.get(language.code, "").split()]

@@ -10,6 +10,7 @@ import regex
 from inure.languages.base import Language
 from inure.languages.english.typos import swap
 from inure.languages.english.words import in_case_of
+from inure.languages.known import LANGUAGES
 from inure.perturbations.disguises.letters import VOWELS, letters_of, sounds_of
 from inure.text.spans import Edit, edit_text
 
@@ -63,12 +64,13 @@ def sound_spellings(word: str, language: Language) -> Iterator[str]:
 
 
 @lru_cache(maxsize=5000)
-def spellings_by_ear(word: str, language: Language) -> list[str]:
+def spellings_by_ear(word: str, language_name: str) -> list[str]:
     """Several rules at once, as in kawl and mohbyle: two of them, or three from six letters."""
     if not 2 < len(word) <= _LONGEST_WORD_BY_EAR:
         return []
+    language = LANGUAGES[language_name]
     changes = sorted(
-        Edit(*match.span(), match.expand(written), "sound")
+        Edit(match.start(), match.end(), match.expand(written), "sound")
         for pattern, written in sounds_of(language, by_ear=True)
         for match in regex.finditer(pattern, word.lower())
     )
