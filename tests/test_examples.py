@@ -64,6 +64,16 @@ def test_the_spam_filter_catches_more_behind_its_guard(monkeypatch):
     assert after["robust_recall"] > before["robust_recall"] + 0.2
 
 
+def test_the_bogofilter_example_hands_over_each_message(tmp_path, monkeypatch):
+    """The stand-in answers as `bogofilter -TT -b` does: a line for each file that is named."""
+    script = 'while read -r file; do echo "$file 0.$(grep -c café "$file")"; done'
+    (tmp_path / "bogofilter").write_text(f"#!/bin/sh\n{script}\n", "utf-8")
+    (tmp_path / "bogofilter").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    spamicity = runpy.run_path(ROOT / "examples/bogofilter.py")["spamicity"]
+    assert spamicity(["To: a\n\ncafé\ncafé", "To: a\n\ntea"]) == [{"spam": 0.2}, {"spam": 0}]
+
+
 def test_an_own_attack(cli, workplace):
     (command,) = commands_in(ROOT / "examples/own_attack.py")
     assert cli(*command).status == 0

@@ -92,6 +92,20 @@ def test_the_readme(follow, encoder, monkeypatch):
     assert served["score"] == pytest.approx(names["verdict"]["score"])
 
 
+def write_mail(texts):
+    """A keyword filter stands in for bogofilter."""
+    Path("bogofilter.py").write_text(
+        "def spamicity(texts): return [{'spam': 0.001 + 0.998 * ('prize' in t)} for t in texts]"
+    )
+    head = "From: a@example.org\nSubject: hello\n"
+    for at, (text, label) in enumerate(texts):
+        Path("mail", label).mkdir(parents=True, exist_ok=True)
+        Path("mail", label, f"{at}.eml").write_text(f"{head}\n{text}\n")
+    bodies = ("we talked", "claim your pr<i hidden>x</i>ize for the music")
+    mails = (f"From a\n{head}Content-Type: text/html\n\n{body}\n\n" for body in bodies)
+    Path("inbox.mbox").write_text("".join(mails))
+
+
 def test_the_tasks(follow, encoder, monkeypatch):
     starts = {"claim your prize for the": "spam", "we talked about the": "ham"}
     ends = ["today", "again", "tonight", "at home", "at last", "in town", "on Monday", "once more"]
@@ -106,6 +120,7 @@ def test_the_tasks(follow, encoder, monkeypatch):
     log.to_csv("new.csv", index=False)
     model = make_pipeline(TfidfVectorizer(), LogisticRegression(C=10))
     joblib.dump(model.fit(rows.text[6:18], rows.label[6:18]), "filter.joblib")
+    write_mail(texts[18:])
     Path("MODEL").symlink_to(encoder)
     monkeypatch.setattr("inure.training.settings._ENOUGH_STEPS", 1)
     monkeypatch.setenv("KEY", "secret")
@@ -120,6 +135,9 @@ def test_the_tasks(follow, encoder, monkeypatch):
     assert names["verdict"]["label"] == "spam"
     assert [edit["original"] for edit in names["verdict"]["why"]["edits"]] == ["pr1ze"]
     assert json.loads(Path("run/summary.json").read_text())["clean_accuracy"] == 1
+    assert "salt" in json.loads(Path("mail-run/summary.json").read_text())["attacks"]
+    found = [line["file"] for line in read_lines(results["scan mail-guard"].out)]
+    assert found == ["inbox.mbox, message 2"]
     assert len(read_lines(results["predict hardened"].out)) == 2
     recall = json.loads(Path("gate/summary.json").read_text())["filter"]["robust_recall"]
     assert results["audit guarded"].status == (recall < 0.6)

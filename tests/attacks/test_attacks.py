@@ -14,7 +14,7 @@ SEARCHES = [
     for name in ATTACKS.names()
     if name not in ("replay", "generator") and ATTACKS.load(name).task != "replies"
 ]
-ON_WORDS = [name for name in SEARCHES if ATTACKS.load(name).family not in ("padding", "mixture")]
+ON_WORDS = [name for name in SEARCHES if ATTACKS.load(name).family in ("disguise", "rewording")]
 ODD_TEXTS = [
     "great",
     "?!",
@@ -64,7 +64,8 @@ def test_every_attack_repeats_keeps_its_budget_and_takes_odd_text(
 
 def test_the_standard_suite_holds_every_search():
     standard, too_slow = SUITES["standard"], ("charmer", "exhaustive")
-    assert sorted(standard.attacks + standard.for_filters + too_slow) == SEARCHES
+    held = standard.attacks + standard.for_filters + standard.for_mail
+    assert sorted((*held, *too_slow, "encoding")) == SEARCHES
 
 
 @pytest.mark.parametrize("name", [name for name in ON_WORDS if name != "hotflip"])

@@ -51,13 +51,16 @@ class Target:
         )
 
 
-Family = Literal["disguise", "rewording", "padding", "mixture", "recorded", "control"]
+Family = Literal["disguise", "encoding", "rewording", "padding", "mixture", "recorded", "control"]
 
 
 class Attack(ABC):
     settings_class: ClassVar[type[Settings]] = Settings
     family: ClassVar[Family] = "disguise"
-    """A reader sees through a disguise. A rewording or padding may change the true label."""
+    """A reader sees through a disguise. A rewording or padding may change the true label.
+
+    Only a language model reads an encoding.
+    """
     language: ClassVar[Literal["english", "chinese", "any"]] = "english"
     edits: ClassVar[tuple[str, ...]] = ()
     """Its edits from the catalogue."""

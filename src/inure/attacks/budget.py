@@ -3,6 +3,7 @@
 import copy
 import math
 from collections.abc import Iterable
+from itertools import accumulate, compress
 
 import regex
 from pydantic import Field, field_validator, model_validator
@@ -107,6 +108,12 @@ class Budget:
 
     def _original(self, edit: Edit) -> str:
         return self._texts[edit.segment][edit.start : edit.end]
+
+    def within(self, edits: Iterable[Edit]) -> Edits:
+        """The first of the edits that change something, until the words run out, in order."""
+        changes = [e for e in edits if e.replacement != self._original(e) and self.admits(e)]
+        costs = accumulate(map(self.cost, changes))
+        return tuple(sorted(compress(changes, (cost <= self.most_words for cost in costs))))
 
     def allowed(self, candidates: Iterable[Edits]) -> list[Edits]:
         return list(filter(self.allows, candidates))

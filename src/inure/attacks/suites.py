@@ -12,6 +12,8 @@ class Suite(NamedTuple):
     """An audit runs those that fit its model and a language of its rows."""
     for_filters: tuple[str, ...] = ()
     """Added under --evade. Elsewhere another label's rows would change the true one."""
+    for_mail: tuple[str, ...] = ()
+    """Added under --evade where rows are raw messages."""
     cascades: bool = False
     """Each attack gets only the rows that the earlier ones of its family left standing."""
     starts: int = 1
@@ -27,11 +29,13 @@ _ALL = (
 )
 _DISGUISES = ("misspell", "unlisted", "disguise")
 _PASTING = ("paste", "best-filler", "sandwich", "cover", "trial-and-error")
+_HTML = ("salt", "hidden-filler")
 SUITES = {
     "quick": Suite(2, ("disguise",)),
-    "filter": Suite(3, ("disguise", "unlisted", *_PASTING)),
-    "standard": Suite(3, (*_DISGUISES, *_ALL), for_filters=_PASTING, cascades=True),
-    "thorough": Suite(3, (*_DISGUISES, *_ALL), for_filters=_PASTING, starts=3),
+    "filter": Suite(3, ("disguise", "unlisted", *_PASTING), for_mail=_HTML),
+    "prompt": Suite(1, ("disguise", "unlisted", "encoding"), for_filters=_PASTING),
+    "standard": Suite(3, (*_DISGUISES, *_ALL), for_filters=_PASTING, for_mail=_HTML, cascades=True),
+    "thorough": Suite(3, (*_DISGUISES, *_ALL), for_filters=_PASTING, for_mail=_HTML, starts=3),
 }
 
 _QUICK_FOR_REPLIES = ("dgslow", "deepwordbug", "homoglyph", "graph")

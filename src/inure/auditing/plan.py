@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from inure import defaults
@@ -10,6 +10,7 @@ from inure.attacks import ATTACKS
 from inure.attacks.base import Attack, Search, Target
 from inure.attacks.budget import Budget
 from inure.attacks.disguising import DisguiseSettings
+from inure.attacks.mail import content_of, letter_in
 from inure.attacks.own import attack_class
 from inure.attacks.suites import REPLY_SUITES, SUITES, Suite, suite_named
 from inure.data.dataset import Dataset
@@ -131,6 +132,9 @@ class AttackChoice:
         self._named = names
         self._max_queries = defaults.MAX_REPLY_QUERIES if data.is_dialogue else defaults.MAX_QUERIES
         listed = self._suite.attacks + self._suite.for_filters * evades
+        if evades and any(map(letter_in, data.rows)):
+            listed += self._suite.for_mail
+            data = replace(data, rows=list(map(content_of, data.rows)))
         in_suite = self._in_languages_of(data, listed)
         self._classes = {
             name: named.get(name) or ATTACKS.load(name) for name in (*in_suite, *names)

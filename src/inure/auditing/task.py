@@ -2,10 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from inure.attacks.base import Target
 from inure.attacks.job import Job
+from inure.attacks.mail import content_of, in_message, letter_in
 from inure.attacks.scorer import TEXTS_ASKED_AGAIN, Score, Scorer
 from inure.auditing.plan import Plan
 from inure.data.dataset import Dataset
@@ -36,8 +38,9 @@ class AuditTask(ABC):
     def __init__(self, data: Dataset, plan: Plan, scorer: Scorer) -> None:
         self.data, self.plan, self.scorer = data, plan, scorer
         self.clean: dict[int, Score] = {}
+        contents = list(map(content_of, data.rows))
         for attack in plan.attacks.values():
-            attack.learn_from(data.rows)
+            attack.learn_from(contents)
             if attack.is_exact:  # Half precision could miss a typo that only just works.
                 scorer.keep_full_precision()
 
@@ -49,11 +52,13 @@ class AuditTask(ABC):
     def start_search(self, job: Job, margin: float) -> None:
         victim, plan, row = self.scorer.victim, self.plan, job.row
         job.max_queries = plan.queries_for(job.attack)
+        letter = None if plan.attacks[job.attack].family == "recorded" else letter_in(row)
+        row = replace(row, texts=(letter.content,)) if letter else row
         job.budget, language = plan.terms(job.attack, row.texts)
         target = Target(
             row,
             margin,
-            victim.visible(row.input),
+            (len(letter.content),) if letter else victim.visible(row.input),
             victim.unknown_token,
             job.max_queries,
             rng_for(plan.seed, row.index, job.attack),
@@ -63,6 +68,8 @@ class AuditTask(ABC):
             victim.has_gradients and bool(victim.classes),
         )
         job.search = plan.search(job.attack, target)
+        if letter:
+            job.search, job.budget = in_message(job.search, letter, job.budget), None
 
     @abstractmethod
     def comparable_scores(self) -> list[float | None]:

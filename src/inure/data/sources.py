@@ -51,8 +51,12 @@ def open_table(data: Data, columns: Columns, encoding: str) -> Table:
         return _from_memory(_hub_rows(source), source)
 
     path, sheet = file_and_sheet(source)
-    if not path.exists() or path.is_dir():
-        raise InputError(f"{source} is {'a folder, not a file' if path.is_dir() else 'missing'}.")
+    if not path.exists():
+        raise InputError(f"{source} is missing.")
+    if path.is_dir() or path.suffix.lower() in (".eml", ".mbox"):
+        from inure.data.mail import read_mail  # Importing `mailbox` takes 20 ms.
+
+        return read_mail(path, source, columns.needs_label)
     if path.suffix.lower() == ".gz":
         check_packing(path, source)
     lines = partial(file_lines, path, source, encoding)
@@ -73,7 +77,7 @@ def open_table(data: Data, columns: Columns, encoding: str) -> Table:
             return read_delimited(lines, source, columns, usual="\t")
     raise InputError(
         f"{source} is not of a kind that inure reads. Save it as .csv, .tsv, .json, .jsonl, "
-        ".parquet or .xlsx."
+        ".parquet or .xlsx, or mail as .eml or .mbox."
     )
 
 

@@ -9,6 +9,7 @@ from inure.text.escaping import counted
 
 FAMILY_TITLES = {
     "disguise": "disguises",
+    "encoding": "encodings",
     "padding": "padding",
     "mixture": "padded disguises",
     "rewording": "rewordings",

@@ -9,6 +9,8 @@ from email.message import Message
 from email.policy import Compat32
 from typing import NamedTuple
 
+from inure.text.spans import Edit
+
 START = re.compile(r"From [^\n]*+\n[\w-]++:|[\w-]++:[^\n]*+\n(?:[ \t]|[\w-]++:|\r?\n)")
 """A message starts with a header, which may follow the separator of an mbox."""
 ENCODED_WORD = re.compile(r"=\?[\w*.:-]{1,40}\?[bBqQ]\?[!->@-~ ]*+\?=", re.ASCII)
@@ -38,6 +40,7 @@ class Part(NamedTuple):
 class Mail(NamedTuple):
     headers: list[Header]
     parts: list[Part]
+    parsed: Message
 
     @property
     def subject(self) -> Header | None:
@@ -78,7 +81,23 @@ def _located(raw: str, message: Message) -> Mail:
             start = raw.index(f"\n{body}", at) + 1
             at = start + len(body)
             parts.append(Part(start, at, _text_of(part, body), headers, part))
-    return Mail(every_header[0], parts)
+    return Mail(every_header[0], parts, message)
+
+
+def newline_of(raw: str) -> str:
+    return "\r\n" if raw[: raw.find("\n")].endswith("\r") else "\n"
+
+
+def header_edit(raw: str, part: Part, name: str, value: str) -> Edit:
+    """The edit that sets one of a part's headers."""
+    newline = newline_of(raw)
+    for header in part.headers:
+        if header.name == name.lower():
+            return Edit(header.start, header.end, value, "mime")
+    if part.headers:
+        return Edit(part.headers[-1].end, part.headers[-1].end, f"{newline}{name}: {value}", "mime")
+    blank_line = raw.rfind("\n", 0, part.start - 1) + 1
+    return Edit(blank_line, blank_line, f"{name}: {value}{newline}", "mime")
 
 
 def transfer_encoding(part: Message) -> str:

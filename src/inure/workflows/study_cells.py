@@ -217,5 +217,8 @@ def _columns(cell: Cell) -> Columns:
 def _digest(file: str) -> str:
     if file.startswith("hub:"):
         return file
+    if Path(file).is_dir():  # It holds mail.
+        inner = sorted(path for path in Path(file).rglob("*") if path.is_file())
+        return fingerprint([(str(path.relative_to(file)), _digest(str(path))) for path in inner])
     with Path(file).open("rb") as content:
         return hashlib.file_digest(content, "sha256").hexdigest()
