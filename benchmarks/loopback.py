@@ -17,7 +17,7 @@ class Running(NamedTuple):
     port: int
 
     def cpu_seconds(self) -> float:
-        return sum(self.process.cpu_times()[:2])
+        return sum(sum(one.cpu_times()[:2]) for one in (self.process, *self.process.children()))
 
     def megabytes(self) -> float:
         return self.process.memory_info().rss / 1e6

@@ -35,8 +35,8 @@ def ports(monkeypatch):
         real[str(port)] = own.getsockname()[1]
         return own
 
-    def run(app, own):
-        server = listening.server_for(app)
+    def run(app, own, settings):
+        server = listening.server_for(app, settings)
         thread = threading.Thread(target=server.run, args=[[own]])
         thread.start()
         stack.callback(thread.join)

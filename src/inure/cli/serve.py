@@ -13,9 +13,20 @@ def serve(
         str, Option(metavar="ADDRESS", help="0.0.0.0 opens it to other machines.")
     ] = "127.0.0.1",
     port: Annotated[int, Option(metavar="N", help="0 takes any free one.")] = 8000,
-    hide_scores: Annotated[
-        bool, Option("--hide-scores", help="Give callers labels alone.")
+    workers: Annotated[
+        int, Option(metavar="N", help="Processes, each with its own copy of the model.")
+    ] = 1,
+    shadow: Annotated[
+        bool,
+        Option("--shadow", help="Give the bare model's verdicts, and count the guard's changes."),
     ] = False,
+    hide_scores: Annotated[
+        bool | None,
+        Option(
+            "--hide-scores/--show-scores",
+            help="Give callers labels alone. The default where other machines need no token.",
+        ),
+    ] = None,
     evade: Annotated[
         str | None, Option(metavar="LABEL", help="The label to flag, and that of --threshold.")
     ] = None,
@@ -40,6 +51,8 @@ def serve(
         model=guarded,
         host=host,
         port=port,
+        workers=workers,
+        shadow=shadow,
         hide_scores=hide_scores,
         evade=evade,
         threshold=options.thresholds(threshold),

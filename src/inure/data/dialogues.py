@@ -60,10 +60,10 @@ def untrusted_turns(messages: object) -> list[str]:
     A role that is unknown counts as theirs.
     """
     theirs = (turn for turn in _as_list(messages) if _speaker(turn) not in ("system", "assistant"))
-    return [text for turn in theirs if (text := "\n".join(_texts_in(turn))).strip()]
+    return [text for turn in theirs if (text := "\n".join(texts_in(turn))).strip()]
 
 
-def _texts_in(content: object) -> Iterator[str]:
+def texts_in(content: object) -> Iterator[str]:
     """Of content in an unknown form every value is read, so that no text goes unscored."""
     waiting = [content]
     while waiting:

@@ -1,61 +1,120 @@
 """From a model's verdicts to the results that callers get."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-from inure.runtime.answer_form import key_of
+from inure.runtime.function import as_arguments
+from inure.runtime.http.proxying import proxying
+from inure.runtime.http.shapes import Moderation
 from inure.runtime.verdicts import Verdict
 from inure.runtime.victim import Victim
-from inure.serving.batcher import Work
-from inure.serving.shapes import Refusal
+from inure.serving.flagging import flagging_labels
+from inure.text.spans import TEXT_FIELDS, Texts, edit_texts
 
-_BENIGN = re.compile(r"(not?|non)_.+|nontoxic|ham|benign|safe|ok|clean|normal|none|(label_)?0")
+# The rest of a line would show an evader how near a text came, and which word to change.
+_PUBLIC = (*TEXT_FIELDS, "label", "labels")
+_SCORES = ("score", "scores")
+
+
+class Answer(NamedTuple):
+    verdict: Verdict
+    given: Verdict
+    """What the caller gets. In a shadow that is the bare model's verdict."""
+    service: Moderation | None
+    """What a proxy's service said about the written text."""
+
+    def unread_by_the_service(self) -> Texts | None:
+        """The guard's reading, where the guard flags a text that a service has passed."""
+        verdict, service = self.given, self.service
+        if not service or service.flagged or verdict.labels == verdict.written_labels:
+            return None
+        if service.categories.keys() <= verdict.scores.keys():  # They are the guard's own labels.
+            return None
+        read = edit_texts(verdict.texts, verdict.deciding.edits)
+        return None if read == verdict.texts else read
 
 
 @dataclass(frozen=True)
 class Answering:
-    judge: Work
+    judge: Callable[[Sequence[Texts]], Sequence[Any]]
     """It gives verdicts, or the lines of a model that writes text."""
+    line_of: Callable[[Verdict, bool], dict[str, Any]]
     victim: Victim | None
     """None for a model that writes text."""
+    probe: Texts
+    """An input that the model has answered."""
     evade: str | None = None
     hides_scores: bool = False
+    is_shadow: bool = False
 
-    def line(self, verdict: Verdict | dict[str, Any]) -> dict[str, Any]:
-        if isinstance(verdict, dict):
-            return verdict
+    def answers(self, inputs: Sequence[Texts]) -> list[Any]:
+        found: dict[int, Any] = {}
+        with proxying() as moderations:
+            for width in set(map(len, inputs)):  # Pairs and single texts cannot share a call.
+                places = [at for at, texts in enumerate(inputs) if len(texts) == width]
+                found.update(zip(places, self.judge([inputs[at] for at in places]), strict=True))
+        return [
+            Answer(found[at], self._given(found[at]), moderations.get(text))
+            if self.victim
+            else found[at]
+            for at, text in enumerate(as_arguments(inputs))
+        ]
+
+    def flagging(self) -> list[str]:
         assert self.victim
-        line = verdict.line(True, self.victim.decision.multi_label)
-        if self.hides_scores:  # `why` would show an attacker which word to change.
-            return {key: value for key, value in line.items() if key not in ("score", "scores")}
-        return line | ({"why": verdict.why()} if self.victim.is_guarded else {})
+        return flagging_labels(self.victim, self.evade)
 
-    def moderation(self, verdict: Verdict) -> dict[str, Any]:
-        marks = {label: label in verdict.labels for label in self.categories()}
+    def line(self, answer: Answer | dict[str, Any]) -> dict[str, Any]:
+        if isinstance(answer, dict):
+            return answer
+        line = self.line_of(answer.given, True)
+        if not (self.hides_scores or self.is_shadow):
+            return line
+        shown = _PUBLIC if self.hides_scores else _PUBLIC + _SCORES
+        return {key: value for key, value in line.items() if key in shown}
+
+    def predictions(self, answer: Answer) -> list[dict[str, Any]]:
+        """The verdict comes first, also where a threshold below one half has raised it."""
+        verdict = answer.given
+        marks = {label: label in verdict.labels for label in verdict.scores}
         scores = marks if self.hides_scores else verdict.scores
+        ranked = sorted(marks, key=lambda label: (marks[label], scores[label]), reverse=True)
+        return [{"score": float(scores[label]), "label": label} for label in ranked]
+
+    def moderation(self, answer: Answer, of_reading: Moderation | None) -> dict[str, Any]:
+        """A proxy keeps its service's categories, for the written text and the guard's reading."""
+        verdict = answer.given
+        marks = {label: label in verdict.labels for label in self.flagging()}
+        scores = {label: verdict.scores.get(label, 0.0) for label in marks}
+        is_flagged = any(marks.values())
+        said = [moderation for moderation in (answer.service, of_reading) if moderation]
+        names = dict.fromkeys(name for one in said for name in (*one.categories, *one.scores))
+        kept = [name for name in names if name not in marks]
+        for name in kept:
+            marks[name] = any(one.categories.get(name) for one in said)
+            scores[name] = max(float(one.scores.get(name, marks[name])) for one in said)
+        if is_flagged and len(kept) == len(names) > 0 and not any(map(marks.get, kept)):
+            # A caller who reads only the service's categories must not pass this text.
+            marks[max(kept, key=scores.__getitem__)] = True
+        shown = marks if self.hides_scores else scores
         return {
-            "flagged": any(marks.values()),
+            "flagged": is_flagged,
             "categories": marks,
-            "category_scores": {label: float(scores.get(label, 0)) for label in marks},
+            "category_scores": {label: float(shown[label]) for label in marks},
             "category_applied_input_types": {label: ["text"] for label in marks},
         }
 
-    def categories(self) -> Sequence[str]:
-        """The labels that make a text flagged."""
-        if not (victim := self.victim):
-            raise Refusal(404, "This model writes text, and has no verdicts. Use /v1/classify.")
-        classes, decision = list(victim.classes), victim.decision
-        if self.evade is not None:
-            return [self.evade]
-        if decision.multi_label:
-            return classes
-        if watched := getattr(victim, "shifts", None) or decision.thresholds:
-            return [classes[at] for at in watched]
-        others = [label for label in classes if not _BENIGN.fullmatch(key_of(label))]
-        if len(others) < len(classes) or victim.gives_labels_only:
-            return others
-        if len(classes) == 2:
-            return classes[1:]
-        raise Refusal(404, "Nothing says which label to flag. Start the server with --evade LABEL.")
+    def action(self, answers: Sequence[Answer]) -> dict[str, Any]:
+        """The reason reaches whoever wrote the prompt, so it names only the labels."""
+        raised = {label for answer in answers for label in answer.given.labels}
+        if found := [label for label in self.flagging() if label in raised]:
+            return {"action": "BLOCKED", "blocked_reason": f"Flagged as {', '.join(found)}."}
+        return {"action": "NONE"}
+
+    def _given(self, verdict: Verdict) -> Verdict:
+        if not self.is_shadow:
+            return verdict
+        assert verdict.written_labels is not None
+        scores = getattr(verdict, "bare_scores", verdict.scores)
+        return verdict._replace(labels=verdict.written_labels, scores=scores)

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
 from inure.serving.settings import ServerSettings
-from inure.serving.shapes import Classified, Classify, Moderate, Moderated
+from inure.serving.shapes import APIS
 from inure.version import VERSION
 
 _SCHEMAS = "#/components/schemas/{model}"
@@ -23,7 +23,8 @@ def description(settings: ServerSettings, needs_token: bool) -> dict[str, Any]:
         "413": f"More than {settings.max_bytes:,} bytes, {settings.max_texts:,} texts, or "
         f"{settings.max_characters:,} characters in a text.",
         "422": "The body has another shape, or the model failed on one of its texts.",
-        "503": f"{settings.max_requests:,} requests are open, or the model is out of reach.",
+        "503": "Too many requests of its size are open, or the model is out of reach.",
+        "504": f"There was no answer within {settings.deadline:g} s.",
     }
 
     def body(kind: type[BaseModel]) -> dict[str, Any]:
@@ -31,7 +32,7 @@ def description(settings: ServerSettings, needs_token: bool) -> dict[str, Any]:
         return {"content": {"application/json": {"schema": schema}}}
 
     def post(summary: str, asked: type[BaseModel], given: type[BaseModel]) -> dict[str, Any]:
-        responses = {"200": {"description": "A result for each text, in order.", **body(given)}}
+        responses = {"200": {"description": "The answer.", **body(given)}}
         responses |= {status: {"description": cause} for status, cause in refusals.items()}
         request = {"required": True, "description": asked.__doc__, **body(asked)}
         own = {"summary": summary, "requestBody": request, "responses": responses}
@@ -40,15 +41,14 @@ def description(settings: ServerSettings, needs_token: bool) -> dict[str, Any]:
     def get(summary: str) -> dict[str, Any]:
         return {"summary": summary, "responses": {"200": {"description": "It is up."}}}
 
-    kinds = (Classify, Classified, Moderate, Moderated)
+    kinds = [kind for api in APIS.values() for kind in (api.request, api.reply)]
     _, schemas = models_json_schema([(one, "validation") for one in kinds], ref_template=_SCHEMAS)
     return {
         "openapi": "3.1.0",
         "info": {"title": "inure", "version": VERSION},
         "paths": {
-            "/v1/classify": post("Labels and scores", Classify, Classified),
-            "/v1/moderations": post("Verdicts in OpenAI's shape", Moderate, Moderated),
-            "/healthz": {"get": get("Whether the model is loaded")},
+            **{path: post(*api) for path, api in APIS.items()},
+            "/healthz": {"get": get("200 while the model answers, else 503")},
             "/metrics": {"get": get("Counts for Prometheus") | guarded},
         },
         "components": {

@@ -12,7 +12,11 @@ class ServerSettings(Settings):
     max_characters: int = Field(default=100_000, ge=1)
     """Of one text or pair."""
     max_requests: int = Field(default=256, ge=1)
-    """Being read, waiting or being answered."""
+    """Waiting or being answered, in each lane."""
     batch_size: int = Field(default=64, ge=1)
-    """A batch takes no further request once it has this many texts."""
     read_timeout: float = Field(default=20, gt=0)
+    """For a request's head, and again for its body."""
+    deadline: float = Field(default=30, gt=0)
+    """From the end of a request's body to its answer."""
+    keep_alive: int = Field(default=75, ge=0)
+    """Load balancers keep a connection for 60 s, and fail a request if the server closes first."""
