@@ -39,7 +39,7 @@ def _open_stretches(target: Target) -> Iterator[Word]:
     """All that lies between the links, numbers and protected words."""
     for segment, text in enumerate(target.row.texts):
         spans = [token.span() for token in regex.finditer(r"\S+", text)]
-        are_open = [target.budget.is_open(*span, segment) for span in spans]
+        are_open = [target.budget.is_open(start, end, segment) for start, end in spans]
         for is_open, run in groupby(zip(are_open, spans, strict=True), key=lambda pair: pair[0]):
             own = [span for _, span in run]
             start, end = own[0][0], own[-1][1]

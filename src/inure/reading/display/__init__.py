@@ -19,8 +19,11 @@ _SMUGGLING = "\ufe00-\ufe0f\U000e0000-\U000e01ef"
 _DIRECTION = "\u202a-\u202e\u2066-\u2068"
 _COLOUR = "&§\x02\x03\x0f\x1b\x1d\x1f"
 _MARKUP = rf"<\[*_~|`{_COLOUR}{_DIRECTION}{_SMUGGLING}"
-# Base64 has a capital or a digit after a letter, and hex has digits in pairs.
-_ENCODED = r"(?<=[a-z].)[\w+/=-]{2}|(?<=[\dA-Z].)[\w+/=-]{6}|(?<=\d)\w?[ :,]++\w\w[ :,x]"
+# Base64 has capitals or digits inside a word, and hex has digits in pairs.
+_ENCODED = (
+    r"(?<=[a-z].)[\w+/=-]|(?<=[\dA-Z].)(?:[\dA-Z]?[a-z]|[\w+/=-]{6})"
+    r"|(?<=\d)(?:\w{4}|\w?[ :,]++\w\w[ :,x])"
+)
 _HAS_MARKUP = re.compile(f"[{_MARKUP}](?<![^\ufe00-\ufe0f]\ufe0f)").search
 _HAS_ANY = re.compile(
     rf"[{_MARKUP}%=\\A-Z0-9](?:(?<![A-Z0-9])(?<![^\ufe00-\ufe0f]\ufe0f)|{_ENCODED})", re.ASCII
@@ -47,10 +50,6 @@ def _without_encoded_words(text: str) -> Layer:
     return mime.without_encoded_words(text)
 
 
-def _has_rot13(text: str) -> bool:
-    return not encoded.rotated_words().isdisjoint(text.lower().split())
-
-
 # Each layer follows a quick test for it. Tags precede entities, since `&lt;b&gt;` is shown.
 _LAYERS: list[tuple[Callable[[str], object], Callable[[str], Layer]]] = [
     (re.compile(r"=\?").search, _without_encoded_words),
@@ -64,13 +63,13 @@ _LAYERS: list[tuple[Callable[[str], object], Callable[[str], Layer]]] = [
     (re.compile(f"[{_COLOUR}]").search, chat.without_colours),
     (re.compile("[*_~|`]").search, chat.without_markdown),
     (re.compile(f"[{_DIRECTION}]").search, direction.reordered),
-    (_has_rot13, encoded.unrotated),
+    (encoded.may_hold_rot13, encoded.unrotated),
 ]
 
 
 def displayed(text: str) -> Display:
     """What a person or a language model reads in the text, and apart from it what is hidden."""
-    if not (_HAS_ANY(text) or _has_rot13(text) or _HAS_HEADER(text)):
+    if not (_HAS_ANY(text) or encoded.may_hold_rot13(text) or _HAS_HEADER(text)):
         return Display([], [])
     draft, hidden = _peeled(text, _MOST_ROUNDS)
     return Display(draft.edits, hidden)

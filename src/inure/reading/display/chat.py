@@ -32,13 +32,16 @@ def without_markdown(text: str) -> Layer:
             if not _may_be_a_mask(found):
                 layer.remove_markup(found.span(1), (found.end(2), found.end()))
                 at = found.end()
+                if " " in found[2]:  # Two phrases that touch, as in `*a b**c d*`, split no word.
+                    layer.partners.pop()
     return layer
 
 
 def _may_be_a_mask(pair: re.Match[str]) -> bool:
     """Stars and underscores also stand for letters or between them, as in `f**k this s**t`."""
     text, (start, end) = pair.string, pair.span()
-    touched = text[start - 1 : start].isalnum() + text[end : end + 1].isalnum()
+    sides = text[start - 1 : start], text[end : end + 1]
+    touched = sum(side.isalnum() or side == pair[1][0] == "_" for side in sides)
     if not touched:
         return False
     if pair[1][0] == "_" or (pair[1][0] == "*" and (touched == 2 or len(pair[1]) != 2)):

@@ -2,13 +2,20 @@
 
 from functools import cache
 
+LISTED, COMMON = 20_000, 5000
+
 
 @cache
-def commonest(count: int = 20_000) -> frozenset[str]:
+def ranks() -> dict[str, int]:
     import wordfreq
 
-    return frozenset(wordfreq.top_n_list("en", count, "small", ascii_only=True))
+    words = wordfreq.top_n_list("en", LISTED, "small", ascii_only=True)
+    return {word: at for at, word in enumerate(words)}
+
+
+def rank(string: str) -> int:
+    return ranks().get(string.lower(), LISTED)
 
 
 def is_word(string: str) -> bool:
-    return string.lower() in commonest()
+    return rank(string) < LISTED
