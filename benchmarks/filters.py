@@ -8,11 +8,15 @@ To add a filter, put a line in FILTERS: its set, and a function from the set's f
 
 import argparse
 import gzip
+import html
 import json
 import random
 import re
+import subprocess
 from collections.abc import Callable
+from email.message import EmailMessage
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import joblib
@@ -28,6 +32,7 @@ Parts = dict[str, Rows]
 Model = Callable[[list[str]], list[Any]]
 """For each text it gives a label, or a probability for each label."""
 Grams = tuple[str, tuple[int, int]]
+_BOGOFILTER_ODDS = 0.99 / 0.01
 _WINDOW, _BATCH, _MOST_GUARD_ROWS = 128, 16, 3000
 
 
@@ -102,6 +107,23 @@ def insults_and_spam(data: Path) -> Parts:
     return parts
 
 
+def raw_mail(data: Path) -> Parts:
+    """SpamAssassin's subjects and bodies as messages, whose form and headers tell no label."""
+
+    def message(text: str) -> str:
+        (subject, _, body), mail, rng = text.partition("\n\n"), EmailMessage(), random.Random(text)
+        mail["From"], mail["Subject"] = "sender@example.org", " ".join(subject.split())
+        encoding = rng.choice(["8bit", "quoted-printable", "base64"])
+        if rng.random() < 0.3:
+            mail.set_content(html.escape(body).replace("\n", "<br>\n"), "html", cte=encoding)
+        else:
+            mail.set_content(body, cte=encoding)
+        return mail.as_bytes().decode()
+
+    parts = split(data / "en/spamassassin").items()
+    return {name: [row | {"text": message(row["text"])} for row in rows] for name, rows in parts}
+
+
 class DataSet(NamedTuple):
     source: str | Callable[[Path], Parts]
     label: str
@@ -113,6 +135,7 @@ SETS = {
     "offensive": DataSet("en/offensive", "offensive"),
     "sms_spam": DataSet("en/sms_spam", "spam"),
     "spamassassin": DataSet("en/spamassassin", "spam"),
+    "mail": DataSet(raw_mail, "spam"),
     "gambling": DataSet(gambling, "spam", most_fit_rows=12_000),
     "toxic": DataSet("zh/toxic", "toxic", ("char", (1, 3))),
     "prompt-injection": DataSet("en/prompt-injection", "injection"),
@@ -213,6 +236,31 @@ def toxic_bert(_: Path) -> Model:
     return lambda texts: [{"ok": 1 - own["toxic"], "toxic": own["toxic"]} for own in heads(texts)]
 
 
+def bogofilter(folder: Path) -> Model:
+    """It needs `apt install bogofilter`. Its odds are scaled so that its cutoff is at a half."""
+
+    def run(flag: str, messages: list[str]) -> list[str]:
+        with TemporaryDirectory() as spool:
+            files = [Path(spool, str(number)) for number in range(len(messages))]
+            for file, message in zip(files, messages, strict=True):
+                file.write_bytes(message.encode())
+            command = ["bogofilter", "-C", "-d", folder / "bogofilter", flag, "-b"]
+            names = "".join(f"{file}\n" for file in files)
+            done = subprocess.run(command, input=names, text=True, stdout=subprocess.PIPE)
+        return done.stdout.splitlines()
+
+    def scores(messages: list[str]) -> list[dict[str, float]]:
+        spamicities = (float(line.split()[-1]) for line in run("-TT", messages))
+        scaled = (own / (own + (1 - own) * _BOGOFILTER_ODDS) for own in spamicities)
+        return [{"ham": 1 - own, "spam": own} for own in scaled]
+
+    if not (folder / "bogofilter").exists():
+        rows = read_rows(folder / "fit.jsonl")
+        for label, flag in {"spam": "-s", "ham": "-n"}.items():
+            run(flag, [row["text"] for row in rows if row["label"] == label])
+    return scores
+
+
 class Filter(NamedTuple):
     set: str
     load: Callable[[Path], Model]
@@ -220,11 +268,16 @@ class Filter(NamedTuple):
 
 
 FILTERS = {
-    **{name: Filter(name, saved_tfidf) for name in SETS if name not in ("comments", "keywords")},
+    **{
+        name: Filter(name, saved_tfidf)
+        for name in SETS
+        if name not in ("comments", "keywords", "mail")
+    },
     "keywords": Filter("keywords", keyword_list),
     "profanity-check": Filter("comments", profanity_check),
     "offensive-minilm": Filter("offensive", minilm, is_cheap=False),
     "prompt-injection-minilm": Filter("prompt-injection", minilm, is_cheap=False),
+    "bogofilter": Filter("mail", bogofilter, is_cheap=False),
     "toxic-bert": Filter("comments", toxic_bert, is_cheap=False),
 }
 

@@ -27,6 +27,7 @@ THREATS = {
     "tries": ["trial-and-error"],
     "cover": ["cover"],
     "encoding": ["encoding"],
+    "html": ["salt", "hidden-filler"],
 }
 _FILLER_ROWS, _WARM_UP, _BATCH, _LONG_ROW, _EXAMPLES = 200, 50, 100, 100, 20
 _HIDING_PLACE = (200, 799)
@@ -236,6 +237,8 @@ MEASURES: dict[str, Callable[[Subject, Defence], Iterator[Figure]]] = {
 def applies(measure: str, subject: Subject) -> bool:
     if measure == "cases":
         return subject.options.cases is not None
+    if measure == "html":
+        return subject.set == "mail"
     if not set(THREATS.get(measure, ())) <= set(inure.list()["attacks"]):
         return False
     return measure not in ("encoding", "buried") or subject.label == "injection"
