@@ -64,6 +64,8 @@ def cut_in_three(rows: Rows) -> Parts:
 def gambling(data: Path) -> Parts:
     """The filter has never seen styled letters, and its guard meets them in their real share."""
     parts = split(data / "id/gambling-comments")
+    # Honest comments in styled letters are rare, so those that the filter forgoes go to `tune`.
+    parts["tune"] += [row for row in parts["fit"] if row["odd_letters"] and row["label"] == "ham"]
     return parts | {"fit": [row for row in parts["fit"] if not row["odd_letters"]]}
 
 

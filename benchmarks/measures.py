@@ -5,6 +5,7 @@ the honest texts that it passes by that rule.
 """
 
 import argparse
+import gc
 import random
 import sys
 import time
@@ -118,6 +119,7 @@ def cost(subject: Subject, defence: Defence) -> Iterator[Figure]:
     tfidf = joblib.load(subject.folder / "tfidf.joblib")
     tfidf.predict_proba(texts[:warm_up])
     defence.model.predict(texts[:warm_up])
+    gc.collect()  # Or a full collection may fall into one batch, and outweigh all the rest.
     fresh, sent, seconds, unit = texts[warm_up:][: 5 * _BATCH], 0, 0.0, 0.0
     for batch in (fresh[at : at + _BATCH] for at in range(0, len(fresh), _BATCH)):
         before = defence.spent()

@@ -89,8 +89,9 @@ def cell(figure: Figure) -> str:
     if figure.of is None:
         return f"{figure.count:.2f}"
     low, high = binomtest(figure.count, figure.of).proportion_ci(method="wilson")
-    share = 100 * figure.count / figure.of
-    return f"{figure.count}/{figure.of} = {share:.1f} ({100 * low:.0f}-{100 * high:.0f})"
+    share, digits = 100 * figure.count / figure.of, int(high < 0.1)
+    interval = f"{100 * low:.{digits}f}-{100 * high:.{digits}f}"
+    return f"{figure.count}/{figure.of} = {share:.1f} ({interval})"
 
 
 def table(title: str, columns: dict[str, list[Figure]]) -> str:
