@@ -2,7 +2,7 @@
 # docker run --publish 127.0.0.1:8000:8000 --volume "$PWD/exported:/model:ro" inure-runtime
 
 FROM python:3.13-slim AS wheel
-COPY LICENSE /source/
+COPY LICENSE NOTICE /source/
 COPY runtime /source/runtime
 COPY src /source/src
 RUN pip wheel --no-deps --wheel-dir /dist /source/runtime

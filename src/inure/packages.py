@@ -22,7 +22,8 @@ def naming_the_install() -> Iterator[None]:
             remedy = f"which is not installed: pip install {_OWN_INSTALL[module]}"
         elif module in _WITH_THE_FULL_WHEEL:
             remedy = (
-                "which inure-runtime leaves out: pip install inure. A folder from `inure export` "
+                "which inure-runtime leaves out. The two wheels own the same files, so swap them: "
+                "pip uninstall inure-runtime && pip install inure. A folder from `inure export` "
                 "runs without it."
             )
         else:
