@@ -14,6 +14,7 @@ from inure.runtime.answers import OddAnswer
 from inure.runtime.decision import Decision
 from inure.runtime.function import SMALLEST_PROBABILITY, as_arguments
 from inure.runtime.scale import Logits, Scale
+from inure.runtime.skops_file import load_skops
 from inure.runtime.threads import ProcessLock
 from inure.runtime.victim import Victim
 from inure.seeds import fingerprint
@@ -33,13 +34,13 @@ def read_estimator(path: Path) -> Any:
     try:
         with without_exit():
             if path.suffix.lower() == ".skops":
-                import skops.io
-
-                return skops.io.load(path)  # It refuses types that could run code.
+                return load_skops(path)
             import joblib
 
             note(f"Opening {path}. A joblib file runs code: use only files that you trust.")
             return joblib.load(path)
+    except InputError:
+        raise
     except ModuleNotFoundError as error:
         raise InputError(
             f"{path} needs the module {error.name}. Install it, or put it on PYTHONPATH."
