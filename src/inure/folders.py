@@ -19,7 +19,7 @@ from inure.progress import note
 
 SETUP = "setup.json"
 _SETUP_FORMAT = 1
-_LOCK = ".lock"
+_LOCK, _STAGING = ".lock", ".saving"
 _RESUME = "Repeat the command with --resume to finish the run."
 # safetensors, tokenizers and torch write from native code, and raise errors of their own kinds.
 _SIGNS_OF_A_FULL_DISK = (
@@ -64,24 +64,26 @@ def read_json(path: Path, newest_format: int) -> dict[str, Any]:
 @contextmanager
 def staged(folder: Path) -> Iterator[Path]:
     """A place to write a model's files, which then move into `folder`."""
-    staging = folder / ".saving"
+    staging = folder / _STAGING
     shutil.rmtree(staging, ignore_errors=True)
     yield staging
-    # Nothing loads without config.json, so a half-written folder never looks finished.
-    for path in sorted(staging.iterdir(), key=lambda path: path.name == "config.json"):
+    # Nothing loads without one of these, so a half-written folder never looks finished.
+    last = ("config.json", "export.json", "guard.json")
+    for path in sorted(staging.iterdir(), key=lambda path: path.name in last):
         shutil.rmtree(folder / path.name, ignore_errors=True)
         path.replace(folder / path.name)
     staging.rmdir()
 
 
-def check_free(folder: Path, resume: bool) -> None:
+def check_free(folder: Path, resume: bool | None) -> None:
+    """`resume` is None for a command that has no --resume."""
     if processes.rank():  # The first process may have begun to write.
         return
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Give --out a new or empty folder.")
     if not folder.exists() or all(_is_leftover(path) for path in folder.iterdir()):
         return
-    if not (folder / SETUP).exists():
+    if resume is None or not (folder / SETUP).exists():
         raise InputError(f"{folder} holds other work. Give --out a new or empty folder.")
     if not resume:
         raise InputError(
@@ -90,7 +92,7 @@ def check_free(folder: Path, resume: bool) -> None:
 
 
 @contextmanager
-def claim(folder: Path, setup: Mapping[str, Any], resume: bool) -> Iterator[None]:
+def claim(folder: Path, setup: Mapping[str, Any], resume: bool | None) -> Iterator[None]:
     """Hold `folder` for one run. Resuming needs the very `setup` that the run began with."""
     with nullcontext() if processes.rank() else _held(folder, setup, resume):
         processes.gathered(None)
@@ -99,7 +101,8 @@ def claim(folder: Path, setup: Mapping[str, Any], resume: bool) -> Iterator[None
 
 
 @contextmanager
-def _held(folder: Path, setup: Mapping[str, Any], resume: bool) -> Iterator[None]:
+def locked(folder: Path, resume: bool | None) -> Iterator[None]:
+    """Keep other runs out of `folder`."""
     check_free(folder, resume)
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -110,12 +113,18 @@ def _held(folder: Path, setup: Mapping[str, Any], resume: bool) -> Iterator[None
         raise InputError(f"Cannot write to {folder}: {error.strerror}.") from None
     with held:
         check_free(folder, resume)  # Another run may have come and gone since the first look.
+        yield
+
+
+@contextmanager
+def _held(folder: Path, setup: Mapping[str, Any], resume: bool | None) -> Iterator[None]:
+    with locked(folder, resume):
         wanted = json.loads(json.dumps({"format": _SETUP_FORMAT, **setup}))
         if (folder / SETUP).exists():
             _check_is_the_same_run(folder, read_json(folder / SETUP, _SETUP_FORMAT), wanted)
         else:
             write_json(folder / SETUP, wanted)
-        with _resumable(folder):
+        with nullcontext() if resume is None else _resumable(folder):
             yield
 
 
@@ -144,4 +153,4 @@ def _resumable(folder: Path) -> Iterator[None]:
 
 
 def _is_leftover(path: Path) -> bool:
-    return path.name in (_LOCK, f".{SETUP}.partial")
+    return path.name in (_LOCK, _STAGING, f".{SETUP}.partial")

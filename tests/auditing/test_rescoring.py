@@ -103,7 +103,7 @@ def test_lines_that_were_carried_over_fall_with_their_example(tmp_path, monkeypa
         ("nowhere.txt", "new", "nowhere.txt is neither"),
         ("run/setup.json", "new", "setup.json, line 1"),
         ("", "new", "names no example"),
-        ("0-00000", "run", "already holds a run"),
+        ("0-00000", "run", "holds other work"),
     ],
 )
 def test_a_mistake_is_named_and_writes_nothing(tmp_path, monkeypatch, reject, out, cause):

@@ -48,7 +48,7 @@ def test_the_demo_guards_a_filter_in_a_folder_that_can_be_moved(tmp_path, monkey
     assert result.after.folder == Path("inure-demo-2/audit/after")
     assert result.after.robust_accuracy > result.before.robust_accuracy
     assert not any("/.saving" in page.read_text() for page in tmp_path.rglob("report.html"))
-    with pytest.raises(inure.InputError, match="already holds a run"):
+    with pytest.raises(inure.InputError, match="holds other work"):
         inure.demo(out=result.folder)
     lines = inure.load(result.folder.rename("moved")).predict(["fr33 c@sh", "See you at six"])
     assert [line["label"] for line in lines] == ["spam", "ham"]

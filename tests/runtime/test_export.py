@@ -116,7 +116,7 @@ def test_an_export_that_scores_otherwise_leaves_nothing(classifier, tmp_path, mo
     monkeypatch.setattr(Session, "run", lambda *given: 0.9 * exact(*given))
     with pytest.raises(inure.InputError, match="otherwise than torch"):
         inure.export(classifier, out=tmp_path)
-    assert not list(tmp_path.iterdir())
+    assert {path.name for path in tmp_path.iterdir()} <= {".lock"}
 
 
 @pytest.mark.parametrize(
@@ -171,3 +171,11 @@ def test_the_runtime_asks_for_the_same_versions_as_inure():
         for name in (".", "runtime")
     )
     assert small < full
+
+
+def test_a_killed_export_does_not_block_its_folder(classifier, tmp_path):
+    (left := tmp_path / ".saving").mkdir()
+    (left / "half.onnx").write_bytes(b"half")
+    inure.export(classifier, out=tmp_path)
+    assert inure.load(tmp_path).predict("a great movie")[0]["label"] == "positive"
+    assert not list(tmp_path.rglob("half.onnx"))

@@ -16,8 +16,11 @@ if TYPE_CHECKING:
     from inure.workflows.hardening import Hardening
 
 
-def print_lines(records: Iterable[Mapping[str, Any]], task: str) -> None:
-    """JSON Lines, which is UTF-8 whatever the terminal's encoding."""
+def print_lines(records: Iterable[Mapping[str, Any]], task: str, are_stored: bool = False) -> None:
+    """JSON Lines, which is UTF-8 whatever the terminal's encoding.
+
+    It stops when its reader has seen enough, unless taking the lines also stores them.
+    """
     from inure.progress import progress
     from inure.text.escaping import to_json
 
@@ -25,10 +28,10 @@ def print_lines(records: Iterable[Mapping[str, Any]], task: str) -> None:
     with progress(task, None, hidden=sys.stdout.isatty()) as advance:
         for record in records:
             sys.stdout.buffer.write(f"{to_json(record)}\n".encode())
+            sys.stdout.buffer.flush()
             advance(1)
-            if not is_read(sys.stdout):
+            if not (are_stored or is_read(sys.stdout)):
                 break
-    sys.stdout.buffer.flush()
 
 
 def print_result(

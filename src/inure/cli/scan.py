@@ -49,6 +49,6 @@ def scan(
         encoding=encoding,
         device=device,
     )
-    output.print_lines(records, "Found")
+    output.print_lines(records, "Found", are_stored=bool(out))
     if out:
         note(f"Report: {Path(out, REPORT)}")

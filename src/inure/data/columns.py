@@ -62,6 +62,8 @@ class Layout:
     response: int | None = None
     persona: int | None = None
     labels: tuple[int, ...] = ()
+    listing: int | None = None
+    """In place of `labels`, one column that lists those that a row has."""
     kept: tuple[int, ...] = ()
 
 
@@ -202,6 +204,11 @@ class Columns:
                 adversarial.append(
                     finder.named(partner, "--adversarial") if finder.has(partner) else texts[1]
                 )
+        listing = next(filter(finder.has, ("label", "labels")), None)
+        if self.labels and listing and not any(map(finder.has, self.labels)):
+            return Layout(
+                tuple(texts), None, tuple(adversarial), listing=finder.named(listing, "--labels")
+            )
         labels = tuple(finder.named(name, "--labels") for name in self.labels)
         return Layout(tuple(texts), label, tuple(adversarial), labels=labels)
 

@@ -32,9 +32,30 @@ def file_text(path: Path, source: str, encoding: str) -> str:
             raise
 
 
-def standard_input_lines(source: str, encoding: str) -> Iterator[str]:
-    with _explained(source, encoding):
-        yield from _lines(io.TextIOWrapper(sys.stdin.buffer, encoding=encoding), source, encoding)
+class StandardInput(io.BufferedIOBase):
+    """It knows whether its next line has come, so that a live log is answered as it grows."""
+
+    _lines_at_hand = 0
+
+    def lines(self, source: str, encoding: str) -> Iterator[str]:
+        stream: Any = self
+        with _explained(source, encoding):
+            for line in _lines(io.TextIOWrapper(stream, encoding=encoding), source, encoding):
+                self._lines_at_hand -= 1
+                yield line
+
+    def must_wait(self) -> bool:
+        return self._lines_at_hand <= 0
+
+    def readable(self) -> bool:
+        return True
+
+    def read1(self, size: int = -1, /) -> bytes:
+        buffer: Any = sys.stdin.buffer
+        block: bytes = buffer.read1(_CHUNK)
+        # Blank lines at its end may give no row, so they are not waited for.
+        self._lines_at_hand = block[: block.rfind(b"\n") + 1].rstrip().count(b"\n") + 1
+        return block
 
 
 def check_packing(path: Path, source: str) -> None:

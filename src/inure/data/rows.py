@@ -4,11 +4,12 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress, islice
+from typing import Any
 
 from inure.data import limits
-from inure.data.columns import Columns, Layout
+from inure.data.columns import Columns, Layout, plain_name
 from inure.data.dialogues import Exchange, from_history, from_messages
 from inure.data.sources import Data, open_table, source_name
 from inure.data.table import Formula, Table, is_blank
@@ -41,6 +42,8 @@ class Row:
     """For each of --labels, whether the row has it. None is unknown."""
     kept: tuple[object, ...] = ()
     """Its cells in the columns of --keep."""
+    is_latest: bool = False
+    """Whether the next row has yet to come, as from a live log."""
 
     @property
     def input(self) -> Texts:
@@ -79,7 +82,8 @@ def every_row(data: Data, columns: Columns, encoding: str, limit: int | None) ->
     """Blank rows too, so that an output of a line a row stays aligned with its input."""
     at_least_one(rows=limit)
     table = open_table(data, columns, encoding)
-    return islice(rows_of_table(table, source_name(data), columns, keeps_blanks=True), limit)
+    rows = islice(rows_of_table(table, source_name(data), columns, keeps_blanks=True), limit)
+    return (replace(row, is_latest=True) if table.must_wait() else row for row in rows)
 
 
 def usable_rows(
@@ -103,7 +107,9 @@ def rows_of_table(
     layout = columns.locate(table.header, source)
 
     def text_at(position: int, cells: Sequence[object], place: str) -> str:
-        cell = cells[position] if position < len(cells) else None
+        return as_text(_joined(cells[position]) if position < len(cells) else None, position, place)
+
+    def as_text(cell: object, position: int, place: str) -> str:
         text = _cell_text(cell)
         _check_length([text], source, place)
         if isinstance(cell, list | tuple | dict | bytes) or _SURROGATE.search(text):
@@ -116,10 +122,18 @@ def rows_of_table(
     def label_at(position: int | None, cells: Sequence[object], place: str) -> str:
         if position is None or position >= len(cells) or isinstance(cells[position], Formula):
             return ""
+        cell = cells[position]
+        if isinstance(cell, list | tuple) and len(cell) < 2:  # As doccano saves a label, or none.
+            cell = next(iter(cell), None)
         is_wanted = columns.needs_label or columns.label
-        if not is_wanted and isinstance(cells[position], list | tuple | dict | bytes):
+        if not is_wanted and isinstance(cell, list | tuple | dict | bytes):
             return ""
-        return label_name(text_at(position, cells, place))
+        if isinstance(cell, list | tuple):
+            raise InputError(
+                f"{source}, {place}: {table.header[position]!r} holds {str(cell)[:40]!a}, which is "
+                "not one valid text or label. Keep one, or name them all with --labels."
+            )
+        return label_name(as_text(cell, position, place))
 
     def mark_at(position: int, cells: Sequence[object], place: str) -> bool | None:
         name = label_name(text_at(position, cells, place)).lower()
@@ -129,6 +143,19 @@ def rows_of_table(
                 "--labels holds 1, 0, or nothing where the answer is unknown."
             )
         return _MARKS[name]
+
+    def marks_of(cells: Sequence[object], place: str) -> tuple[bool | None, ...]:
+        if (at := layout.listing) is None:
+            return tuple(mark_at(position, cells, place) for position in layout.labels)
+        if (cell := cells[at] if at < len(cells) else None) is None:
+            return (None,) * len(columns.labels)
+        if not isinstance(cell, list | tuple):
+            raise InputError(
+                f"{source} has no column {columns.labels[0]!r}, and at {place} "
+                f"{table.header[at]!r} is no list of labels. Give --labels the names of columns."
+            )
+        own = {plain_name(label_name(label)) for label in cell}
+        return tuple(plain_name(label) in own for label in columns.labels)
 
     def kept_of(cells: Sequence[object]) -> tuple[object, ...]:
         return tuple(cells[at] if at < len(cells) else None for at in layout.kept)
@@ -165,7 +192,7 @@ def rows_of_table(
             texts = tuple(text_at(position, cells, place) for position in layout.texts)
             label = label_at(layout.label, cells, place)
             recorded = [text_at(position, cells, place) for position in layout.adversarial]
-            marks = tuple(mark_at(position, cells, place) for position in layout.labels)
+            marks = marks_of(cells, place)
             if marks:
                 label = joined_labels(compress(columns.labels, marks)) * (set(marks) != {None})
             if any(map(is_blank, texts)) and not keeps_blanks:
@@ -191,6 +218,16 @@ def _exchange(layout: Layout, cells: Sequence[object], response: str) -> Exchang
     if _SURROGATE.search("".join([exchange.turn, *exchange.context])):
         raise ValueError("a turn holds half of a surrogate pair")
     return exchange
+
+
+def _joined(cell: object) -> object:
+    """Telegram saves a text with any formatting as runs: ["Go to ", {"type": …, "text": …}]."""
+    if not isinstance(cell, list) or (cell and not any(isinstance(run, dict) for run in cell)):
+        return cell
+    runs: list[Any] = [
+        run.get("text") if isinstance(run, dict) and "type" in run else run for run in cell
+    ]
+    return "".join(runs) if all(isinstance(run, str) for run in runs) else cell
 
 
 def _check_length(texts: Sequence[str], source: str, place: str) -> None:

@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from itertools import chain
@@ -13,7 +14,7 @@ from typing import Any
 from inure.data.columns import Columns
 from inure.data.delimited import holds_a_table, read_delimited
 from inure.data.limits import check_unpacked
-from inure.data.lines import check_packing, file_lines, file_text, standard_input_lines
+from inure.data.lines import StandardInput, check_packing, file_lines, file_text
 from inure.data.table import Table, from_objects
 from inure.data.workbook import read_workbook
 from inure.errors import InputError, first_line, quoted
@@ -45,7 +46,7 @@ def open_table(data: Data, columns: Columns, encoding: str) -> Table:
     except LookupError:
         raise InputError(f"--encoding {encoding!r} is not an encoding. Try cp1252.") from None
     if data == "-":
-        return _from_standard_input(source, encoding)
+        return _from_standard_input(source, columns, encoding)
 
     if source.startswith(_HUB):
         return _from_memory(_hub_rows(source), source)
@@ -62,7 +63,7 @@ def open_table(data: Data, columns: Columns, encoding: str) -> Table:
     lines = partial(file_lines, path, source, encoding)
     match Path(path.name.lower().removesuffix(".gz")).suffix:
         case ".jsonl" | ".ndjson":
-            return _from_json_lines(lines(), source)
+            return from_objects(_json_lines(lines(), source), source)
         case ".json":
             return _from_json(file_text(path, source, encoding), source)
         case ".parquet":
@@ -94,9 +95,7 @@ def _hub_rows(source: str) -> Any:
         load = import_module("datasets").load_dataset
         return load(name, *config, split=split, **({"revision": revision} if revision else {}))
     except ImportError:
-        raise InputError(
-            f"{source} needs the package datasets: pip install 'inure[hub]'."
-        ) from None
+        raise InputError(f"{source} needs the package datasets: pip install datasets.") from None
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot load {source}: {first_line(error)}") from None
 
@@ -109,12 +108,14 @@ def _parse_json(text: str) -> Any:
         raise json.JSONDecodeError("Nested too deeply", text, 0) from None
 
 
-def _from_standard_input(source: str, encoding: str) -> Table:
-    lines = standard_input_lines(source, encoding)
+def _from_standard_input(source: str, columns: Columns, encoding: str) -> Table:
+    stream = StandardInput()
+    lines = stream.lines(source, encoding)
     first = next(lines, "")
-    if first.startswith('{"'):
-        return _from_json_lines(chain([first], lines), source)
-    return _from_plain_lines(chain([first], lines))
+    if re.match(r'\{\s*"', first):
+        objects = _json_lines(chain([first], lines), source)
+        return from_objects(objects, source, stream.must_wait, columns)
+    return replace(_from_plain_lines(chain([first], lines)), must_wait=stream.must_wait)
 
 
 def _from_plain_lines(lines: Iterable[str]) -> Table:
@@ -122,17 +123,14 @@ def _from_plain_lines(lines: Iterable[str]) -> Table:
     return Table(["text"], ((f"line {n}", [line.removesuffix("\n")]) for n, line in numbered))
 
 
-def _from_json_lines(lines: Iterable[str], source: str) -> Table:
-    def items() -> Iterator[tuple[str, object]]:
-        for number, line in enumerate(lines, 1):
-            try:
-                if line.strip():
-                    yield f"line {number}", _parse_json(line)
-            except json.JSONDecodeError as error:
-                rule = "JSON Lines holds one whole object a line; name a list of them .json."
-                raise _not_json(source, number, error, rule) from None
-
-    return from_objects(items(), source)
+def _json_lines(lines: Iterable[str], source: str) -> Iterator[tuple[str, object]]:
+    for number, line in enumerate(lines, 1):
+        try:
+            if line.strip():
+                yield f"line {number}", _parse_json(line)
+        except json.JSONDecodeError as error:
+            rule = "JSON Lines holds one whole object a line; name a list of them .json."
+            raise _not_json(source, number, error, rule) from None
 
 
 def _not_json(source: str, line: int, error: json.JSONDecodeError, remedy: str) -> InputError:
@@ -150,7 +148,7 @@ def _from_json(text: str, source: str) -> Table:
         content = _parse_json(text)
     except json.JSONDecodeError as error:
         if error.msg == "Extra data":  # `datasets` saves JSON Lines under the name .json.
-            return _from_json_lines(text.split("\n"), source)
+            return from_objects(_json_lines(text.split("\n"), source), source)
         raise _not_json(source, error.lineno, error, "Mend the file.") from None
     if not isinstance(content, dict):
         return _from_memory(content if isinstance(content, list) else [content], source)

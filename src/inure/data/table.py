@@ -1,10 +1,11 @@
 """The shape that every reader returns, and objects in memory in that shape."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
 
-from inure.data.columns import plain_name
+from inure.data.columns import Columns, plain_name
 from inure.errors import InputError
 
 Record = tuple[str, Sequence[object]]
@@ -21,25 +22,41 @@ class Table:
     records: Iterator[Record]
     class_names: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """For a column of numbers, what they stand for."""
+    must_wait: Callable[[], bool] = bool
+    """Whether the next record has yet to come, as from a live log."""
 
 
 def is_blank(cell: object) -> bool:
     return cell is None or (isinstance(cell, str) and not cell.strip())
 
 
-def from_objects(items: Iterable[tuple[str, object]], source: str) -> Table:
-    """Mappings, or bare texts and pairs of texts."""
+def from_objects(
+    items: Iterable[tuple[str, object]],
+    source: str,
+    must_wait: Callable[[], bool] = bool,
+    columns: Columns | None = None,
+) -> Table:
+    """Mappings, or bare texts and pairs of texts. The keys of the first 1,000 are the header.
+
+    Those that have yet to come are not waited for, once the header has `columns`.
+    """
     mappings = _as_mappings(items, source)
-    top = list(islice(mappings, 1000))
-    header = {plain_name(key): str(key) for _, mapping in top for key in mapping}
+    top: deque[tuple[str, Mapping[object, object]]] = deque()
+    header: dict[str, str] = {}
+    for place, mapping in islice(mappings, 1000):
+        top.append((place, mapping))
+        header |= {plain_name(key): str(key) for key in mapping}
+        if must_wait() and columns and not columns.needs_label:
+            names = list(header)
+            if columns.header_likeness(names) and columns.are_all_in(names):
+                break
 
-    def cells(mapping: Mapping[object, object]) -> list[object]:
-        by_name = {plain_name(key): value for key, value in mapping.items()}
-        return [_unboxed(by_name.get(name)) for name in header]
+    def records() -> Iterator[Record]:
+        for place, mapping in chain((top.popleft() for _ in range(len(top))), mappings):
+            by_name = {plain_name(key): value for key, value in mapping.items()}
+            yield place, [_unboxed(by_name.get(name)) for name in header]
 
-    return Table(
-        list(header.values()), ((place, cells(mapping)) for place, mapping in chain(top, mappings))
-    )
+    return Table(list(header.values()), records(), must_wait=lambda: not top and must_wait())
 
 
 def _unboxed(cell: object) -> object:

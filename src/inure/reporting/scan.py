@@ -23,10 +23,18 @@ class Example(NamedTuple):
 class Findings:
     def __init__(self, source: str) -> None:
         self.source, self.rows, self.found = source, 0, 0
+        self.is_finished = False
+        self.unexamined: Counter[str] = Counter()
         self.tricks: Counter[str] = Counter()
         self.examples: defaultdict[str, list[Example]] = defaultdict(list)
         self.words: Counter[str] = Counter()
         self.spellings: defaultdict[str, dict[str, None]] = defaultdict(dict)
+
+    @property
+    def gaps(self) -> str:
+        """A sentence about the rows that `rows` leaves out, if there are any."""
+        why = ", ".join(f"{count:,} that {cause}" for cause, count in (+self.unexamined).items())
+        return f"Not examined: {why}." if why else ""
 
     def add(self, line: Mapping[str, Any]) -> None:
         edits = list(map(EditRecord.model_validate, line["edits"]))

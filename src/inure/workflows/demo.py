@@ -47,7 +47,7 @@ def demo(
     """
     folders = (Path("inure-demo" + f"-{number}" * (number > 1)) for number in count(1))
     folder = Path(out or next(one for one in folders if not one.exists())).expanduser()
-    check_free(folder, resume=False)
+    check_free(folder, resume=None)
     note(f"Training a spam filter from {_MODEL} on a bundled, model-labelled sample of messages.")
     trained, calibrated, audited = _split_sample(seed)
     classifier = _small_filter(trained, seed, device)

@@ -13,7 +13,7 @@ from inure.data.columns import Columns, column_names
 from inure.data.labels import LabelMap
 from inure.data.sources import Data
 from inure.errors import InputError, describe
-from inure.folders import check_free, staged, write_text
+from inure.folders import check_free, locked, staged, write_text
 from inure.guarding.record import GuardRecord
 from inure.models.classifier.model import Classifier
 from inure.models.export import exportable, quantize_in_place, write_exported
@@ -100,7 +100,7 @@ def export(
     `data`, and it is audited on `eval` or on rows held out. The other options are for that.
     """
     folder = Path(out).expanduser()
-    check_free(folder, resume=False)
+    check_free(folder, resume=None)
     if not quantize and any(one is not None for one in (data, eval, attacks, suite, evade)):
         raise InputError("--data and the options of an audit are for --quantize.")
     guard = guard_folder(source)
@@ -136,7 +136,7 @@ def export(
             if int8:
                 int8.calibrate(exact, staging)
                 audits = int8.audits(exact, opened(staging, str(folder)), staging)
-                checked = "`report.html` audits it beside the model in float32."
+                checked = "`report.html` audits it beside the model in float32, and quotes no row."
             else:
                 checked = "int8 makes another model, and this one has not been audited."
                 note(f"Warning: {checked} --data does that.")
@@ -173,7 +173,7 @@ def _network_of(
 @contextmanager
 def _written_whole(folder: Path) -> Iterator[Path]:
     """An export that fails its check leaves nothing that would load."""
-    with staged(folder) as staging:
+    with locked(folder, resume=None), staged(folder) as staging:
         staging.mkdir(parents=True)
         try:
             yield staging

@@ -3,17 +3,22 @@
 import json
 import math
 from collections.abc import Iterator, Mapping
-from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 from inure.data.columns import Columns
 from inure.data.rows import Row
 
-Item = TypeVar("Item")
 
-
-def chunks(items: Iterator[Item], size: int) -> Iterator[list[Item]]:
-    return iter(lambda: list(islice(items, size)), [])
+def chunks(rows: Iterator[Row], size: int) -> Iterator[list[Row]]:
+    """No row waits for others that have yet to come."""
+    chunk = []
+    for row in rows:
+        chunk.append(row)
+        if row.is_latest or len(chunk) == size:
+            yield chunk
+            chunk = []
+    if chunk:
+        yield chunk
 
 
 def line_for(row: Row, columns: Columns, own: Mapping[str, Any]) -> dict[str, Any]:

@@ -31,9 +31,7 @@ def rescore(run: Location, *, reject: Location | Sequence[Location], out: Locati
     original = read_run(source)
     if not isinstance(original.summary, LabelSummary):
         raise InputError(f"{source} audits replies, and only a classifier's run can be rescored.")
-    if folder.is_dir() and (folder / SUMMARY).exists():
-        raise InputError(f"{folder} already holds a run. Give --out a new folder.")
-    check_free(folder, resume=False)
+    check_free(folder, resume=None)
     ids = _ids_in(original, source, reject)
     named = [line for line in original.results if line.outcome == "broken" and line.id in ids]
     rejected = Rejected.read(source).and_those_of(named)
@@ -46,7 +44,7 @@ def rescore(run: Location, *, reject: Location | Sequence[Location], out: Locati
         for name, entry in original.summary.attacks.items()
     }
     summary = rejected.noted_in(original.summary.model_copy(update={"attacks": attacks}), lines)
-    with claim(folder, summary.setup, resume=False):
+    with claim(folder, summary.setup, resume=None):
         rejected.write(folder)
         if (source / CLEAN_SCORES).exists():
             write_bytes(folder / CLEAN_SCORES, (source / CLEAN_SCORES).read_bytes())

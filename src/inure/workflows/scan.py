@@ -23,7 +23,7 @@ from inure.runtime.http.options import Headers
 from inure.runtime.stages import Restoring
 from inure.runtime.verdicts import Verdict, verdicts
 from inure.runtime.victim import Outage, Victim
-from inure.text.escaping import to_json
+from inure.text.escaping import counted, to_json
 from inure.text.spans import RESTORED_FIELDS, TEXT_FIELDS, named
 from inure.workflows.lines import chunks, line_for
 from inure.workflows.model import load
@@ -56,11 +56,11 @@ def scan(
 
     Each is `{"row", "text", "restored", "label", "bare_label", "edits", "window"}`. `source` is a
     guard's folder, with its `model` where that must be handed in. Any other model is scanned with
-    a restorer alone. With `out`, that folder gets the lines and a page once all have been taken.
+    a restorer alone. With `out`, that folder gets the lines, and a page when the scan ends.
     """
     folder = None if out is None else Path(out).expanduser()
     if folder:
-        check_free(folder, resume=False)
+        check_free(folder, resume=None)
     columns = Columns(text, text_pair, keep=column_names(keep))
     read = every_row(data, columns, encoding, rows)
     options: dict[str, Any] = {
@@ -79,12 +79,22 @@ def scan(
     def lines() -> Iterator[dict[str, Any]]:
         victim = None
         for chunk in chunks(read, _ROWS_AT_ONCE):
-            findings.rows += len(chunk)
-            chunk = [row for row in chunk if all(map(str.strip, row.texts))]
-            victim = victim or _with_both_readings(loaded._classifier([row.texts for row in chunk]))
-            for row, verdict in _judged(victim, chunk):
+            rows = [row for row in chunk if any(map(str.strip, row.texts))]
+            findings.unexamined["had no text"] += len(chunk) - len(rows)
+            if not rows:
+                continue
+            victim = victim or _with_both_readings(loaded._classifier([row.texts for row in rows]))
+            for row, verdict in _judged(victim, rows, findings):
+                findings.rows += 1
                 if evasion := _evasion(verdict, victim, evade):
                     yield line_for(row, columns, evasion)
+        findings.is_finished = True
+        if findings.gaps and not findings.rows:
+            raise InputError(
+                f"No row of {findings.source} was examined. {findings.gaps} Check the model with "
+                "`inure predict`, and name the column of texts with --text."
+            )
+        note(f"Examined {counted(findings.rows, 'row')}. {findings.gaps}".strip())
 
     return _stored(lines(), findings, folder) if folder else lines()
 
@@ -98,18 +108,23 @@ def _with_both_readings(victim: Victim) -> Defended:
     return Defended(defended.victim, [Restoring(next(own, Restorer()), True)], victim.decision)
 
 
-def _judged(victim: Victim, rows: Sequence[Row]) -> Iterator[tuple[Row, Verdict]]:
+def _judged(
+    victim: Victim, rows: Sequence[Row], findings: Findings
+) -> Iterator[tuple[Row, Verdict]]:
     """One row that the model fails on must not end the scan of a log."""
     try:
         found = verdicts(victim, [row.texts for row in rows])
+        if any(verdict.deciding.kind == TOO_LONG for verdict in found):
+            raise InputError("the text is longer than the guard reads")
     except Outage:
         raise
     except Exception as error:  # A user's function may raise anything.
         if len(rows) == 1:
-            note(f"Warning: {rows[0].place} was not scanned: {describe(error)}")
+            note(f"Warning: {rows[0].place} was not examined: {describe(error)}")
+            findings.unexamined["made the model fail"] += 1
             return
-        yield from _judged(victim, rows[: len(rows) // 2])
-        yield from _judged(victim, rows[len(rows) // 2 :])
+        yield from _judged(victim, rows[: len(rows) // 2], findings)
+        yield from _judged(victim, rows[len(rows) // 2 :], findings)
         return
     yield from zip(rows, found, strict=True)
 
@@ -120,7 +135,7 @@ def _evasion(verdict: Verdict, victim: Defended, evade: object) -> dict[str, Any
         label for label in victim.classes if evade is None or key_of(label) == key_of(str(evade))
     ]
     gained = [label for label in verdict.labels if label in watched and label not in bare]
-    if not gained or reading.kind in (TOO_LONG, "written"):
+    if not gained or reading.kind == "written":
         return None
     label = max(gained, key=verdict.scores.__getitem__)
     if isinstance(victim, Guarded) and not _is_deliberate(verdict, victim, label):
@@ -150,10 +165,12 @@ def _is_deliberate(verdict: Verdict, guard: Guarded, label: str) -> bool:
 def _stored(
     lines: Iterator[dict[str, Any]], findings: Findings, folder: Path
 ) -> Iterator[dict[str, Any]]:
-    with claim(folder, {"command": "scan", "scan_format": _FORMAT}, resume=False):
-        with (folder / _FOUND).open("w", encoding="utf-8") as file:
-            for line in lines:
-                print(to_json(line), file=file, flush=True)
-                findings.add(line)
-                yield line
-        findings.write(folder / REPORT)
+    with claim(folder, {"command": "scan", "scan_format": _FORMAT}, resume=None):
+        try:
+            with (folder / _FOUND).open("w", encoding="utf-8") as file:
+                for line in lines:
+                    print(to_json(line), file=file, flush=True)
+                    findings.add(line)
+                    yield line
+        finally:  # The scan of a live log ends only by being stopped.
+            findings.write(folder / REPORT)
