@@ -132,17 +132,23 @@ def test_long_text_is_attacked_where_the_model_reads(tmp_path, family):
 
 @pytest.mark.parametrize(
     ("options", "name"),
-    [({"num_labels": 1}, "regression"), ({"problem_type": "multi_label_classification"}, "multi")],
+    [
+        ({"num_labels": 1, "problem_type": "regression"}, "regression"),
+        ({"problem_type": "multi_label_classification"}, "multi"),
+    ],
 )
 def test_other_heads_are_refused_by_name(tmp_path, options, name):
     with pytest.raises(inure.InputError, match=name):
         audit(save_tiny(tmp_path, "bert", "AutoModelForSequenceClassification", **options))
 
 
-def test_swapped_labels_are_flagged_with_the_option_that_mends_them():
+def test_swapped_labels_stop_a_run_with_the_option_that_mends_them(tmp_path):
     rows = [{"text": row["text"], "label": int(row["label"] == "negative")} for row in ROWS[:60]]
-    (flag,) = (flag for flag in audit(named_scores, rows).summary["flags"] if "label_order" in flag)
-    assert flag.endswith("--label-map 0=positive --label-map 1=negative")
+    for command in (inure.audit, inure.guard):
+        with pytest.raises(inure.InputError, match="--label-map 0=positive --label-map 1=negative"):
+            command(named_scores, rows, evade=1, out=tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+    assert "label_order" in flag_names(audit(named_scores, rows, label_map={"0": "negative"}))
     mended = audit(named_scores, rows, label_map={"0": "positive", "1": "negative"})
     assert (mended.clean_accuracy, flag_names(mended)) == (1, set())
     assert {line["predicted"] for line in mended.results} == {"1"}
@@ -188,3 +194,19 @@ def test_resuming_refuses_another_setup(tmp_path, change, cause):
 def test_two_runs_cannot_share_a_folder(tmp_path):
     with FileLock(tmp_path / ".lock"), pytest.raises(inure.InputError, match="Another run"):
         audit(named_scores, out=tmp_path)
+
+
+def test_labels_that_match_by_name_are_never_reordered():
+    other = {"positive": "negative", "negative": "positive"}
+    result = audit(named_scores, [row | {"label": other[row["label"]]} for row in ROWS[:60]])
+    assert result.clean_accuracy == 0 and "label_order" not in flag_names(result)
+
+
+def test_the_order_of_bare_scores_is_mended_by_position():
+    def reversed_scores(texts):
+        return count_words(texts)[:, ::-1]
+
+    with pytest.raises(inure.InputError, match="--label-map negative=1 --label-map positive=0"):
+        audit(reversed_scores, ROWS[:60])
+    mended = audit(reversed_scores, ROWS[:60], label_map={"negative": 1, "positive": 0})
+    assert mended.clean_accuracy == 1

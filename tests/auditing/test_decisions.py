@@ -223,7 +223,9 @@ def sturdy(texts):
 @pytest.mark.parametrize(
     ("model", "gate", "status"),
     [
-        ("frail", "--fail-under=0.6", 0),
+        ("frail", "--fail-under=0.6", 1),  # Its accuracy is 19 of 28, and its recall 0.
+        ("sturdy", "--fail-under=0.95", 0),
+        ("sturdy", "--fail-under=0.97", 1),
         ("frail", "--min-recall=0.1", 1),
         ("sturdy", "--min-recall=1", 0),
         ("sturdy", "--max-false-positive-rate=0.05", 0),
@@ -240,7 +242,7 @@ def test_gates(cli, tmp_path, monkeypatch, model, gate, status):
     inure.audit(sturdy, rows, evade="spam", attacks="spacing", out="old")
     data, options = write_rows(tmp_path / "rows.jsonl", rows), ["--evade=spam", "--attack=spacing"]
     run = cli("audit", f"test_decisions:{model}", data, *options, gate, "--out=new")
-    assert (run.status, "gates accuracy" in run.err) == (status, "fail-under" in gate)
+    assert run.status == status
 
 
 @pytest.mark.parametrize(

@@ -212,11 +212,18 @@ def test_a_long_pair_is_cut_into_its_edited_passages(generator):
 
 
 def test_without_a_generator_mulgat_makes_one_from_the_training_rows(
-    tmp_path, encoder, generator, capfd
+    tmp_path, encoder, generator, capfd, monkeypatch
 ):
+    learnt_from, train = set(), inure.generator.train
+
+    def spy(start, pairs, **options):
+        learnt_from.update(clean for clean, _ in pairs_in(pairs))
+        return train(start, pairs, **options)
+
+    monkeypatch.setattr("inure.workflows.generator.train", spy)
     settings = {"generator_start": generator, "generator_rows": 40, "min_kept": 0}
     result = harden(encoder, tmp_path, "mulgat", settings=settings)
     assert "No generator was named, so inure makes one" in capfd.readouterr().err
-    learnt_from = {clean for clean, _ in pairs_in(tmp_path / "pairs")}
+    assert not (tmp_path / "pairs").exists()
     assert learnt_from and learnt_from.isdisjoint(line["text"] for line in result.after.results)
     assert next(inure.perturb(["a great movie"], generator=tmp_path / "generator"))["edits"]

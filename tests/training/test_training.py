@@ -161,7 +161,7 @@ def test_the_default_gains_and_its_folder_is_complete(hardened):
     assert {path.name for path in hardened.folder.iterdir() if path.name != ".lock"} == {
         *("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json"),
         *("inure.json", "restorer.json", "setup.json", "training.jsonl"),
-        *("README.md", "report.html", "audit", "baseline"),
+        *("README.md", "report.html", "audit", "baseline", ".gitignore"),
     }
     assert "inure.load" in (hardened.folder / "README.md").read_text()
 

@@ -10,7 +10,6 @@ from inure.data.labels import LabelMatch, label_map_options
 from inure.numerics import greedy_matching
 from inure.results.statistics import Change
 from inure.results.summary import LabelSummary, Summary
-from inure.runtime.decision import Decision
 from inure.runtime.scale import Scale
 from inure.runtime.victim import Victim
 from inure.text.escaping import counted
@@ -19,14 +18,19 @@ _FEW_ROWS = 50
 _SATURATING_MARGIN = 17  # Past it, a probability in float32 is exactly 1.
 
 
+def may_be_misordered(labels: LabelMatch, victim: Victim) -> bool:
+    """A model whose own names match is right to be below chance, as on adversarial rows."""
+    return not victim.decision.multi_label and not (labels.is_by_name and victim.has_own_names)
+
+
 def label_order_doubt(
-    data: Dataset, labels: LabelMatch, clean: Sequence[Score], decision: Decision
+    data: Dataset, labels: LabelMatch, clean: Sequence[Score], victim: Victim
 ) -> str | None:
     """Whether another matching of labels to classes would be clearly more accurate."""
-    if decision.multi_label:
+    if not may_be_misordered(labels, victim):
         return None
     predicted = {
-        row: decision.raised(score)[0]
+        row: victim.decision.raised(score)[0]
         for row, score in zip(data.rows, clean, strict=True)
         if not isinstance(score, str)
     }
@@ -45,7 +49,8 @@ def label_order_doubt(
     beats_majority = len(then) > confusion.sum(axis=1).max() or len(names) == 1
     if change.points < 15 or change.p_value > 0.05 or not beats_majority:
         return None
-    options = label_map_options({label: labels.classes[index] for label, index in best.items()})
+    classes = labels.classes if victim.has_own_names else range(len(labels.classes))
+    options = label_map_options({label: str(classes[index]) for label, index in best.items()})
     return (
         f"Clean accuracy is {len(now) / change.rows:.0%}, and would be "
         f"{len(then) / change.rows:.0%} with the labels in another order. "
@@ -57,7 +62,7 @@ def flags_before_attack(
     data: Dataset, labels: LabelMatch, clean: Sequence[Score], scorer: Scorer
 ) -> Iterator[str]:
     victim = scorer.victim
-    if doubt := label_order_doubt(data, labels, clean, victim.decision):
+    if doubt := label_order_doubt(data, labels, clean, victim):
         yield f"label_order: {doubt}"
     else:
         yield from victim.doubts()

@@ -18,6 +18,7 @@ from inure.folders import claim, write_json
 from inure.processes import gathered, own_share
 from inure.progress import note, progress
 from inure.results.lines import Line, untried_rows
+from inure.results.privacy import Withheld, without_texts
 from inure.results.run import (
     FORMAT,
     SUMMARY,
@@ -45,6 +46,8 @@ class Auditor:
     task: AuditTask
     call: Call | None = None
     rejected: Rejected = field(default_factory=Rejected)
+    withheld: Withheld = "nothing"
+    """From the folder. The run that is returned is whole."""
 
     def run(self, out: Path | None, resume: bool, title: str = "Attacking") -> AnyRun:
         with self.task.scorer.victim.under_audit(self.task.plan.seed):
@@ -72,9 +75,10 @@ class Auditor:
             order = list(plan.attacks)
             lines.sort(key=lambda line: (line.row, order.index(line.attack)))
             lines = _without_untried(lines, order)
-            summary = self.rejected.noted_in(self._summary(lines, flags, setup), lines)
+            stored = self._as_stored(lines)
+            summary = self.rejected.noted_in(self._summary(stored, flags, setup), lines)
             if out:
-                write_results(out, lines)
+                write_results(out, stored)
                 write_json(out / SUMMARY, summary.model_dump())
         return Run(summary, lines, out)
 
@@ -90,9 +94,13 @@ class Auditor:
             for line in self._remaining(rows, lines):
                 lines.append(line)
                 if out:
-                    append(line)
+                    append(*self._as_stored([line]))
                 advance(1)
         return lines
+
+    def _as_stored(self, lines: Sequence[Line]) -> list[Line]:
+        goal = self.task.setup().get("goal") or {}
+        return [without_texts(line, self.withheld, goal) for line in lines]
 
     def _finished(self, out: Path) -> list[Line]:
         """An error may have been an outage, so its row is tried again, as is a rejected one."""

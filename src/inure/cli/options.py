@@ -156,7 +156,7 @@ FailUnder = Annotated[
         metavar="X",
         min=0,
         max=1,
-        help="Exit with status 1 if robust accuracy is below X.",
+        help="Exit with status 1 if robust accuracy, or a filter's robust recall, is below X.",
     ),
 ]
 MinRecall = Annotated[

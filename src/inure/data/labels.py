@@ -1,5 +1,6 @@
 """Matching the data's labels to the model's classes."""
 
+import re
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -10,6 +11,9 @@ from inure.data.rows import label_name
 from inure.errors import InputError, quoted
 
 LabelMap = Mapping[str, str | int]
+
+_POSITION = re.compile(r"(label_)?-?\d+")
+_NEGATED = re.compile(r"no[nt]|no[ _-]", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,14 @@ class LabelMatch:
         own = (at for known, at in self.class_of.items() if plain_name(known) == plain_name(name))
         return next(own, _class_of(name, self.classes))
 
+    @property
+    def is_by_name(self) -> bool:
+        """Whether each label has a class of its own name, which is more than a number."""
+        pairs = (
+            (plain_name(one), plain_name(self.classes[at])) for one, at in self.class_of.items()
+        )
+        return all(one == own and not _POSITION.fullmatch(own) for one, own in pairs)
+
     def name_of(self, index: int) -> str:
         """The data's name for a class, or the model's where the data has none."""
         names = (label for label, at in self.class_of.items() if at == index)
@@ -42,11 +54,14 @@ def label_map_options(pairs: Mapping[str, str]) -> str:
     )
 
 
-def match_labels(data: Dataset, classes: Sequence[str], label_map: LabelMap | None) -> LabelMatch:
+def match_labels(
+    data: Dataset, classes: Sequence[str], label_map: LabelMap | None, evade: object = None
+) -> LabelMatch:
     """Match by name. Numbers, and false and true, stand for positions among the classes."""
     if data.label_columns:
         return _match_columns(data, classes, label_map)
     renamed = _renamed(data, label_map)
+    renamed |= _for_one_score(renamed, classes, evade)
     renamed |= _numbers_for_names(data, renamed, classes)
     found = {label: _class_of(name, classes) for label, name in renamed.items()}
     if unknown := [label for label, index in found.items() if index is None]:
@@ -116,6 +131,24 @@ def _renamed(data: Dataset, label_map: LabelMap | None, more: Sequence[str] = ()
         wanted = {name: wanted[number] for name, number in numbers if number in wanted} | wanted
     labels = (*more, *(data.label_columns or data.labels))
     return {label: wanted.get(plain_name(label), label) for label in labels}
+
+
+def _for_one_score(
+    renamed: Mapping[str, str], classes: Sequence[str], evade: object
+) -> dict[str, str]:
+    """A model with one score has the classes not_X and X. This says which of the labels is X."""
+    found = {label: _class_of(name, classes) for label, name in renamed.items()}
+    if len(classes) != 2 or classes[0] != f"not_{classes[1]}" or None not in found.values():
+        return {}
+    scored = [label for label, at in found.items() if at == 1]
+    unknown = [label for label, at in found.items() if at is None]
+    if evade is not None:
+        scored = scored or [one for one in unknown if plain_name(one) == plain_name(evade)]
+    elif len(found) != 2:
+        return {}
+    if not scored and len(found) == 2:  # The second, unless that is the other's negation.
+        scored = sorted(unknown, key=lambda label: not _NEGATED.match(label))[-1:]
+    return {label: classes[label in scored] for label in unknown} if scored else {}
 
 
 def _numbers_for_names(

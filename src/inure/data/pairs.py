@@ -45,10 +45,12 @@ def read_pairs(data: Data, columns: Columns, encoding: str) -> Iterator[Pair]:
             "clean and the attacked one with --text and --adversarial."
         )
     outcomes = [names.index(name) for name in _OUTCOME_COLUMNS if name in names]
+    withheld = [at for at, name in enumerate(names) if name == "withheld"]
     table.records = (
         (place, cells)
         for place, cells in table.records
         if not any(plain_name(cells[at]) in _FAILURES for at in outcomes if at < len(cells))
+        and not any(cells[at] is True for at in withheld if at < len(cells))
     )
     for row in rows_of_table(table, source, columns):
         for clean, attacked in zip(row.texts, row.adversarial or (), strict=False):

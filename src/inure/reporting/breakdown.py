@@ -65,7 +65,7 @@ def fragile_words(run: LabelRun, count: int = 15) -> list[tuple[str, int]]:
     in_rows = {
         (edit.original.lower(), result.row)
         for result in own_examples(run.results)
-        if len(result.edits) <= 2
+        if len(result.edits) <= 2 and result.text
         for edit in result.edits
         if edit.original.strip()
     }
@@ -76,7 +76,8 @@ def examples(comparison: Comparison, name: str, count: int) -> list[Example]:
     """Rows that broke run `name`, fewest edits first, with the attacks taking turns."""
     by_attack = defaultdict(list)
     for result in own_examples(comparison.runs[name].results):
-        by_attack[result.attack].append(result)
+        if result.text:
+            by_attack[result.attack].append(result)
     queues = deque(
         iter(sorted(found, key=lambda result: (_words_changed(result), result.row)))
         for _, found in sorted(by_attack.items())
@@ -100,7 +101,7 @@ def examples(comparison: Comparison, name: str, count: int) -> list[Example]:
 
 def distinct_examples(run: LabelRun) -> list[LabelLine]:
     """By row, since a row is in doubt only once all of its examples are rejected."""
-    return list({result.id: result for result in own_examples(run.results)}.values())
+    return list({result.id: result for result in own_examples(run.results) if result.text}.values())
 
 
 def row_by_row(comparison: Comparison) -> Iterator[tuple[LabelLine, list[tuple[str, list[str]]]]]:

@@ -78,4 +78,6 @@ def write_card(
         "`report.html` has the examples and any warnings.",
         *([text for text, applies in needs.items() if applies] or [_WEIGHTS_ONLY]),
     ]
+    if not comparison.goal:  # Any row may then be an example. Git and the hub follow this file.
+        write_text(folder / ".gitignore", "# These quote rows.\nreport.html\nresults.jsonl\n")
     write_text(folder / "README.md", "\n\n".join(sections))

@@ -43,6 +43,8 @@ class Line(Record):
     edits: list[EditRecord]
     detail: str | None = None
     broken_by: Omitted[str] = None
+    withheld: Omitted[bool] = None
+    """Whether its texts, or the padding in them, were left out for privacy."""
 
     @property
     def key(self) -> tuple[int, str]:
@@ -86,6 +88,14 @@ class LabelLine(Line):
     @property
     def was_attacked(self) -> bool:
         return self.right_when_clean and self.detail != NOT_ATTACKED
+
+    def is_benign(self, goal: Mapping[str, Any]) -> bool:
+        """Whether an attacker with that goal has no reason to touch the row."""
+        if "evade" in goal:
+            return self.label not in goal["evade"]
+        return (
+            self.label == goal.get("target") if self.marks is None else not any(self.marks.values())
+        )
 
 
 class ReplyLine(Line):

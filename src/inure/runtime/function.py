@@ -64,6 +64,7 @@ class FunctionVictim(Victim):
         self.classes = self._classes = list(form.classes)
         self.decision, self.has_flat_scores = form.decision, form.has_flat_scores
         self.gives_labels_only = form.shape in ("label", "labels")
+        self.has_own_names = form.shape != "numbers"
         self._class_of = {key_of(name): at for at, name in enumerate(self._classes)}
         self._is_settled = False
         self._turn: AbstractContextManager[None] = ProcessLock()

@@ -23,6 +23,8 @@ class Victim(Protocol):
     unknown_token: str = ""
     """What stands in for a word whose importance is measured. Empty means deletion."""
     gives_labels_only: bool = False
+    has_own_names: bool = True
+    """False where it gives bare scores, which take the names of the data's labels."""
     has_flat_scores: bool = False
     """Whether its answers are too flat for a search to follow."""
     has_gradients: bool = False

@@ -19,6 +19,7 @@ from inure.folders import check_free
 from inure.languages.chinese.graph import checked_graph
 from inure.reporting.page import AnyComparison, compare_runs, write_page
 from inure.results.lines import as_line
+from inure.results.privacy import Withheld, without_texts
 from inure.results.run import REPORT, AnyRun, Run
 from inure.results.summary import Call, as_summary
 from inure.runtime.http.options import http_options
@@ -36,11 +37,15 @@ MOST_SPARE_ROWS = 5000
 
 @dataclass(frozen=True)
 class Audit:
-    """`summary` is as in `summary.json`, and `results` holds the lines of `results.jsonl`."""
+    """`summary` is as in `summary.json`, and `results` holds the lines of `results.jsonl`.
+
+    They have their texts here, also where the folder withholds those.
+    """
 
     summary: dict[str, Any] = field(repr=False)
     results: list[dict[str, Any]] = field(repr=False)
     folder: Path | None
+    withheld: Withheld = field(default="nothing", repr=False)
 
     @property
     def clean_accuracy(self) -> float:
@@ -57,7 +62,10 @@ class Audit:
 
 
 def run_of(audit: Audit) -> AnyRun:
-    return Run(as_summary(audit.summary), list(map(as_line, audit.results)), audit.folder)
+    """As its folder has it, so that no page shows more."""
+    summary = as_summary(audit.summary)
+    lines = [without_texts(as_line(one), audit.withheld, summary.goal) for one in audit.results]
+    return Run(summary, lines, audit.folder)
 
 
 def compare(audits: Mapping[str, Audit]) -> AnyComparison:
@@ -128,13 +136,18 @@ def run_audit(
     resume: bool,
     name: str = "model",
     call: Call | None = None,
+    withheld: Withheld = "nothing",
 ) -> Audit:
+    if call and call.command != "audit":  # The run lies in a model's folder.
+        withheld = "benign rows"
     call = call and call.model_copy(update={"trainable": task.scorer.victim.has_gradients})
-    auditor = Auditor(task, call, Rejected.read(folder))
+    auditor = Auditor(task, call, Rejected.read(folder), withheld)
     run = auditor.run(folder, resume, "Attacking" + f" ({name})" * (name != "model"))
+    lines = [line.model_dump() for line in run.results]
+    result = Audit(run.summary.model_dump(), lines, folder, withheld)
     if folder:
-        write_page(compare_runs({name: run}), folder / REPORT)
-    return Audit(run.summary.model_dump(), [line.model_dump() for line in run.results], folder)
+        write_page(compare({name: result}), folder / REPORT)
+    return result
 
 
 def classifier_for(source: ModelSource, task: TaskChoice, prompt: str | None) -> Victim:
@@ -144,7 +157,9 @@ def classifier_for(source: ModelSource, task: TaskChoice, prompt: str | None) ->
         dict.fromkeys(row.texts for row in rows + of_each_label[:_SAMPLES_FOR_A_FUNCTION])
     )
     if prompt is None:
-        return source.classifier(samples, task.expected())
+        victim = source.classifier(samples, task.expected())
+        task.check_label_order(victim, replace(task.data, rows=[*task.data.rows, *task.spare]))
+        return victim
     from inure.models.classifier.prompted import check_prompt
     from inure.models.loading import load_prompted
 

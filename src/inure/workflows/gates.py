@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from inure.errors import InputError
-from inure.progress import note
 from inure.reporting.comparison import describe_p
 from inure.reporting.page import compare_runs
 from inure.results.filters import filter_rows
@@ -32,11 +31,6 @@ class Gates:
         ):
             if bound is not None and not (has_evade or has_labels):
                 raise InputError(f"{option} is for a filter. Name its label with --evade.")
-        if self.fail_under is not None and has_evade:
-            note(
-                "Warning: --fail-under gates accuracy, which the benign rows keep high however "
-                "little the filter catches. --min-recall gates its recall under attack."
-            )
         if self.baseline is not None:
             self._baseline()
 
@@ -50,6 +44,7 @@ class Gates:
                 f"--fail-under {self.fail_under:g}."
             )
         if isinstance(summary, LabelSummary):
+            yield from self._of_attacked_rows(run)
             filters = {"the filter": summary.filter} if summary.filter else summary.labels or {}
             for name, figures in filters.items():
                 yield from self._of_filter(name, figures)
@@ -60,6 +55,15 @@ class Gates:
                         f"Against --baseline {self.baseline}, {change.lost} rows are lost and "
                         f"{change.won} won in {measure} ({describe_p(change)})."
                     )
+
+    def _of_attacked_rows(self, run: AnyRun) -> Iterator[str]:
+        """Benign rows are not attacked, and keep accuracy high however little a filter catches."""
+        summary = run.summary
+        rows = {line.row for line in run.results if not line.is_benign(summary.goal)}
+        if self.fail_under is not None and 0 < len(rows) < summary.rows:
+            recall = len(rows & standing_rows(run.results, summary.attacks)) / len(rows)
+            if recall < self.fail_under:
+                yield f"Robust recall {recall:.4g} is below --fail-under {self.fail_under:g}."
 
     def _of_filter(self, name: str, figures: FilterFigures) -> Iterator[str]:
         recall, least = figures.robust_recall, self.min_recall

@@ -12,8 +12,9 @@ from inure.attacks.scorer import Scorer
 from inure.auditing.plan import AttackChoice
 from inure.auditing.thresholds import ThresholdChoice, is_benign
 from inure.data.columns import Columns
+from inure.data.dataset import read_dataset
 from inure.data.labels import LabelMap
-from inure.data.sources import Data
+from inure.data.sources import Data, file_and_sheet
 from inure.errors import InputError
 from inure.guarding.calibration import shift_for
 from inure.guarding.record import Calibration, GuardRecord
@@ -21,7 +22,7 @@ from inure.progress import note
 from inure.registry import Component
 from inure.reporting.page import write_page
 from inure.results.lines import LabelLine
-from inure.results.run import REPORT, SUMMARY, read_run
+from inure.results.run import REPORT, SUMMARY, AnyRun, read_run
 from inure.results.statistics import wilson_interval
 from inure.runtime.answer_form import Expected
 from inure.runtime.kinds import is_name
@@ -29,7 +30,7 @@ from inure.runtime.onnx.folder import ExportRecord
 from inure.runtime.victim import Victim
 from inure.seeds import rng_for
 from inure.settings import configure
-from inure.text.spans import TEXT_FIELDS, Texts
+from inure.text.spans import TEXT_FIELDS, Texts, named
 from inure.workflows.audit import Audit, compare, run_audit
 from inure.workflows.rows import read_for_training
 from inure.workflows.task import TaskChoice
@@ -69,20 +70,42 @@ class Int8Options:
         if self.data is not None or not run or not (run / SUMMARY).is_file():
             return self
         earlier = read_run(run)
-        lines = {one.row: one for one in earlier.results if isinstance(one, LabelLine)}.values()
-        if not lines or any(one.marks for one in lines):
+        if not (rows := _audited_rows(earlier)):
             return self
         note(f"Using the rows of {run}. --data names others.")
-        rows = [one.model_dump(include={*TEXT_FIELDS, "label"}) for one in lines]
         half = len({" ".join(row["text"].casefold().split()) for row in rows}) // 2
-        setup = earlier.summary.setup
+        evaded = next(iter(earlier.summary.goal.get("evade", ())), None)
         return replace(
             self,
             data=rows,
             limits=(None, self.limits[1] or (half if self.eval is None else None)),
-            label_map=self.label_map or setup["labels"],
-            evade=(setup.get("goal") or {}).get("evade") if self.evade is None else self.evade,
+            label_map=self.label_map or earlier.summary.setup["labels"],
+            evade=evaded if self.evade is None else self.evade,
         )
+
+
+def _audited_rows(run: AnyRun) -> list[dict[str, str]]:
+    """A text that the folder withholds is read from the audited file, if that is still the same."""
+    lines = {one.row: one for one in run.results if isinstance(one, LabelLine)}
+    if any(one.marks for one in lines.values()):
+        return []
+    rows = {at: one.model_dump(include={*TEXT_FIELDS, "label"}) for at, one in lines.items()}
+    if all(row["text"] for row in rows.values()):
+        return list(rows.values())
+    source, given = run.summary.data, run.summary.call.options
+    if not file_and_sheet(source)[0].is_file():
+        return []
+    columns = Columns(*(given.get(one, [None])[0] for one in ("--text", "--text-pair", "--label")))
+    encoding = given.get("--encoding", ["utf-8"])[0]
+    read = read_dataset(source, columns, encoding, None, run.summary.setup["labels"]).rows
+    found = {row.index: named(TEXT_FIELDS, row.texts) | {"label": row.label} for row in read}
+    is_same = all(
+        at in found
+        and row["label"] == found[at]["label"]
+        and row["text"] in ("", found[at]["text"])
+        for at, row in rows.items()
+    )
+    return [found[at] for at in rows] if is_same else []
 
 
 class Int8Check:
@@ -143,7 +166,9 @@ class Int8Check:
                 self._settings, victim, None, options.seed, options.max_queries
             )
             task = self._task.audit_task(Scorer(victim), plan, self._settings)
-            audits[name] = run_audit(task, folder / "audit" / name, False, name)
+            audits[name] = run_audit(
+                task, folder / "audit" / name, False, name, withheld="all rows"
+            )
         write_page(compare(audits), folder / REPORT)
         return audits
 

@@ -1,5 +1,6 @@
 """MulGAT's generator for a user who has none: it learns from an audit of their training rows."""
 
+import shutil
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -21,14 +22,21 @@ from inure.workflows.task import TaskChoice
 
 _ATTACKS = {"english": ("deepwordbug", "homoglyph", "pwws"), "chinese": ("graph", "argot")}
 _MAX_QUERIES = 100
+_PAIRS = "pairs"
 
 
 def make_generator(
     model: Network, task: TaskChoice, settings: Mapping[str, Any], folder: Path, seed: int
 ) -> None:
     """`task` holds the training rows. Attacks and pairs come from nowhere else."""
-    if is_saved(folder / GENERATOR):
-        return
+    if not is_saved(folder / GENERATOR):
+        _train(model, task, settings, folder, seed)
+    shutil.rmtree(folder / _PAIRS, ignore_errors=True)  # They are training rows.
+
+
+def _train(
+    model: Network, task: TaskChoice, settings: Mapping[str, Any], folder: Path, seed: int
+) -> None:
     chosen = settings["mulgat"]
     task = replace(task, data=task.data.spread(chosen.generator_rows))
     languages = sorted(languages_of(row.texts for row in task.data.rows))
@@ -42,7 +50,7 @@ def make_generator(
     choice, victim = AttackChoice(attacks, None, task.data), as_victim(model)
     defaults = configure(choice.settings_classes(), None)
     plan = choice.plan(defaults, victim, task.device, seed, _MAX_QUERIES)
-    pairs = folder / "pairs"
+    pairs = folder / _PAIRS
     Auditor(task.audit_task(Scorer(victim), plan, settings)).run(
         pairs, True, "Attacking (training rows)"
     )

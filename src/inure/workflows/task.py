@@ -7,6 +7,7 @@ from typing import Any
 from inure.attacks.reply_job import SuccessSettings
 from inure.attacks.scorer import Scorer
 from inure.auditing.aim import Aim
+from inure.auditing.flags import label_order_doubt, may_be_misordered
 from inure.auditing.label_task import LabelTask
 from inure.auditing.multi_label_task import MultiLabelTask, about_one_label
 from inure.auditing.plan import Plan
@@ -24,6 +25,8 @@ from inure.runtime.decision import rows_needed
 from inure.runtime.defended import with_decision
 from inure.runtime.victim import Victim
 from inure.settings import Settings
+
+_ROWS_TO_CHECK_LABEL_ORDER = 200
 
 
 @dataclass(frozen=True)
@@ -91,12 +94,28 @@ class TaskChoice:
         return with_label_columns(data, victim.classes, self.label_map)
 
     def labels_and_aim(self, victim: Victim) -> tuple[LabelMatch, Aim]:
-        labels = match_labels(self.data, victim.classes, self.label_map)
+        labels = match_labels(self.data, victim.classes, self.label_map, self.evade)
         aim = Aim.of(self.target, self.evade, labels)
         if not self.spare or self.data.label_columns:
             return labels, aim
         whole = replace(self.data, rows=[*self.data.rows, *self.spare])
-        return match_labels(whole, victim.classes, self.label_map), aim
+        return match_labels(whole, victim.classes, self.label_map, self.evade), aim
+
+    def check_label_order(self, victim: Victim, data: Dataset) -> None:
+        """Swapped labels would give a wrong report, or quietly turn a model round in training."""
+        if self.label_map or data.label_columns or victim.decision.multi_label:
+            return
+        labels = match_labels(data, victim.classes, None, self.evade)
+        if not may_be_misordered(labels, victim):
+            return
+        sample = data.spread(_ROWS_TO_CHECK_LABEL_ORDER)
+        with victim.under_audit(0):
+            scores = Scorer(victim).exact([row.input for row in sample.rows])
+        if doubt := label_order_doubt(sample, labels, scores, victim):
+            raise InputError(
+                f"{data.source}: {doubt}\nTo use the labels as they are, confirm the present "
+                "order with --label-map."
+            )
 
     def decided(self, victim: Victim) -> Victim:
         """The victim under the thresholds that were asked for."""

@@ -6,13 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from inure.attacks.scorer import Scorer
-from inure.auditing.flags import label_order_doubt
 from inure.auditing.plan import AttackChoice
-from inure.auditing.task import AuditTask, clean_scores
+from inure.auditing.task import AuditTask
 from inure.auditing.thresholds import ThresholdChoice
 from inure.data.dataset import Dataset
 from inure.data.labels import match_labels, new_classes
-from inure.errors import InputError
 from inure.models import loading
 from inure.models.folder import is_saved
 from inure.models.loading import as_victim
@@ -26,7 +24,6 @@ from inure.workflows.own_generator import make_generator
 from inure.workflows.task import TaskChoice
 from inure.workflows.victims import source_of
 
-_ROWS_TO_CHECK_LABEL_ORDER = 200
 _LEARNING_RATE_OF_T5 = 5e-4
 """Its weights are many times as large as BERT's."""
 
@@ -123,14 +120,7 @@ class TrainingRun:
         else:
             start = loading.load_classifier(model, self.tokenizer, task.device, multi_label)
         data = self.training = task.rows_for(start, data)
-        labels = match_labels(data, start.classes, task.label_map)
-        if not is_bare and not task.label_map:
-            # Training on swapped labels would quietly turn the model round.
-            sample = data.spread(_ROWS_TO_CHECK_LABEL_ORDER)
-            scores = clean_scores(sample, Scorer(as_victim(start)))
-            if doubt := label_order_doubt(sample, labels, scores, start.decision):
-                raise InputError(
-                    f"{data.source}: {doubt}\nTo train on the labels as they are, confirm the "
-                    "present order with --label-map."
-                )
+        labels = match_labels(data, start.classes, task.label_map, task.evade)
+        if not is_bare:
+            task.check_label_order(as_victim(start), data)
         return start, is_bare, labels.class_of

@@ -56,12 +56,14 @@ class Classifier(Network, Victim):
     def __post_init__(self) -> None:
         config = self.model.config
         multi_label = config.problem_type == MULTI_LABEL
-        if config.problem_type == "regression" or (config.num_labels < 2 and not multi_label):
+        if config.problem_type == "regression":
             raise InputError(
                 f"{self.name} has a regression head, and inure needs labels. If its one output is "
-                "a label's logit, name that label's column with --labels."
+                "a label's logit, remove problem_type from its config.json."
             )
         self.classes = [str(config.id2label[index]) for index in range(config.num_labels)]
+        if config.num_labels == 1 and not multi_label:
+            self.classes = [f"not_{self.classes[0]}", *self.classes]
         scale = Scale.SIGMOID if multi_label else Scale.SOFTMAX
         self.decision = Decision(scale=scale, multi_label=multi_label)
         super().__post_init__()
@@ -121,8 +123,13 @@ class Classifier(Network, Victim):
 
     def forward(self, inputs: Inputs) -> torch.Tensor:
         if has_uneven_ends(self.model, inputs):
-            return logits_at_last_end(self.model, inputs).float()
-        return self.model(**inputs).logits.float()
+            logits = logits_at_last_end(self.model, inputs).float()
+        else:
+            logits = self.model(**inputs).logits.float()
+        if len(self.classes) > self.model.config.num_labels:
+            # Beside a logit of 0, the softmax of one logit is its sigmoid.
+            return torch.cat([torch.zeros_like(logits), logits], dim=-1)
+        return logits
 
     def loss(self, inputs: Inputs, labels: torch.Tensor) -> torch.Tensor:
         return self.loss_of(self.forward(inputs), labels)
