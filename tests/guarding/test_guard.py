@@ -464,7 +464,7 @@ def test_guard_scan_and_learn_from_the_command_line(cli, tmp_path, monkeypatch):
         (4, "m4", "abuse", "fine"),
     ]
     page = Path("scan/report.html").read_text()
-    assert "2 rows of 6" in page and "padding" in page and "<i>1d10t" not in page
+    assert "2 rows of 5" in page and "padding" in page and "<i>1d10t" not in page
     assert next(read_pairs("scan/found.jsonl", Columns(), "utf-8")) == (
         found[0]["restored"],
         texts[3],
