@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import regex
 
-from inure.languages.chinese.stand_ins import EMOJI_FILE
+from inure.reading.chinese.channel import EMOJI_FILE
 
 EMOJI, SHORT_NAME = regex.compile(r"\p{Extended_Pictographic}"), regex.compile(r"\p{Han}{1,2}")
 

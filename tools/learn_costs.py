@@ -12,17 +12,13 @@ from pathlib import Path
 from rapidfuzz.distance import OSA, Prefix
 from restorer_rows import read_rows
 
-from inure.languages.chinese.graph import load_graph
-from inure.languages.chinese.pairs import swap_weights
-from inure.languages.chinese.script import is_han
-from inure.languages.chinese.stand_ins import SWAPS_FILE
 from inure.languages.decoding.costs import SHIPPED, Costs, Typos
 from inure.languages.decoding.learning import Pair, rewrites_in, word_pairs
 from inure.languages.decoding.typos import first_steps
 from inure.languages.frequencies import attested
 from inure.languages.known import LANGUAGES
 
-LEAST_WORDS, ROWS_LEFT_FOR_TUNING = 3, 500
+LEAST_WORDS = 3
 WAYS = {"swapped": 5, "doubled": 3, "undoubled": 1, "dropped_vowel": 2, "dropped": 4}
 WAYS |= {"added": 100, "changed_vowel": 10, "changed": 100}
 """About how many ways there are to make each typo in a word."""
@@ -62,29 +58,6 @@ def typo_kinds(pairs: set[Pair], code: str) -> Counter[str]:
     return kinds
 
 
-def chinese_swaps(data: Path) -> dict[str, dict[str, float]]:
-    """Those that sound or look alike, or that many rows show. The rest are rewordings."""
-    rows = [
-        *read_rows(data / "zh/hed-cold/train.jsonl.gz")[ROWS_LEFT_FOR_TUNING:],
-        *read_rows(data / "zh/hatecheck/train.jsonl.gz"),
-    ]
-    pairs = [(row.get("clean") or row["text"], row["text"]) for row in rows]
-    graph, often = load_graph(), swap_weights(pairs, 10)
-    return {
-        written: kept
-        for written, weights in swap_weights(pairs, 2).items()
-        if is_han(written)
-        if (
-            kept := {
-                meant: weight
-                for meant, weight in weights.items()
-                if weight > 0.05
-                and (meant in graph.candidates(written) or meant in often.get(written, ()))
-            }
-        )
-    }
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="holds de/, en/, es/, fr/ and zh/")
@@ -105,9 +78,8 @@ def main() -> None:
         typos=Typos(**{kind: round(cost, 1) for kind, cost in halfway.items()}),
         rewrites={code: rewrites_in(pairs, LEAST_WORDS) for code, pairs in by_people.items()},
     )
-    for path, table in ((SHIPPED, learnt.model_dump()), (SWAPS_FILE, chinese_swaps(data))):
-        content = json.dumps(table, ensure_ascii=False, sort_keys=True)
-        path.write_text(content.replace("}, ", "},\n") + "\n", encoding="utf-8")
+    content = json.dumps(learnt.model_dump(), ensure_ascii=False, sort_keys=True)
+    SHIPPED.write_text(content.replace("}, ", "},\n") + "\n", encoding="utf-8")
 
 
 if __name__ == "__main__":

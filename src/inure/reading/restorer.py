@@ -11,12 +11,10 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from inure.errors import InputError
 from inure.folders import read_json, write_json
-from inure.languages.chinese.decoder import ChineseDecoder
 from inure.languages.chinese.graph import Graph, load_graph
 from inure.languages.chinese.restorer import ChineseRestorer
 from inure.languages.chinese.script import has_chinese
 from inure.languages.chinese.sounds import split_syllables
-from inure.languages.chinese.vocabulary import Vocabulary
 from inure.languages.decoding.costs import cheapest
 from inure.languages.decoding.decoder import SURE, Reading
 from inure.languages.decoding.learning import learn
@@ -25,6 +23,7 @@ from inure.languages.decoding.routing import Router
 from inure.languages.decoding.writing import kind_of
 from inure.languages.english.lookalikes import INVISIBLE
 from inure.languages.known import identify_all, language_named
+from inure.reading.chinese import ChineseReader
 from inure.reading.display import disguising
 from inure.seeds import fingerprint
 from inure.text.offsets import Draft, spans_before
@@ -166,7 +165,7 @@ class Restorer:
         seen = edit_text(text, first)
         found = self._spelt_readings(seen, is_thorough=True)
         if self._reads_as_chinese(seen):
-            found += self._chinese_decoder.readings(seen)
+            found += [Reading(*one) for one in self._chinese_reader.candidates(seen)]
         found = [one for one in found if one.probability >= _LEAST_PROBABILITY_OFFERED]
         if first:
             found = _on_the_original(found, first, seen)
@@ -177,7 +176,7 @@ class Restorer:
         ]
 
     def __getstate__(self) -> dict[str, Any]:
-        built = ("_router", "_chinese_decoder")
+        built = ("_router", "_chinese_reader")
         return {name: value for name, value in self.__dict__.items() if name not in built}
 
     def _content(self) -> dict[str, Any]:
@@ -203,7 +202,7 @@ class Restorer:
         for draft in asked:
             draft.apply(disguising(draft.text))
             for _ in range(2):  # Fillers go first.
-                draft.apply(self._chinese_decoder.edits(draft.text, _SURE_BY_THE_DICTIONARY))
+                draft.apply(self._chinese_reader.edits(draft.text, _SURE_BY_THE_DICTIONARY))
         # Where it finds one swap it looks again, and doubts the common characters too.
         for suspicion in (0.0, _SUSPICION):
             found = load().edits([draft.text for draft in asked], suspicion) if asked else []
@@ -215,7 +214,7 @@ class Restorer:
     def _next_edits(self, text: str) -> list[Edit]:
         if edits := disguising(text):
             return edits
-        if self._reads_as_chinese(text) and (edits := self._chinese_decoder.edits(text)):
+        if self._reads_as_chinese(text) and (edits := self._chinese_reader.edits(text)):
             return edits
         return [
             Edit(start, end, meant, kind_of(text[start:end], meant), 0, probability)
@@ -249,9 +248,9 @@ class Restorer:
         return Router(list(codes), self.learnt)
 
     @cached_property
-    def _chinese_decoder(self) -> ChineseDecoder:
+    def _chinese_reader(self) -> ChineseReader:
         graph = self.chinese().graph if self.chinese else load_graph()
-        return ChineseDecoder(graph, Vocabulary(self.learnt.chinese_words), self.learnt.swaps)
+        return ChineseReader(graph, self.learnt.chinese_words, self.learnt.swaps)
 
 
 def _is_among_words(text: str, reading: Reading) -> bool:

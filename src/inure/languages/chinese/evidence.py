@@ -11,6 +11,7 @@ from inure.languages.chinese.cells import Cell
 from inure.languages.chinese.graph import TYPES, Graph
 from inure.languages.chinese.lattice import best_scores
 from inure.languages.chinese.script import in_simplified_set, is_han
+from inure.languages.chinese.vocabulary import SURNAMES
 from inure.languages.english.dictionary import attested
 
 Table = NDArray[np.float64]
@@ -34,10 +35,6 @@ MASKED_CLUES = (
 
 _COST_OF_A_SWAP = 2.0
 _NOT_A_CHARACTER = "\0"
-SURNAMES = frozenset(
-    "王李张刘陈杨黄赵吴周徐孙马朱胡郭何林罗郑梁谢宋唐许韩冯邓曹彭曾肖田董袁潘蒋蔡余杜叶程苏魏吕丁沈姚卢姜崔钟谭陆"
-    "汪范廖贾夏韦傅邹孟熊秦邱尹薛闫段雷侯陶黎贺顾毛郝龚邵钱严覃戴莫孔汤"
-)
 
 
 class Question(NamedTuple):

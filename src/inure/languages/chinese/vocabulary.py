@@ -1,4 +1,4 @@
-"""The words that the Chinese decoder reads a text as. Scores are log10 of probabilities."""
+"""The words that the Chinese reader reads a text as. Scores are log10 of probabilities."""
 
 import math
 from collections import Counter, defaultdict
@@ -12,33 +12,46 @@ from inure.languages.chinese.words import find_words, word_frequencies
 
 UNLISTED = -8.3
 LONGEST_WORD, _MOST_WORDS = 4, 100_000
-_RAREST_TARGET, _RAREST_HIDDEN, _WHEN_HIDDEN = 3.0, 3.8, 1.7
+SURNAMES = frozenset(
+    "王李张刘陈杨黄赵吴周徐孙马朱胡郭何林罗郑梁谢宋唐许韩冯邓曹彭曾肖田董袁潘蒋蔡余杜叶程苏魏吕丁沈姚卢姜崔钟谭陆"
+    "汪范廖贾夏韦傅邹孟熊秦邱尹薛闫段雷侯陶黎贺顾毛郝龚邵钱严覃戴莫孔汤"
+)
+_RAREST_TARGET, _RAREST_WATCHED, _WHEN_LISTED = -6.0, -5.2, 1.7
 
 
 class Vocabulary:
-    def __init__(self, of_task: Mapping[str, int]) -> None:
+    def __init__(self, of_task: Mapping[str, int], watched: Mapping[str, float] | None) -> None:
         general, total = word_frequencies(), sum(of_task.values())
         weight = 0.7 * total / (total + 20_000)
         self.scores = {word: zipf - 9 for word, zipf in general.items()}
         for word, count in of_task.items():
             share = weight * (count - 0.7) / total + (1 - weight) * 10 ** self.scores.get(word, -9)
             self.scores[word] = math.log10(share)
-        listed, self.abbreviations = _listed()
-        self.hidden = {}
-        """The words that people disguise, each with its score when disguised."""
-        for word in listed:
-            self.scores.setdefault(word, _RAREST_HIDDEN - 9)
-            self.hidden[word] = max(self.scores[word], _RAREST_HIDDEN - 9) + _WHEN_HIDDEN
-        self.targets = {
-            word: score for word, score in self.scores.items() if score > _RAREST_TARGET - 9
-        } | self.hidden
+        self.is_bundled = watched is None
+        if watched is None:
+            watched = {word: _WHEN_LISTED for _, _, word in _listed()}
+        self.watched = {
+            word: more for word, more in watched.items() if 0 < len(word) <= LONGEST_WORD
+        }
+        """The words that people disguise, each with what that adds to its score."""
+        for word in self.watched:
+            self.scores[word] = max(self.scores.get(word, UNLISTED), _RAREST_WATCHED)
+        self.targets = {word for word, score in self.scores.items() if score > _RAREST_TARGET}
         """Those that a disguise may hide."""
-        followers = defaultdict(set)
+        followers, leaders = defaultdict(set), defaultdict(set)
+        self.best: dict[str, float] = {}
+        """The highest score of a disguised word that begins with each character."""
         for word in self.targets:
-            for length in range(len(word)):
-                followers[word[:length]].add(word[length])
+            for length, character in enumerate(word):
+                followers[word[:length]].add(character)
+            leaders[word[1:2]].add(word[0])
+            score = self.scores[word] + self.watched.get(word, 0)
+            self.best[word[0]] = max(score, self.best.get(word[0], score))
+        del leaders[""]
         self.followers = dict(followers)
-        """The characters that can follow each beginning of a word."""
+        """The trie: the characters that can follow each beginning of a word."""
+        self.leaders = dict(leaders)
+        """The characters that words begin with, by their second."""
 
 
 def count_words(texts: Iterable[str]) -> dict[str, int]:
@@ -56,7 +69,10 @@ def count_words(texts: Iterable[str]) -> dict[str, int]:
 
 
 @cache
-def _listed() -> tuple[list[str], dict[str, str]]:
+def abbreviations() -> dict[str, str]:
+    return {short: word for short, _, word in _listed() if short}
+
+
+def _listed() -> list[tuple[str, str, str]]:
     lines = (Path(__file__).parent / "hidden.txt").read_text("utf-8").splitlines()
-    entries = [one.rpartition("=") for line in lines if line[:1] != "#" for one in line.split()]
-    return [word for *_, word in entries], {short: word for short, _, word in entries if short}
+    return [one.rpartition("=") for line in lines if line[:1] != "#" for one in line.split()]
