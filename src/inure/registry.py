@@ -1,6 +1,7 @@
 """Components found by file name: `double_typo.py` in a package is its `double-typo`."""
 
 import ast
+import inspect
 import pkgutil
 import re
 import sys
@@ -15,6 +16,7 @@ from typing import Any
 
 from inure.environment import on_path
 from inure.errors import InputError, first_line, unknown_name, without_exit
+from inure.seeds import fingerprint
 
 FUNCTION_PATH = re.compile(r"([A-Za-z_][\w.]*|.+\.py):([A-Za-z_]\w*)")
 
@@ -70,6 +72,14 @@ def own_function(component: Component) -> Callable[..., Any] | None:
     if not isinstance(component, str):
         return component
     return import_function(component) if FUNCTION_PATH.fullmatch(component) else None
+
+
+def code_of(function: Callable[..., Any]) -> str | None:
+    """A fingerprint of its source, by which `--resume` notices a change."""
+    try:
+        return fingerprint(inspect.getsource(function))
+    except (OSError, TypeError):
+        return None
 
 
 def import_function(path: str) -> Any:

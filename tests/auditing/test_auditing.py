@@ -210,3 +210,14 @@ def test_the_order_of_bare_scores_is_mended_by_position():
         audit(reversed_scores, ROWS[:60])
     mended = audit(reversed_scores, ROWS[:60], label_map={"negative": 1, "positive": 0})
     assert mended.clean_accuracy == 1
+
+
+def test_an_own_attack_that_has_changed_does_not_resume(tmp_path):
+    attacks = [
+        lambda word, rng: word.upper(),
+        lambda word, rng: word.title(),
+    ]
+    for _ in range(2):
+        inure.audit(named_scores, ROWS[:4], attacks=attacks[0], out=tmp_path, resume=True)
+    with pytest.raises(inure.InputError, match="own_code differed"):
+        inure.audit(named_scores, ROWS[:4], attacks=attacks[1], out=tmp_path, resume=True)

@@ -1,6 +1,7 @@
-"""Files as doccano and Telegram write them."""
+"""Files as doccano, Telegram and a shell hand them over."""
 
 import json
+import os
 
 import pytest
 from toys import write_rows
@@ -35,3 +36,9 @@ def test_a_formatted_message_is_its_runs_joined(tmp_path):
     (path := tmp_path / "result.json").write_text(json.dumps({"name": "a", "messages": messages}))
     found = [row.texts for row in every_row(path, Columns(), "utf-8", None)]
     assert found == [("",), ("Win cash at a.test",)]
+
+
+def test_a_pipe_is_refused_before_it_loses_rows(tmp_path):
+    os.mkfifo(pipe := tmp_path / "log.csv")
+    with pytest.raises(InputError, match="standard input"):
+        every_row(pipe, Columns(), "utf-8", None)

@@ -11,7 +11,7 @@ from inure.attacks.base import Attack, Search, Target
 from inure.attacks.budget import Budget
 from inure.attacks.disguising import DisguiseSettings
 from inure.attacks.mail import content_of, letter_in
-from inure.attacks.own import attack_class
+from inure.attacks.own import OwnAttack, attack_class
 from inure.attacks.suites import REPLY_SUITES, SUITES, Suite, suite_named
 from inure.data.dataset import Dataset
 from inure.errors import InputError
@@ -19,7 +19,7 @@ from inure.languages.base import Language
 from inure.languages.known import LANGUAGES, identify_all, language_of, languages_of
 from inure.perturbations.validity import Validity
 from inure.progress import note
-from inure.registry import Component, name_of
+from inure.registry import Component, code_of, name_of
 from inure.runtime.victim import Victim
 from inure.settings import Settings, at_least_one
 from inure.text.spans import Texts
@@ -73,6 +73,7 @@ class Plan:
         return budget, validity.language
 
     def setup(self) -> dict[str, Any]:
+        own = [one for one in self.attacks.values() if isinstance(one, OwnAttack)]
         return {
             "suite": self.suite,
             "suite_version": self.suite_rules.version if self.suite else None,
@@ -80,6 +81,7 @@ class Plan:
             "attacks": {
                 name: attack.settings.model_dump() for name, attack in self.attacks.items()
             },
+            "own_code": {one.name: code_of(one.disguises) for one in own} or None,
             "after": {name: earlier for name, earlier in self.after.items() if earlier} or None,
             "seed": self.seed,
             "max_queries": self.max_queries,

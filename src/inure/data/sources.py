@@ -58,6 +58,9 @@ def open_table(data: Data, columns: Columns, encoding: str) -> Table:
         from inure.data.mail import read_mail  # Importing `mailbox` takes 20 ms.
 
         return read_mail(path, source, columns.needs_label)
+    if not path.is_file() and path.suffix.lower() not in (".json", ".jsonl", ".ndjson"):
+        # Looking for the header would use up its rows.
+        raise InputError(f"{source} is a pipe. Save it, or send it to standard input and name -.")
     if path.suffix.lower() == ".gz":
         check_packing(path, source)
     lines = partial(file_lines, path, source, encoding)

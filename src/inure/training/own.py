@@ -8,7 +8,7 @@ import torch
 from inure.errors import InputError, without_exit
 from inure.models.classifier.mvp import MvpClassifier
 from inure.models.network import Inputs, Network
-from inure.registry import Component, name_of, own_function
+from inure.registry import Component, code_of, name_of, own_function
 from inure.text.spans import Texts
 from inure.training import METHODS
 from inure.training.base import Method
@@ -24,6 +24,9 @@ class OwnMethod(Method):
         if isinstance(victim, MvpClassifier):
             raise InputError(f"{self.name} needs a classifier's logits, which mvp has not.")
         super().__init__(settings, victim, texts)
+
+    def record(self) -> dict[str, Any]:
+        return {"code": code_of(self.own_loss)}
 
     def task_loss(self, inputs: Inputs, labels: torch.Tensor) -> torch.Tensor:
         with without_exit():

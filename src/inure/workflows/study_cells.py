@@ -84,7 +84,10 @@ class CellRunner:
         with claim(folder, training_run.setup | {"identity": record["identity"]}, resume=True):
             victim = as_victim(training_run.train_alone(folder))
             run_audit(
-                training_run.audit_task(Scorer(victim)), folder / "audit" / "after", resume=True
+                training_run.audit_task(Scorer(victim)),
+                folder / "audit" / "after",
+                resume=True,
+                withheld="benign rows",
             )
             scores = {name: self._scored(victim, cell, file) for name, file in part.scores.items()}
             seconds = read_manifest(str(folder))["training"]["seconds"]

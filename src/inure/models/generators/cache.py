@@ -27,7 +27,7 @@ _WRITE = "INSERT OR REPLACE INTO rewrites VALUES (?, ?)"
 @contextmanager
 def _opened() -> Iterator[sqlite3.Connection]:
     path = Path(os.environ.get("INURE_CACHE") or user_cache_path("inure"), _FILE)
-    path.parent.mkdir(parents=True, exist_ok=True)
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # It holds the user's texts.
     try:
         with closing(sqlite3.connect(path, timeout=600)) as store:
             store.execute("CREATE TABLE IF NOT EXISTS rewrites (key TEXT PRIMARY KEY, text TEXT)")
