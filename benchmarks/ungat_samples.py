@@ -20,8 +20,9 @@ from inure.settings import configure
 from inure.training.base import Batch
 from inure.training.job import TrainingJob
 from inure.training.loop import LOG
-from inure.training.methods.ungat import Ungat, UngatSettings
+from inure.training.methods.ungat import Ungat
 from inure.training.settings import TrainerSettings
+from inure.training.ungat.settings import UngatSettings
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 

@@ -13,12 +13,15 @@ Item = TypeVar("Item")
 Arguments = ParamSpec("Arguments")
 
 
-def count() -> int:
+def is_launched() -> bool:
     """A launcher sets all of its variables. Some alone are another program's, or left over."""
     own, size = os.environ.get("RANK", ""), os.environ.get("WORLD_SIZE", "")
     has_group = "MASTER_ADDR" in os.environ and "MASTER_PORT" in os.environ
-    is_member = own.isdecimal() and size.isdecimal() and int(own) < int(size)
-    return int(size) if has_group and is_member else 1
+    return has_group and own.isdecimal() and size.isdecimal() and int(own) < int(size)
+
+
+def count() -> int:
+    return int(os.environ["WORLD_SIZE"]) if is_launched() else 1
 
 
 def rank() -> int:

@@ -68,11 +68,11 @@ def test_bf16_trains_and_tensorboard_gets_the_methods_measures(tmp_path, classif
 def trainers_arguments(monkeypatch, tmp_path, encoder):
     """What the loop hands to `TrainingArguments`."""
 
-    def stop(**options):
+    def stop(device, **options):
         raise LookupError(options)
 
     def given(**settings):
-        monkeypatch.setattr("inure.training.placement._Arguments", stop)
+        monkeypatch.setattr("inure.training.loop.training_arguments", stop)
         method = build("plain", new_classifier(encoder, CLASSES, "cpu", 0))
         with pytest.raises(LookupError) as stopped:
             train(method, items(), TrainerSettings(**settings), tmp_path, 0, "")
@@ -91,6 +91,42 @@ def test_zero2_reaches_the_trainer_and_leaves_it_the_batch_and_precision(
     # A number of its own would override --set accumulation or bf16.
     assert shipped.pop("bf16") == {"enabled": "auto"} and set(shipped.values()) == {"auto"}
     assert {"train_micro_batch_size_per_gpu", "gradient_accumulation_steps"} <= set(shipped)
+
+
+@pytest.fixture
+def sole_process(monkeypatch):
+    """The variables that `torchrun --nproc-per-node 1` sets."""
+    own = {"RANK": "0", "LOCAL_RANK": "0", "WORLD_SIZE": "1"}
+    for name, value in (own | {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": "29500"}).items():
+        monkeypatch.setenv(name, value)
+
+
+@pytest.mark.parametrize(
+    ("config", "by_accelerate", "rank"),
+    [("zero2.json", "false", "0"), (None, "true", "0"), (None, "false", None)],
+)
+def test_deepspeed_sees_the_rank_of_a_sole_process(
+    monkeypatch, sole_process, config, by_accelerate, rank
+):
+    def stop(**options):
+        raise LookupError(os.environ.get("RANK"), os.environ.get("LOCAL_RANK"))
+
+    monkeypatch.setenv("ACCELERATE_USE_DEEPSPEED", by_accelerate)
+    monkeypatch.setattr("inure.training.placement._Arguments", stop)
+    monkeypatch.setattr(torch.cuda, "device", lambda _: nullcontext())
+    placed = training_arguments(torch.device("cuda:0"), deepspeed=config)
+    with pytest.raises(LookupError) as stopped, placed:
+        pass
+    assert stopped.value.args == (rank, rank)
+
+
+@pytest.mark.parametrize(("device", "is_launched"), [("cpu", True), ("cuda:0", False)])
+def test_deepspeed_is_refused_where_it_would_not_run(request, device, is_launched):
+    if is_launched:
+        request.getfixturevalue("sole_process")
+    placed = training_arguments(torch.device(device), deepspeed="zero2.json")
+    with pytest.raises(inure.InputError, match="needs a GPU and a launcher"), placed:
+        pass
 
 
 def test_training_stays_on_the_gpu_that_holds_the_model(monkeypatch, tmp_path):

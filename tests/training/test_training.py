@@ -27,9 +27,9 @@ from inure.models.loading import load_classifier, new_classifier
 from inure.training import METHODS
 from inure.training.base import Batch
 from inure.training.loop import train
-from inure.training.methods.ungat import diversity_loss
 from inure.training.settings import TrainerSettings
 from inure.training.trainer import ObjectiveHooks
+from inure.training.ungat.rewriting import diversity_loss
 
 CONTRACT = [*METHODS.names(), "mulgat+freelb", "respell+mvp+ungat+flooding"]
 # The defaults suit models whose embeddings are many times as large.
@@ -259,7 +259,7 @@ def test_the_generators_gradient_is_that_of_the_textbook_straight_through_sample
     editable = method.generator.editable(inputs)
     logits = method.generator.logits(inputs, editable).detach().requires_grad_()
     torch.manual_seed(1)
-    ours = method.generator_loss(logits, inputs, editable, rows.labels)
+    ours = method.form.generator_loss(logits, inputs, editable, rows.labels)
 
     torch.manual_seed(1)
     soft = (logits - (-torch.rand_like(logits).log()).log()).softmax(dim=-1)
@@ -312,3 +312,19 @@ def test_a_generator_with_another_vocabulary_is_refused(tmp_path, encoder):
     with pytest.raises(inure.InputError, match="different vocabularies"):
         harden(encoder, tmp_path / "out", "ungat", settings={"ungat.generator": other})
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("method", [*CONTRACT, "ungat as published"])
+def test_every_method_takes_bfloat16_weights(tmp_path, encoder, chinese_encoder, method, needs):
+    """DeepSpeed casts the weights of a prepared method, and uses no autocast."""
+    name, texts, start = method.split()[0], TEXTS[:16], encoder
+    if name in ("cvgi", "change"):
+        texts, start = [(row["text"],) for row in CHINESE_ROWS[:16]], chinese_encoder
+    needs |= {"ungat.generator": encoder, "paper": name != method} if "ungat" in name else {}
+    built = build(name, new_classifier(start, CLASSES, "cpu", 0), texts, **needs)
+    prepared(built, tmp_path, [{"texts": texts, "labels": LABELS[:16]}]).model.bfloat16().train()
+    built.begin_step(50, 60)
+    loss = built.loss(Batch(texts, torch.tensor(LABELS[:16]), Random(0)))
+    loss.backward()
+    gradient = gradient_of(built.model)
+    assert gradient.dtype == torch.bfloat16 and 0 < gradient.norm() < math.inf

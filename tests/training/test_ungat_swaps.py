@@ -13,7 +13,7 @@ from inure.models.generators.tokens import TokenGenerator
 from inure.models.loading import load_classifier
 from inure.training.base import SHIFT, Copy
 from inure.training.blend import relative_gains, slopes_of, worst_mean
-from inure.training.methods.ungat import swap_loss
+from inure.training.ungat.swapping import swap_loss
 
 
 def test_near_words_keep_the_sense_and_spare_stop_words_and_pieces():

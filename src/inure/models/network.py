@@ -131,12 +131,12 @@ class Network:
     @contextmanager
     def embedded_as(self, change: Any, ids: torch.Tensor | None = None) -> Iterator[None]:
         """`change` maps word embeddings to others: in one pass, or in each that reads `ids`."""
-        pending = [change]  # A decoder may call the same module again, for the target.
+        is_first = iter([True])  # A decoder may call the same module again, for the target.
 
         def hook(module: Any, given: Any, vectors: torch.Tensor) -> torch.Tensor:
-            if ids is not None:
-                return change(vectors) if torch.equal(given[0], ids) else vectors
-            return pending.pop()(vectors) if pending else vectors
+            is_wanted = next(is_first, False) if ids is None else torch.equal(given[0], ids)
+            # A float32 shift would promote bfloat16 vectors, which the next layer refuses.
+            return change(vectors).to(vectors.dtype) if is_wanted else vectors
 
         with self.embedding.register_forward_hook(hook):
             yield

@@ -65,7 +65,7 @@ def climbed(shift: torch.Tensor, slope: torch.Tensor, settings: AscentSettings) 
 def shifted_loss(
     victim: Network, inputs: Inputs, labels: torch.Tensor, shift: torch.Tensor
 ) -> torch.Tensor:
-    with victim.embedded_as(lambda vectors: vectors + shift.to(vectors.dtype)):
+    with victim.embedded_as(lambda vectors: vectors + shift):
         return victim.loss(inputs, labels)
 
 

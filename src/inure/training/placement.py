@@ -5,6 +5,7 @@ from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import torch
+from accelerate.utils import parse_flag_from_env
 from transformers import TrainingArguments
 
 from inure import processes
@@ -27,11 +28,20 @@ class _Arguments(TrainingArguments):  # type: ignore[misc]
 @contextmanager
 def training_arguments(device: torch.device, **options: Any) -> Iterator[Any]:
     """They hold for as long as the context does."""
+    if options.get("deepspeed") and (device.type == "cpu" or not processes.is_launched()):
+        # accelerate would leave DeepSpeed out on a CPU, in silence.
+        raise InputError(
+            "DeepSpeed needs a GPU and a launcher. Start the command with `torchrun "
+            "--nproc-per-node 1 -m inure`, or leave out --set deepspeed."
+        )
     # accelerate would wait for the other processes of a variable that was left over.
     alone = {**dict.fromkeys(_OF_A_LAUNCHER), "ACCELERATE_TORCH_DEVICE": str(device)}
+    # DeepSpeed needs its rank even as the only process.
+    has_deepspeed = options.get("deepspeed") or parse_flag_from_env("ACCELERATE_USE_DEEPSPEED")
+    is_alone = processes.count() == 1 and not (has_deepspeed and processes.is_launched())
     is_cuda = device.type == "cuda"
     restored = torch.cuda.device(device) if is_cuda else nullcontext()
-    with variables(alone if processes.count() == 1 else {}), restored:
+    with variables(alone if is_alone else {}), restored:
         arguments = _Arguments(use_cpu=device.type == "cpu", **options)
         arguments._n_gpu = min(arguments.n_gpu, 1)  # DataParallel would take several items at once.
         if is_cuda:

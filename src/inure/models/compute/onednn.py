@@ -1,4 +1,8 @@
-"""Linear layers through oneDNN, on the processors where that beats torch's default."""
+"""Linear layers through oneDNN, on the processors where that beats torch's default.
+
+It calls two private operators of torch, which are a tenth to a third faster than the public
+`Tensor.to_mkldnn`. A release that they have not been tested with gets torch's own linear layers.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -12,6 +16,7 @@ from torch.overrides import TorchFunctionMode
 
 from inure.environment import default_variables
 
+_IS_TESTED_TORCH = torch.__version__ < "2.14.0.dev0"  # torch compares these as versions.
 _LEAST_WIDTH = 128  # A narrower model spends its time outside the matrix products.
 _USUAL_ROWS = 256
 _MOST_BYTES_KEPT = 2**31
@@ -108,7 +113,8 @@ class OneDnnLinear(TorchFunctionMode):
 
 def _fits(states: torch.Tensor, weight: torch.Tensor) -> bool:
     return (
-        type(weight) is torch.nn.Parameter  # A quantised weight is a subclass.
+        _IS_TESTED_TORCH
+        and type(weight) is torch.nn.Parameter  # A quantised weight is a subclass.
         and states.dtype == weight.dtype == torch.float32
         and states.numel() > 0
         and min(weight.shape) >= _LEAST_WIDTH  # So a classifier's head is never rounded.
