@@ -22,7 +22,7 @@ from inure.models.loading import load_classifier, trainable_copy, writes_text
 from inure.models.network import Inputs
 from inure.runtime.kinds import is_name
 from inure.runtime.manifest import read_manifest
-from inure.runtime.onnx.folder import NETWORK, READER, TOKENIZER, ExportRecord, ReaderRecord
+from inure.runtime.onnx.record import NETWORK, READER, TOKENIZER, ExportRecord, ReaderRecord
 
 _OPSET = 17
 _TRACED = [("a short one", "b"), ("a longer text, so that the other is padded", "c d")]

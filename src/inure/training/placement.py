@@ -1,11 +1,11 @@
 """Training happens where the model is. Alone, Trainer would move it to the first GPU."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import torch
-from accelerate.utils import parse_flag_from_env
 from transformers import TrainingArguments
 
 from inure import processes
@@ -37,7 +37,8 @@ def training_arguments(device: torch.device, **options: Any) -> Iterator[Any]:
     # accelerate would wait for the other processes of a variable that was left over.
     alone = {**dict.fromkeys(_OF_A_LAUNCHER), "ACCELERATE_TORCH_DEVICE": str(device)}
     # DeepSpeed needs its rank even as the only process.
-    has_deepspeed = options.get("deepspeed") or parse_flag_from_env("ACCELERATE_USE_DEEPSPEED")
+    is_launched_with_it = os.environ.get("ACCELERATE_USE_DEEPSPEED", "").lower() == "true"
+    has_deepspeed = options.get("deepspeed") or is_launched_with_it
     is_alone = processes.count() == 1 and not (has_deepspeed and processes.is_launched())
     is_cuda = device.type == "cuda"
     restored = torch.cuda.device(device) if is_cuda else nullcontext()

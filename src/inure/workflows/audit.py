@@ -27,9 +27,10 @@ from inure.runtime.victim import Victim
 from inure.seeds import rng_for
 from inure.settings import at_least_one, configure
 from inure.workflows.call import call_of
+from inure.workflows.model_source import ModelSource
 from inure.workflows.options import AuditOptions, taking
 from inure.workflows.task import TaskChoice
-from inure.workflows.victims import ModelSource, source_of
+from inure.workflows.victims import source_of
 
 _SAMPLES_FOR_A_FUNCTION = 16
 MOST_SPARE_ROWS = 5000

@@ -28,7 +28,8 @@ from inure.text.spans import Texts
 from inure.workflows.audit import Audit
 from inure.workflows.guard_folder import guard_folder, identity, open_guard, place_of
 from inure.workflows.int8 import INNER, Int8Check, Int8Options, opened
-from inure.workflows.victims import ModelSource, source_of
+from inure.workflows.model_source import ModelSource
+from inure.workflows.victims import source_of
 
 _TOLERANCE, _MOST_TOKENS_COMPARED = 1e-3, 1024
 _SAMPLES = (

@@ -20,7 +20,7 @@ from inure.runtime.victim import Victim
 from inure.seeds import fingerprint
 
 if TYPE_CHECKING:
-    from inure.workflows.victims import ModelSource
+    from inure.workflows.model_source import ModelSource
 
 _PLAIN_TEXTS = ("See you at the station at six.", "Thank you, that was lovely.", "明天见")
 _HOT_PROBES = 5

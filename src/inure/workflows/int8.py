@@ -26,7 +26,7 @@ from inure.results.run import REPORT, SUMMARY, AnyRun, read_run
 from inure.results.statistics import wilson_interval
 from inure.runtime.answer_form import Expected
 from inure.runtime.kinds import is_name
-from inure.runtime.onnx.folder import ExportRecord
+from inure.runtime.onnx.record import ExportRecord
 from inure.runtime.victim import Victim
 from inure.seeds import rng_for
 from inure.settings import configure

@@ -24,7 +24,8 @@ from inure.runtime.threads import ProcessLock, torch_alone
 from inure.runtime.verdicts import Verdict, verdicts
 from inure.runtime.victim import Victim
 from inure.text.spans import Texts
-from inure.workflows.victims import LoadedSource, ModelSource, source_of
+from inure.workflows.model_source import ModelSource
+from inure.workflows.victims import LoadedSource, source_of
 
 Inputs = str | Iterable[str | Sequence[str]]
 

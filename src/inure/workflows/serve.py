@@ -30,7 +30,8 @@ from inure.settings import at_least_one, configure
 from inure.text.escaping import visible
 from inure.text.spans import Texts
 from inure.workflows.model import Model
-from inure.workflows.victims import ModelSource, source_of
+from inure.workflows.model_source import ModelSource
+from inure.workflows.victims import source_of
 
 TOKEN = "INURE_TOKEN"
 _FIRST_TEXT = "Thank you for the l0vely ev ening."

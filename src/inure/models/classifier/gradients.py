@@ -2,66 +2,38 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 import torch
 from rapidfuzz.distance import Postfix, Prefix
 
 from inure.models.network import Network
-from inure.text.spans import Texts
 
-if TYPE_CHECKING:
-    from inure.models.classifier.model import Classifier, Encoding
+Tokens = tuple[int, ...]
 
 
 def estimated_changes(
-    classifier: "Classifier",
-    start: Texts,
-    others: Sequence[Texts],
-    true_class: int,
-    wanted_class: int | None,
+    gradients: torch.Tensor, table: torch.Tensor, old: Tokens, others: Sequence[Tokens]
 ) -> list[float]:
-    """How the margin moves from `start` to each of `others`, from one backward pass."""
-    old, *news = classifier.encode([start, *others])
-    gradients = _margin_gradients(classifier, old, true_class, wanted_class)
-    table = classifier.embedding.weight.detach()
+    """Estimate how the margin moves from `old` to each of `others`. `table` holds embeddings."""
     changes = []
-    for new in news:
+    for new in others:
         head, tail = _shared_ends(old, new)
-        gone, come = (
-            table[list(ids[head : len(ids) - tail])].float() for ids in (old.ids, new.ids)
-        )
-        if len(come) != len(gone):  # Each old piece moves to the mean of the new ones.
-            come = come.sum(dim=0) / max(len(come), 1)
-        changes.append(((come - gone) * gradients[head : head + len(gone)]).sum())
+        removed, added = (table[list(ids[head : len(ids) - tail])].float() for ids in (old, new))
+        if len(added) != len(removed):  # Each old piece moves to the mean of the new ones.
+            added = added.sum(dim=0) / max(len(added), 1)
+        changes.append(((added - removed) * gradients[head : head + len(removed)]).sum())
     return torch.stack(changes).tolist()
 
 
-def sensitivities(
-    classifier: "Classifier", start: Texts, others: Sequence[Texts], true_class: int
-) -> list[float]:
-    """The size of the gradient at the tokens of `start` that each of `others` lacks."""
-    old, *news = classifier.encode([start, *others])
-    gradients = _margin_gradients(classifier, old, true_class, None)
-    ends = (_shared_ends(old, new) for new in news)
-    return [float(gradients[head : len(old.ids) - tail].norm()) for head, tail in ends]
+def sensitivities(gradients: torch.Tensor, old: Tokens, others: Sequence[Tokens]) -> list[float]:
+    """Return the size of the gradient at the tokens of `old` that each of `others` lacks."""
+    ends = (_shared_ends(old, new) for new in others)
+    return [float(gradients[head : len(old) - tail].norm()) for head, tail in ends]
 
 
-def _shared_ends(old: "Encoding", new: "Encoding") -> tuple[int, int]:
-    head = Prefix.similarity(old.ids, new.ids)
-    return head, Postfix.similarity(old.ids[head:], new.ids[head:])
-
-
-def _margin_gradients(
-    classifier: "Classifier", encoding: "Encoding", true_class: int, wanted_class: int | None
-) -> torch.Tensor:
-    """The margin's gradient at each token's embedding."""
-    with tracked_embeddings(classifier) as gradient_of, classifier.noisy():
-        logits = classifier.forward(classifier.tensors([encoding]))[0]
-        own = true_class if wanted_class is None else wanted_class
-        rivals = torch.cat([logits[:own], logits[own + 1 :]])
-        lead = logits[own] - (0 if classifier.decision.multi_label else rivals.max())
-        return gradient_of(lead if wanted_class is None else -lead)
+def _shared_ends(old: Tokens, new: Tokens) -> tuple[int, int]:
+    head = Prefix.similarity(old, new)
+    return head, Postfix.similarity(old[head:], new[head:])
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from inure.errors import InputError
 from inure.models.classifier.first_token import first_token_only
-from inure.models.classifier.gradients import estimated_changes, sensitivities
+from inure.models.classifier.gradients import estimated_changes, sensitivities, tracked_embeddings
 from inure.models.classifier.last_end import has_uneven_ends, logits_at_last_end
 from inure.models.classifier.truncation import without_unread_end
 from inure.models.compute.batching import batches_by_length, padded
@@ -72,12 +72,28 @@ class Classifier(Network, Victim):
         return allows_low_precision() if self.on_gpu else low_precision_on_cpu(self.model)
 
     def sensitivities(self, start: Texts, others: Sequence[Texts], true_class: int) -> list[float]:
-        return sensitivities(self, start, others, true_class)
+        old, *news = self.encode([start, *others])
+        gradients = self._margin_gradients(old, true_class, None)
+        return sensitivities(gradients, old.ids, [new.ids for new in news])
 
     def estimated_changes(
         self, start: Texts, others: Sequence[Texts], true_class: int, wanted_class: int | None
     ) -> list[float]:
-        return estimated_changes(self, start, others, true_class, wanted_class)
+        old, *news = self.encode([start, *others])
+        gradients = self._margin_gradients(old, true_class, wanted_class)
+        table = self.embedding.weight.detach()
+        return estimated_changes(gradients, table, old.ids, [new.ids for new in news])
+
+    def _margin_gradients(
+        self, encoding: Encoding, true_class: int, wanted_class: int | None
+    ) -> torch.Tensor:
+        """Return the margin's gradient at each token's embedding."""
+        with tracked_embeddings(self) as gradient_of, self.noisy():
+            logits = self.forward(self.tensors([encoding]))[0]
+            at = true_class if wanted_class is None else wanted_class
+            others = torch.cat([logits[:at], logits[at + 1 :]])
+            margin = logits[at] - (0 if self.decision.multi_label else others.max())
+            return gradient_of(margin if wanted_class is None else -margin)
 
     @property
     def window(self) -> int:

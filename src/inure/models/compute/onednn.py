@@ -1,6 +1,6 @@
 """Linear layers through oneDNN, on the processors where that beats torch's default.
 
-It calls two private operators of torch, which are a tenth to a third faster than the public
+It calls two private operators of torch, which on small batches are a third faster than the public
 `Tensor.to_mkldnn`. A release that they have not been tested with gets torch's own linear layers.
 """
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from inure.runtime.batching import Ids
 from inure.runtime.characters import CharacterReader, Pieces
-from inure.runtime.onnx.folder import ReaderRecord
+from inure.runtime.onnx.record import ReaderRecord
 from inure.runtime.onnx.session import Session, read_tokenizer
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from inure.runtime.batching import Ids, padded_ids
-from inure.runtime.onnx.folder import ExportRecord
+from inure.runtime.onnx.record import ExportRecord
 from inure.runtime.onnx.session import Session, read_tokenizer
 from inure.runtime.scale import Logits
 from inure.runtime.victim import Victim

@@ -12,7 +12,7 @@ from tokenizers import Tokenizer
 from inure.environment import default_variables
 from inure.errors import InputError, first_line
 from inure.runtime.batching import Ids, by_length
-from inure.runtime.onnx.folder import NETWORK, TOKENIZER
+from inure.runtime.onnx.record import NETWORK, TOKENIZER
 from inure.runtime.threads import model_threads
 
 _TOKENS_A_BATCH, _PADDING_A_BATCH = 512, 24
