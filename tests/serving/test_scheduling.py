@@ -1,5 +1,6 @@
 """No request holds up another, and /healthz tells the truth."""
 
+import asyncio
 import socket
 import threading
 import time
@@ -17,6 +18,9 @@ from serving_tools import (
 
 import inure
 from inure.runtime.threads import model_threads
+from inure.serving.metrics import Metrics
+from inure.serving.scheduler import Lane
+from inure.serving.settings import ServerSettings
 
 
 def slow_on_long_texts(model):
@@ -81,7 +85,7 @@ def test_long_texts_take_neither_the_thread_nor_the_places_of_short_ones(serve, 
     assert long.result().status_code == 200
 
 
-def test_requests_take_turns_and_each_gets_its_own_results_in_order(serve, model):
+def test_a_small_request_overtakes_a_large_one_whose_results_keep_their_order(serve, model):
     client, many = serve(batch_size=2), ["a" * length for length in range(1, 8)]
     model.go.clear()
     with ThreadPoolExecutor(2) as pool:
@@ -90,9 +94,29 @@ def test_requests_take_turns_and_each_gets_its_own_results_in_order(serve, model
         pool.submit(classify, client, "late")
         wait_for_waiting(client, 2)
         model.go.set()
-    assert model.calls[:2] == [["a", "aa"], ["aaa", "late"]]
+    assert model.calls[:2] == [["a", "aa"], ["late", "aaa"]]
     scores = [one["scores"]["spam"] for one in large.result().json()["results"]]
     assert scores == pytest.approx([0.01 + length / 1000 for length in range(1, 8)])
+
+
+def test_equal_requests_finish_one_by_one_and_small_ones_starve_no_large_one():
+    async def order():
+        seen = []
+        settings = ServerSettings(batch_size=1)
+        lane = Lane(lambda inputs: seen.extend(inputs) or inputs, settings, 1, Metrics(), None)
+        large = asyncio.gather(lane.submit([("a",)] * 5), lane.submit([("b",)] * 5))
+
+        async def without_pause():
+            while not large.done() and len(seen) < 100:
+                await lane.submit([("c",)])
+
+        await asyncio.gather(without_pause(), without_pause(), large)
+        lane.close()
+        return "".join(text for (text,) in seen)
+
+    seen = asyncio.run(order())
+    assert seen.replace("c", "") == "aaaaabbbbb"
+    assert "c" in seen[: seen.rindex("a")] and len(seen) < 40
 
 
 def test_the_rest_of_a_request_is_dropped_when_its_caller_leaves(serve, model):

@@ -1,13 +1,13 @@
 """Who gets the model next, so that no request holds up a smaller one.
 
-Requests are sorted into lanes by size, and each lane has its own threads. Within a lane they take
-turns, a text each, to fill the next batch. None waits for company.
+Requests are sorted into lanes by size, and each lane has its own threads. Within a lane, fair
+queueing fills the next batch: requests go in the order in which they would finish if they shared
+the model equally. Really sharing it would let all of them miss their deadline together.
 """
 
 import asyncio
 import threading
-from bisect import bisect_left
-from collections import deque
+from bisect import bisect_left, insort
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -39,6 +39,7 @@ def _size(texts: Texts) -> int:
 class _Request:
     inputs: Sequence[Texts]
     outcome: "asyncio.Future[Outcome]"
+    finish: float
     taken: int = 0
     answers: dict[int, Any] = field(default_factory=dict)
 
@@ -64,7 +65,9 @@ class Lane:
     ) -> None:
         self._work, self._settings, self._metrics = work, settings, metrics
         self._on_stall, self._idle, self._open = on_stall, threads, 0
-        self._waiting: deque[_Request] = deque()
+        self._waiting: list[_Request] = []
+        self._share = 0.0
+        """The characters so far of a request that had always been waiting: virtual time."""
         self._jobs: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
         self.stalled: set[int] = set()
         # The process would wait for the threads of an executor, also for one that is stuck.
@@ -77,10 +80,10 @@ class Lane:
         if self._open >= self._settings.max_requests:
             raise Refusal(503, "Too many requests are waiting. Try again shortly.")
         loop = asyncio.get_running_loop()
-        request = _Request(inputs, loop.create_future())
+        request = _Request(inputs, loop.create_future(), self._share + sum(map(_size, inputs)))
         request.outcome.add_done_callback(lambda _: self._forget(request))
         self._open += 1
-        self._waiting.append(request)
+        insort(self._waiting, request, key=lambda waiting: waiting.finish)
         self._metrics.waiting.inc()
         loop.call_soon(self._start)  # After the other requests that this turn of the loop has read.
         return request.outcome
@@ -110,11 +113,12 @@ class Lane:
         while self._waiting and texts < self._settings.batch_size and size < _SIZE_OF_A_BATCH:
             request = self._waiting[0]
             batch.setdefault(request, []).append(request.taken)
-            texts, size = texts + 1, size + _size(request.inputs[request.taken])
+            added = _size(request.inputs[request.taken])
+            texts, size = texts + 1, size + added
+            self._share += added / len(self._waiting)
             request.taken += 1
-            self._waiting.rotate(-1)
             if request.taken == len(request.inputs):
-                self._waiting.pop()
+                self._waiting.pop(0)
                 self._metrics.waiting.dec()
         return batch
 

@@ -96,6 +96,8 @@ class _Supervisor(Multiprocess):
 
     def keep_subprocess_alive(self) -> None:
         before = list(self.processes)
+        for process in before:
+            process.child_conn.close()  # Else a ping waits in vain for a worker that has just died.
         super().keep_subprocess_alive()
         for process in before:
             if process.exitcode is not None:
