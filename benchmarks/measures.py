@@ -241,6 +241,4 @@ def applies(measure: str, subject: Subject) -> bool:
         return subject.options.cases is not None
     if measure == "html":
         return subject.set == "mail"
-    if not set(THREATS.get(measure, ())) <= set(inure.list()["attacks"]):
-        return False
     return measure not in ("encoding", "buried") or subject.label == "injection"
