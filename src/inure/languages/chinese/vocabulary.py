@@ -38,20 +38,26 @@ class Vocabulary:
             self.scores[word] = max(self.scores.get(word, UNLISTED), _RAREST_WATCHED)
         self.targets = {word for word, score in self.scores.items() if score > _RAREST_TARGET}
         """Those that a disguise may hide."""
-        followers, leaders = defaultdict(set), defaultdict(set)
+        leaders = defaultdict(set)
         self.best: dict[str, float] = {}
         """The highest score of a disguised word that begins with each character."""
         for word in self.targets:
-            for length, character in enumerate(word):
-                followers[word[:length]].add(character)
             leaders[word[1:2]].add(word[0])
             score = self.scores[word] + self.watched.get(word, 0)
             self.best[word[0]] = max(score, self.best.get(word[0], score))
         del leaders[""]
-        self.followers = dict(followers)
-        """The trie: the characters that can follow each beginning of a word."""
+        self.followers, self.watched_followers = _trie(self.targets), _trie(self.watched)
+        """Tries: the characters that can follow each beginning of a word."""
         self.leaders = dict(leaders)
         """The characters that words begin with, by their second."""
+
+
+def _trie(words: Iterable[str]) -> dict[str, set[str]]:
+    followers = defaultdict(set)
+    for word in words:
+        for length, character in enumerate(word):
+            followers[word[:length]].add(character)
+    return dict(followers)
 
 
 def count_words(texts: Iterable[str]) -> dict[str, int]:

@@ -23,7 +23,7 @@ HEAVY = "heavy "
 """Begins the name of a weight that is added to a feature's own where disguises are dense."""
 
 _NUMERALS = "零一二两三四五六七八九十"
-_TRIED_FOR_A_CHARACTER, _TRIED_FOR_A_STAND_IN = 4, 30
+_TRIED_FOR_A_CHARACTER, _TRIED_FOR_A_STAND_IN = 4, 16
 
 Feature = tuple[str, float]
 
@@ -40,8 +40,8 @@ class Options(NamedTuple):
     """The characters that a string may stand for."""
 
     scores: Mapping[str, Score]
-    likeliest: Sequence[str] = ()
-    """Those to try at the start of a word, also where its next character is disguised too."""
+    likeliest: Sequence[tuple[float, str]] = ()
+    """Those that begin the likeliest words, each after its score with that of its best word."""
 
 
 class Channel:
@@ -76,7 +76,7 @@ class Channel:
     def _options(self, scores: Mapping[str, Score], most: int = _TRIED_FOR_A_STAND_IN) -> Options:
         best = self._best
         ranked = [(score.heavy + best[one], one) for one, score in scores.items() if one in best]
-        return Options(scores, [meant for _, meant in sorted(ranked)[-most:]])
+        return Options(scores, sorted(ranked)[-most:])
 
     def _of_string(self, written: str) -> Options:
         features: dict[str, tuple[Feature, ...]] = defaultdict(tuple)

@@ -2,17 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import chain, islice
 from math import inf
 from typing import NamedTuple
 
 from inure.languages.chinese.script import in_simplified_set, in_traditional_set
 from inure.languages.chinese.vocabulary import LONGEST_WORD, UNLISTED, Vocabulary
 from inure.reading.chinese.channel import Channel, Score
-from inure.reading.chinese.steps import Step, Steps, Swap
+from inure.reading.chinese.steps import Steps, Swap
 from inure.reading.chinese.tokens import Token
 
 # These bound the work for each token.
-_MOST_PREFIXES, _MOST_ARCS, _MOST_FILLERS = 120, 12, 8
+_MOST_PREFIXES, _MOST_ARCS = 300, 12
 
 
 class Arc(NamedTuple):
@@ -119,54 +120,68 @@ class Search:
     ) -> Iterator[Arc]:
         """Breadth first, the words whose scores come to `least` with that of the text `after`."""
         vocabulary = self._vocabulary
-        prefixes: list[_Prefix] = [("", start, 0.0, (), (), 0)]
-        for count, prefix in enumerate(prefixes):
-            if count > _MOST_PREFIXES:
-                break
-            for longer in self._grown(prefix, steps):
-                word, end, heavy, swaps, scores, guesses = longer
-                if word in vocabulary.followers:
-                    prefixes.append(longer)
-                if guesses and (word not in vocabulary.watched or guesses == len(word)):
-                    continue
-                if swaps and word in vocabulary.targets:
-                    score = self._word(word, True)
-                    if heavy + score.heavy + after[end] >= least:
-                        yield arc_of(
-                            start, end, word, _with_forms(swaps, start, end, steps), *scores, score
-                        )
+        prefixes: list[_Prefix] = []
+        longer = (grown for prefix in prefixes for grown in self._grown(prefix, steps))
+        for prefix in islice(
+            chain(self._firsts(start, steps, least, after), longer), _MOST_PREFIXES
+        ):
+            word, end, heavy, swaps, scores, guesses = prefix
+            if word in vocabulary.followers:
+                prefixes.append(prefix)
+            if swaps and word in vocabulary.targets:
+                score = self._word(word, True)
+                is_told = not guesses or (word in vocabulary.watched and guesses < len(word))
+                if is_told and heavy + score.heavy + after[end] >= least:
+                    swaps = _with_forms(swaps, start, end, steps)
+                    yield arc_of(start, end, word, swaps, *scores, score)
+
+    def _firsts(
+        self, start: int, steps: Steps, least: float, after: Sequence[float]
+    ) -> Iterator[_Prefix]:
+        """A word's first characters: the one written, and options that fit the next one.
+
+        Where the text as written reads badly, the likeliest options are tried whatever follows.
+        """
+        own, leaders = steps.own, self._vocabulary.leaders
+        if own[start]:
+            yield own[start], start + 1, 0.0, (), (), 0
+        for end, (options, likeliest), context, is_a_guess in steps.swaps[start]:
+            is_plain = end < len(own) and own[end]
+            needed = least - after[end + 1] - context.heavy if is_plain else -inf
+            tried = {meant for bound, meant in likeliest if bound >= needed}
+            for at in steps.past_fillers(end):
+                tried |= options.keys() & leaders.get(own[at], ())
+            for meant in sorted(tried):
+                score, swaps = options[meant], ((start, end, meant),)
+                yield meant, end, context.heavy + score.heavy, swaps, (context, score), is_a_guess
 
     def _grown(self, prefix: _Prefix, steps: Steps) -> Iterator[_Prefix]:
         """By one character, which fillers may come before."""
         begun, first, heavy, swaps, scores, guesses = prefix
         allowed = self._vocabulary.followers[begun]
         further = (self._further,) if swaps and any(meant for _, _, meant in swaps) else ()
-        for at in range(first, min(first + _MOST_FILLERS + 1, len(steps.own))):
+        for at in steps.past_fillers(first):
+            if at > first:
+                score = steps.fillers[at - 1][0]
+                heavy, swaps, scores = (
+                    heavy + score.heavy,
+                    (*swaps, (at - 1, at, "")),
+                    (*scores, score),
+                )
             if (own := steps.own[at]) in allowed:
                 yield begun + own, at + 1, heavy, swaps, scores, guesses
-            for step in steps.swaps[at]:
-                end, (options, _), context, is_a_guess = step
+            # In a run of emoji each may be a filler, so only the first two are tried as more.
+            if at > first + 1 and at in steps.fillers:
+                continue
+            for end, (options, _), context, is_a_guess in steps.swaps[at]:
+                fitting = (
+                    self._vocabulary.watched_followers.get(begun, ()) if is_a_guess else allowed
+                )
                 base = heavy + context.heavy + (self._further.heavy if further else 0)
-                for meant in sorted(
-                    allowed.intersection(options) if begun else self._firsts(step, steps)
-                ):
+                for meant in sorted(options.keys() & fitting):
                     score, made = options[meant], (*swaps, (at, end, meant))
                     parts = (*scores, context, score, *further)
                     yield begun + meant, end, base + score.heavy, made, parts, guesses + is_a_guess
-            if not begun or at not in steps.fillers:
-                break
-            score = steps.fillers[at][0]
-            heavy, swaps, scores = heavy + score.heavy, (*swaps, (at, at + 1, "")), (*scores, score)
-
-    def _firsts(self, step: Step, steps: Steps) -> set[str]:
-        """The options to try at a word's start: the likeliest, and those that fit what follows."""
-        found = set(step.options.likeliest)
-        for at in range(step.end, min(step.end + _MOST_FILLERS + 1, len(steps.own))):
-            if leaders := self._vocabulary.leaders.get(steps.own[at]):
-                found |= leaders.intersection(step.options.scores)
-            if at not in steps.fillers:
-                break
-        return found
 
 
 def _with_forms(swaps: tuple[Swap, ...], start: int, end: int, steps: Steps) -> tuple[Swap, ...]:

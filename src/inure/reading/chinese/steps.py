@@ -16,6 +16,7 @@ _MEASURE_WORDS = frozenset(
 )
 _STROKES = frozenset("丶丨丿灬")
 _MOST_LETTERS, _LONGEST_SYLLABLE, _LONGEST_INITIALS, _ZIPF_OF_ENGLISH = 30, 6, 2, 3.8
+_MOST_FILLERS = 8
 _EDGE = Token("", "fixed", "")
 
 
@@ -60,6 +61,13 @@ class Steps:
                     self._add_character(at)
                 else:
                     self._add_symbol(at)
+
+    def past_fillers(self, start: int) -> range:
+        """Where a word that has come to `start` may have its next character."""
+        end = start
+        while end in self.fillers and end < start + _MOST_FILLERS:
+            end += 1
+        return range(start, min(end + 1, len(self.own)))
 
     def _add_character(self, at: int) -> None:
         tokens, channel, written = self._tokens, self._channel, self._tokens[at].plain

@@ -57,7 +57,7 @@ def _token(text: str) -> Token:
     first = (text.lstrip(" ") or text)[0]
     if is_han(plain := unicodedata.normalize("NFKC", first)):
         return Token(text, "han", plain)
-    kind: Kind = _KIND.match(text).lastgroup  # type: ignore[assignment, union-attr]
+    kind: Kind = _KIND.match(text).lastgroup
     if kind != "letter":
         return Token(text, kind, first)
     shown = (without_tones(first), *letters_for(first))
