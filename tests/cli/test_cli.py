@@ -83,7 +83,7 @@ def test_terminal_escapes_are_printed_as_escapes(cli):
         (["MODEL", "DATA", "--suite", "all"], "no suite 'all'"),
         (
             ["MODEL", "DATA", "--set", "speed=1"],
-            "deepwordbug: max_words, max_word_share, max_distance",
+            "disguise: max_words, max_word_share, max_distance",
         ),
         (["MODEL", "DATA", "--set", "max_distance=far"], "max_distance cannot be 'far'"),
         (["MODEL", "DATA", "--rows", "0"], "--rows must be 1 or more"),

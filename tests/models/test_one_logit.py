@@ -35,7 +35,7 @@ def test_its_score_is_the_pipelines_also_when_exported(one_logit, tmp_path):
 
 
 def test_it_is_audited_and_a_wrong_guess_is_stopped(one_logit):
-    assert inure.audit(one_logit, ROWS[:40], attacks="hotflip", max_queries=4).clean_accuracy == 1
+    assert inure.audit(one_logit, ROWS[:40], attacks="spacing", max_queries=4).clean_accuracy == 1
     with pytest.raises(inure.InputError, match="--label-map positive=LABEL_0"):
         inure.audit(one_logit, ROWS[:40], attacks="spacing", evade="negative")
 
