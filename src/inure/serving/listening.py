@@ -1,6 +1,7 @@
 """Running an app on a socket until it is told to stop."""
 
 import asyncio
+import gc
 import signal
 import socket
 import sys
@@ -16,8 +17,7 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 from inure.errors import InputError
 from inure.serving.settings import ServerSettings
 
-SWITCH_INTERVAL = 0.0002
-"""By default a long text's thread keeps the GIL for 5 ms, each time that a short one needs it."""
+_SWITCH_INTERVAL = 0.0002
 
 
 def listener(host: str, port: int) -> socket.socket:
@@ -89,13 +89,21 @@ def server_for(app: Any, settings: ServerSettings | None = None) -> uvicorn.Serv
 def run(app: Any, own: socket.socket, settings: ServerSettings) -> None:
     """On SIGTERM or Ctrl-C it takes no new request, answers those that it has, and returns."""
     server, before = server_for(app, settings), sys.getswitchinterval()
-    sys.setswitchinterval(SWITCH_INTERVAL)
+    shorten_pauses()
     try:
         # uvicorn raises its signal again when it has stopped, which would count as a crash.
         with own, handling((signal.SIGTERM, signal.SIGINT), server.handle_exit):
             server.run([own])
     finally:
         sys.setswitchinterval(before)
+        gc.unfreeze()
+
+
+def shorten_pauses() -> None:
+    """Call it once the model has loaded, whose word lists each full collection would walk."""
+    gc.freeze()
+    # By default a long text's thread keeps the GIL for 5 ms, each time that a short one needs it.
+    sys.setswitchinterval(_SWITCH_INTERVAL)
 
 
 @contextmanager

@@ -16,7 +16,7 @@ from inure.environment import variables
 from inure.errors import InputError
 from inure.packages import naming_the_install
 from inure.progress import note
-from inure.serving.listening import SWITCH_INTERVAL, config_for, handling
+from inure.serving.listening import config_for, handling, shorten_pauses
 from inure.serving.metrics import SHARED_FOLDER
 from inure.serving.settings import ServerSettings
 
@@ -81,13 +81,14 @@ def _bound(family: socket.AddressFamily, address: Any) -> socket.socket:
 
 
 def _app(make_app: Callable[[], Any]) -> Any:
-    sys.setswitchinterval(SWITCH_INTERVAL)
     try:
         with naming_the_install():
-            return make_app()
+            app = make_app()
     except Exception as error:  # The supervisor would start it again without end.
         note(f"Error: {error}")
         sys.exit(STARTUP_FAILURE)
+    shorten_pauses()
+    return app
 
 
 class _Supervisor(Multiprocess):
