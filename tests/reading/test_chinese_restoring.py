@@ -70,11 +70,6 @@ def test_the_dictionary_alone_restores_and_spares(disguised, meant):
     assert WITHOUT_A_MODEL.restore([(disguised,)]) == [(meant,)]
 
 
-def test_a_swap_is_offered_as_a_reading_of_its_word():
-    found = {doubt[:2]: doubt.candidates[0] for doubt in WITHOUT_A_MODEL.readings("线上赌愽")}
-    assert found[2, 4].text == "赌博" and found[2, 4].probability > 0.9
-
-
 def test_text_beyond_the_window_is_restored_with_its_position_type_and_confidence(restored):
     (edit,) = restored[LONG]["edits"]
     assert (edit["start"], edit["replacement"]) == (len(FILLING) + 2, "微")

@@ -8,12 +8,14 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from operator import itemgetter
 
+import regex
 from rapidfuzz.distance import Prefix
 
 from inure.languages.chinese.graph import Graph, load_graph
 from inure.languages.chinese.script import (
     has_chinese,
 )
+from inure.languages.chinese.sounds import syllable_of
 from inure.languages.chinese.vocabulary import Vocabulary
 from inure.reading.candidates import Candidate
 from inure.reading.chinese.channel import WEIGHTS_FILE, Channel, shipped
@@ -116,18 +118,24 @@ def edit_kind(written: str, meant: str, graph: Graph | None = None) -> str:
     Of a whole word it names the first change.
     """
     graph, same = graph or load_graph(), Prefix.similarity(written, meant)
-    tokens, meant = scan(written[same:].lstrip(" ") or written[same:])[0], meant[same:]
-    if not tokens or not meant or any(one.plain == meant[0] for one in tokens[1:]):
-        return "transposed" if written[same:][::-1] == meant != "" else "filler"
-    letters = "".join(one.plain for one in tokens if one.kind == "letter")
-    if tokens[0].kind == "letter":
-        spelt = (reading[:-1] for reading in graph.readings(meant[0]))
-        if any(letters.startswith(syllable) for syllable in spelt):
-            return "to-pinyin"
-    for form in (tokens[0].text[0], "".join(one.plain for one in tokens[:2])):
+    written, meant = written[same:].lstrip(" "), meant[same:]
+    if not written or not meant:
+        return "filler"
+    if written[::-1] == meant:
+        return "transposed"
+    first, *rest = scan(written)[0]
+    plain = first.plain + "".join(token.plain for token in rest)
+    syllables = map(syllable_of, graph.readings(meant[0])) if first.kind == "letter" else ()
+    # An unknown letter is a dot, so the letters are a pattern.
+    letters = regex.match("[a-z.]*", plain)[0]
+    if any(regex.fullmatch(letters[: len(syllable)], syllable) for syllable in syllables):
+        return "to-pinyin"
+    for form in (first.plain, plain[:2]):
         if edge := graph.candidates(form).get(meant[0]):
             return edge.type
-    if tokens[0].plain == meant[0]:
-        return "variant"
-    kinds = {"han": "learnt", "letter": "initials", "emoji": "symbol"}
-    return kinds.get(tokens[0].kind, "mask")
+    if first.plain == meant[0]:
+        return "variant" if len(first.text) == 1 else "filler"
+    is_a_sign = first.kind not in ("han", "letter") and len(rest) >= len(meant)
+    if is_a_sign or meant[0] in plain:
+        return "filler"
+    return {"han": "learnt", "letter": "initials", "emoji": "symbol"}.get(first.kind, "mask")
