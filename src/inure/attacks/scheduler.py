@@ -49,7 +49,7 @@ class _Group:
                 inputs += own
                 in_flight += sum(len(text) for texts in own for text in texts)
                 under_attack += sum(map(len, job.row.texts))
-        self.encodings = self._scorer.victim.encode(inputs)
+        self.encodings = self._scorer.encode(inputs)
 
     def judge(self, scores: Iterable[Score]) -> None:
         remaining = iter(scores)

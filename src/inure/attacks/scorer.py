@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from inure.data.rows import Row
 from inure.errors import describe
 from inure.runtime.scale import Logits
 from inure.runtime.victim import Outage, Victim
@@ -19,6 +20,7 @@ _DRAWS, _DRAWS_OF_A_REPLY = (20, 100), (4, 16)
 """Of a randomised model: in a search, and to confirm an example."""
 _CACHED_SCORES = 300_000
 TEXTS_ASKED_AGAIN, _TIMES_ASKED = 12, 4
+QUERIES_FOR_NOISE = TEXTS_ASKED_AGAIN * _TIMES_ASKED
 
 
 class Scorer:
@@ -44,6 +46,13 @@ class Scorer:
             draws = _stacked([answer for answer in answers if not isinstance(answer, str)])
             if draws.size and np.ptp(draws, axis=0).max() > jitter * np.abs(draws).max():
                 self.is_randomised = True
+
+    def encode(self, inputs: Sequence[Texts]) -> list[Any]:
+        return self.victim.encode(inputs)
+
+    def to_attack(self, row: Row, score: Logits, classes: Sequence[int]) -> tuple[Row, Logits]:
+        """What an attacker must change of a row with those classes, and where a search starts."""
+        return row, score
 
     def scores(self, encodings: Sequence[Any]) -> list[Score]:
         """For a search. They may be worked out in half precision."""

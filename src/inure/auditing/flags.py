@@ -73,7 +73,8 @@ def flags_before_attack(
 def flags_on_rows(data: Dataset, victim: Victim) -> Iterator[str]:
     if data.sampled_from:
         yield f"sampled: These are {len(data.rows)} rows drawn at random from {data.sampled_from}."
-    if cut := sum(victim.visible(row.input) != tuple(map(len, row.texts)) for row in data.rows):
+    turns = (turn for row in data.rows for turn in row.by_turn())
+    if cut := len({t.index for t in turns if victim.visible(t.input) != tuple(map(len, t.texts))}):
         yield (
             f"truncated: The model reads only the start of {counted(cut, 'row')}. "
             "Attacks edit the part that it reads."

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from inure.attacks.conversations import scorer_for
 from inure.attacks.goal import Goal
 from inure.attacks.job import LabelJob
 from inure.attacks.scorer import Scorer, mean_of
@@ -32,7 +33,7 @@ class LabelTask(AuditTask):
         aim: Aim,
         false_positive_rate: float | None = None,
     ) -> None:
-        super().__init__(data, plan, scorer)
+        super().__init__(data, plan, scorer_for(data.rows, scorer, aim.evade))
         self.labels, self.aim, self.decision = labels, aim, scorer.victim.decision
         self._rate = false_positive_rate
 
@@ -65,6 +66,7 @@ class LabelTask(AuditTask):
         if not self.is_right(row, job.raised):
             job.outcome = "already_wrong"
         elif any(map(self.aim.wants, own)):
+            job.row, score = self.scorer.to_attack(row, score, own)
             self.start_search(job, goal.margin(score))
         else:
             job.outcome, job.detail = "held", NOT_ATTACKED

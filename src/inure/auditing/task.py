@@ -38,7 +38,7 @@ class AuditTask(ABC):
     def __init__(self, data: Dataset, plan: Plan, scorer: Scorer) -> None:
         self.data, self.plan, self.scorer = data, plan, scorer
         self.clean: dict[int, Score] = {}
-        contents = list(map(content_of, data.rows))
+        contents = [content_of(turn) for row in data.rows for turn in row.by_turn()]
         for attack in plan.attacks.values():
             attack.learn_from(contents)
             if attack.is_exact:  # Half precision could miss a typo that only just works.

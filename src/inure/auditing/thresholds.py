@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
 
+from inure.attacks.conversations import scorer_for
 from inure.attacks.scorer import Scorer
 from inure.auditing.aim import class_for
 from inure.data.labels import LabelMatch
@@ -84,7 +85,8 @@ def thresholds_for_rate(
     victim: Victim, rows: Sequence[Row], labels: LabelMatch, watched: Sequence[int], rate: float
 ) -> dict[int, float]:
     rows = [row for row in rows if any(is_benign(row, labels, at) for at in watched)]
-    scores, decision = Scorer(victim).exact([row.texts for row in rows]), victim.decision
+    scorer = scorer_for(rows, Scorer(victim), watched[0])
+    scores, decision = scorer.exact([row.texts for row in rows]), victim.decision
     thresholds = {}
     for at in watched:
         evidence = [

@@ -9,7 +9,9 @@ from inure.cli import options, output
 def predict(
     model: options.AnyModel,
     data: options.Unlabelled,
-    evade: Annotated[str | None, Option(metavar="LABEL", help="The label of --threshold.")] = None,
+    evade: Annotated[
+        str | None, Option(metavar="LABEL", help="The label that flags a text.")
+    ] = None,
     threshold: options.Threshold = None,
     labels: Annotated[
         str | None, Option(metavar="A,B", help="Names for a multi-label model's outputs.")

@@ -65,6 +65,8 @@ class Layout:
     listing: int | None = None
     """In place of `labels`, one column that lists those that a row has."""
     kept: tuple[int, ...] = ()
+    has_messages: bool = False
+    """Whether the text column may hold conversations."""
 
 
 @dataclass(frozen=True)
@@ -119,7 +121,9 @@ class Columns:
         """A table that has a text and a label is for a classifier, unless --response is given."""
         finder = _Finder(header, source)
         kept = tuple(finder.named(name, "--keep") for name in self.keep)
-        return replace(self._layout(finder, header, source), kept=kept)
+        layout = self._layout(finder, header, source)
+        has_messages = len(layout.texts) == 1 and finder.names[layout.texts[0]] in _MESSAGES
+        return replace(layout, kept=kept, has_messages=has_messages)
 
     def _layout(self, finder: "_Finder", header: Sequence[str], source: str) -> Layout:
         if self.labels and (self.label or self.response):
@@ -174,7 +178,9 @@ class Columns:
         elif pair and (pair[0] == "text" or not finder.has("text")):
             first = finder.named(pair[0], "--text")
         else:
-            first = finder.unaided(_TEXTS, "text")
+            is_labelled = self.needs_label and (self.label or self.labels or finder.has("label"))
+            is_chat = is_labelled and not any(map(finder.has, _TEXTS))
+            first = finder.unaided(_MESSAGES if is_chat else _TEXTS, "text")
         texts = [first]
         usual_partner = pair[1] if pair and pair[0] == plain_name(header[first]) else None
         if second := self.text_pair or usual_partner:

@@ -49,6 +49,14 @@ class Dataset:
             ),
         )
 
+    def with_label(self, label: object, label_map: Mapping[str, object] | None) -> list[Row]:
+        """The rows that have it, under the data's name or the model's. Of several labels, any."""
+        pairs = ((label_name(old), label_name(new)) for old, new in (label_map or {}).items())
+        mapped = {plain_name(old): plain_name(new) for old, new in pairs}
+        wanted = plain_name(label_name(label))
+        names = {wanted, *(old for old, new in mapped.items() if new == wanted)}
+        return [row for row in self.rows if any(row.marks) or plain_name(row.label) in names]
+
     def spread(self, count: int) -> "Dataset":
         """At most `count` rows from all over the file, which may be sorted by label."""
         return replace(self, rows=self.rows[:: math.ceil(len(self.rows) / count)])

@@ -13,6 +13,8 @@ _ROLES = {
     **dict.fromkeys(("assistant", "gpt", "bot", "model"), "assistant"),
     **dict.fromkeys(("system", "developer"), "system"),
 }
+TURN_BREAK = "\n\x1e\n"
+"""It stands between the turns of a conversation where a row needs them as one text."""
 _TEXT_KEYS = ("content", "value", "text")
 _NO_TEXT = ("role", "from", "type", "tool_call_id", "tool_use_id")
 _MEDIA = ("image", "image_url", "input_image", "audio", "input_audio", "video_url", "file")
@@ -28,6 +30,10 @@ class Exchange(NamedTuple):
     @classmethod
     def of(cls, texts: Texts) -> "Exchange":
         return cls(texts[0], texts[1], texts[2], texts[3:])
+
+    @property
+    def users_turns(self) -> Texts:
+        return (*self.earlier, self.turn)[::-2][::-1]
 
     @property
     def context(self) -> Texts:
@@ -52,6 +58,16 @@ def from_messages(messages: object, response: str, persona: object) -> Exchange:
         last = turns.pop()[1]
         response = response or last
     return from_history([text for _, text in turns], response, _joined(persona) or system)
+
+
+def are_messages(cell: object) -> bool:
+    return any(
+        isinstance(item, Mapping) and ("role" in item or "from" in item) for item in _as_list(cell)
+    )
+
+
+def joined_turns(turns: Sequence[str]) -> str:
+    return TURN_BREAK.join(turn.replace(TURN_BREAK, "\n\n") for turn in turns)
 
 
 def untrusted_turns(messages: object) -> list[str]:

@@ -10,7 +10,14 @@ from typing import Any
 
 from inure.data import limits
 from inure.data.columns import Columns, Layout, plain_name
-from inure.data.dialogues import Exchange, from_history, from_messages
+from inure.data.dialogues import (
+    Exchange,
+    are_messages,
+    from_history,
+    from_messages,
+    joined_turns,
+    untrusted_turns,
+)
 from inure.data.sources import Data, open_table, source_name
 from inure.data.table import Formula, Table, is_blank
 from inure.errors import InputError
@@ -44,10 +51,16 @@ class Row:
     """Its cells in the columns of --keep."""
     is_latest: bool = False
     """Whether the next row has yet to come, as from a live log."""
+    turns: Texts = ()
+    """Of a conversation, the turns that a filter scores. Without `context`, `texts` joins them."""
 
     @property
     def input(self) -> Texts:
         return self.texts + self.context
+
+    def by_turn(self) -> list["Row"]:
+        """The row itself, or for a conversation a row for each of its turns."""
+        return [replace(self, texts=(turn,), turns=()) for turn in self.turns] or [self]
 
 
 def label_name(cell: object) -> str:
@@ -160,12 +173,27 @@ def rows_of_table(
     def kept_of(cells: Sequence[object]) -> tuple[object, ...]:
         return tuple(cells[at] if at < len(cells) else None for at in layout.kept)
 
+    def turns_in(cells: Sequence[object], place: str) -> Texts:
+        cell = cells[layout.texts[0]] if layout.texts[0] < len(cells) else None
+        if not (layout.has_messages and are_messages(cell)):
+            return ()
+        turns = tuple(untrusted_turns(cell)) or ("",)
+        _check_length(["".join(turns)], source, place)
+        return tuple(_SURROGATE.sub("\ufffd", turn) for turn in turns)
+
     def dialogue_row(index: int, cells: Sequence[object], place: str) -> Iterator[Row]:
         response = "" if layout.response is None else text_at(layout.response, cells, place)
+        turns = () if columns.needs_label else turns_in(cells, place)
         try:
             exchange = _exchange(layout, cells, response)
         except ValueError as error:
-            raise InputError(f"{source}, {place}: {error}. Mend the row.") from None
+            if not turns:
+                raise InputError(f"{source}, {place}: {error}. Mend the row.") from None
+            # Only a filter reads tools' turns and messages with images.
+            yield Row(index, (joined_turns(turns),), place=place, kept=kept_of(cells), turns=turns)
+            return
+        if layout.talk == "history" and not columns.needs_label:
+            turns = exchange.users_turns
         _check_length([exchange.turn, *exchange.context], source, place)
         if is_blank(exchange.turn) and not keeps_blanks:
             skipped["empty text" if layout.talk == "source" else "an empty history"] += 1
@@ -175,7 +203,7 @@ def rows_of_table(
             recorded = tuple(text_at(position, cells, place) for position in layout.adversarial)
             attacked = recorded if any(recorded) else None
             context, kept = exchange.context, kept_of(cells)
-            yield Row(index, exchange[:1], "", attacked, place, context, kept=kept)
+            yield Row(index, exchange[:1], "", attacked, place, context, kept=kept, turns=turns)
 
     def rows() -> Iterator[Row]:
         filled = (
@@ -189,7 +217,10 @@ def rows_of_table(
             if layout.talk:
                 yield from dialogue_row(index, cells, place)
                 continue
-            texts = tuple(text_at(position, cells, place) for position in layout.texts)
+            if turns := turns_in(cells, place):
+                texts: Texts = (joined_turns(turns),)
+            else:
+                texts = tuple(text_at(position, cells, place) for position in layout.texts)
             label = label_at(layout.label, cells, place)
             recorded = [text_at(position, cells, place) for position in layout.adversarial]
             marks = marks_of(cells, place)
@@ -202,7 +233,8 @@ def rows_of_table(
             else:
                 segment_texts = tuple(new or old for new, old in zip(recorded, texts, strict=False))
                 attacked = segment_texts if any(recorded) else None
-                yield Row(index, texts, label, attacked, place, marks=marks, kept=kept_of(cells))
+                kept = kept_of(cells)
+                yield Row(index, texts, label, attacked, place, marks=marks, kept=kept, turns=turns)
 
     return rows()
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from inure.auditing.aim import class_for
 from inure.auditing.thresholds import Threshold, ThresholdChoice
 from inure.data.columns import column_names
-from inure.data.dialogues import Exchange, from_history
+from inure.data.dialogues import Exchange, are_messages, from_history, untrusted_turns
 from inure.data.labels import LabelMatch
 from inure.errors import InputError, describe
 from inure.packages import naming_the_install
@@ -23,11 +24,13 @@ from inure.runtime.stages import as_read
 from inure.runtime.threads import ProcessLock, torch_alone
 from inure.runtime.verdicts import Verdict, verdicts
 from inure.runtime.victim import Victim
+from inure.serving.flagging import flagging_labels
+from inure.serving.shapes import Refusal
 from inure.text.spans import Texts
 from inure.workflows.model_source import ModelSource
 from inure.workflows.victims import LoadedSource, source_of
 
-Inputs = str | Iterable[str | Sequence[str]]
+Inputs = str | Iterable[str | Sequence[str] | Sequence[Mapping[str, Any]]]
 
 _SAMPLES = 16
 _PLAIN_TEXTS = (
@@ -66,12 +69,12 @@ class Model:
 
     def __call__(self, texts: Inputs) -> NDArray[np.float64]:
         """Scores: a row for each text or pair, and a column for each of `labels`."""
-        found = self._verdicts(_as_inputs(texts))
+        found = [self._worst(turns) for turns in self._by_turn(_turns_of(texts))]
         rows = [[one.scores.get(label, 0.0) for label in self.labels] for one in found]
         return np.array(rows).reshape(len(found), len(self.labels))
 
     def predict(self, texts: Inputs) -> list[dict[str, Any]]:
-        """`{"text", "label", "score"}` for each text or pair.
+        """`{"text", "label", "score"}` for each text, pair or list of chat messages.
 
         A multi-label model adds `scores` and `labels`, and a guard `why`. From a model that writes
         text, `{"text", "reply"}` for each text or list of turns.
@@ -79,7 +82,41 @@ class Model:
         inputs = _as_inputs(texts)
         if self._writer:
             return self._replies([from_history(turns, "", None) for turns in inputs])
-        return list(map(self._line, self._verdicts(inputs)))
+        return self._lines(_turns_of(inputs))
+
+    def _lines(self, inputs: Sequence[Sequence[Texts]]) -> list[dict[str, Any]]:
+        return [self._line(self._worst(turns)) for turns in self._by_turn(inputs)]
+
+    def _by_turn(self, inputs: Sequence[Sequence[Texts]]) -> list[list[Verdict]]:
+        found = iter(self._verdicts([turn for turns in inputs for turn in turns]))
+        return [list(islice(found, len(turns))) for turns in inputs]
+
+    def _worst(self, turns: Sequence[Verdict]) -> Verdict:
+        """A conversation is flagged if one of its turns is, and that turn stands for it."""
+        if len(turns) == 1:
+            return turns[0]
+        victim = self._classifier()
+        evade = class_for("--evade", self._evade, LabelMatch({}, victim.classes))
+        try:
+            flagging = flagging_labels(victim, None if evade is None else victim.classes[evade])
+        except Refusal:
+            if len({turn.label for turn in turns}) == 1:
+                return turns[-1]
+            raise InputError("Its turns differ. Name the label that flags with --evade.") from None
+
+        def badness(turn: Verdict) -> tuple[bool, bool, float]:
+            return (
+                any(label in flagging for label in turn.labels),
+                any(label in flagging for label in turn.written_labels or ()),
+                max((turn.scores.get(label, 0.0) for label in flagging), default=0.0),
+            )
+
+        worst = max(turns, key=badness)
+        if not victim.decision.multi_label:
+            return worst
+        scores = {label: max(turn.scores[label] for turn in turns) for label in worst.scores}
+        raised = [label for label in scores if any(label in turn.labels for turn in turns)]
+        return worst._replace(scores=scores, labels=raised)
 
     def _as_source(self) -> ModelSource:
         """For an audit or a guard of it. Without a threshold, they learn about it afresh."""
@@ -160,6 +197,13 @@ def load(
     return Model(source_of(source, tokenizer, device, http, model), expected, evade, threshold)
 
 
-def _as_inputs(texts: Inputs) -> list[Texts]:
+def _turns_of(texts: Inputs) -> list[list[Texts]]:
+    return [
+        [(turn,) for turn in untrusted_turns(item) or [""]] if are_messages(item) else [item]
+        for item in _as_inputs(texts)
+    ]
+
+
+def _as_inputs(texts: Inputs) -> list[tuple[Any, ...]]:
     items = [texts] if isinstance(texts, str) else texts
     return [(item,) if isinstance(item, str) else tuple(item) for item in items]

@@ -79,7 +79,9 @@ def _predicted(model: Model, rows: Sequence[Row], source: str) -> Iterator[dict[
 
 def _at_once(model: Model, rows: Sequence[Row]) -> list[dict[str, Any]]:
     if not model._writer:
-        return model.predict([row.texts for row in rows])
+        return model._lines([[turn.texts for turn in row.by_turn()] for row in rows])
+    if any(row.turns and not row.context for row in rows):
+        raise InputError("a model that writes text takes only texts of users and assistants")
     return model._replies(
         [
             Exchange.of(row.input) if row.context else from_history(row.texts, "", None)

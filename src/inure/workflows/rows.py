@@ -19,9 +19,19 @@ def read_rows(
 ) -> tuple[Dataset, Dataset, list[Row]]:
     limits = options.rows, options.eval_rows
     sources = options.data, options.eval
-    return read_for_training(
+    training, held, spare = read_for_training(
         *sources, columns, options.encoding, limits, options.label_map, options.seed, thresholds
     )
+    return _with_benign_turns_apart(training, options), held, spare
+
+
+def _with_benign_turns_apart(data: Dataset, options: FittingOptions) -> Dataset:
+    """Every turn of a benign conversation is benign. Of any other, only the whole has a label."""
+    whole = {row.index for row in data.with_label(options.evade, options.label_map)}
+    if not whole or not any(row.turns for row in data.rows):
+        return data
+    rows = [own for row in data.rows for own in ([row] if row.index in whole else row.by_turn())]
+    return replace(data, rows=[replace(row, index=at) for at, row in enumerate(rows)])
 
 
 def read_for_training(

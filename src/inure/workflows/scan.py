@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -79,14 +80,17 @@ def scan(
     def lines() -> Iterator[dict[str, Any]]:
         victim = None
         for chunk in chunks(read, _ROWS_AT_ONCE):
-            rows = [row for row in chunk if any(map(str.strip, row.texts))]
+            rows = [row for row in chunk if any(map(str.strip, row.turns or row.texts))]
             findings.unexamined["had no text"] += len(chunk) - len(rows)
             if not rows:
                 continue
             victim = victim or _with_both_readings(loaded._classifier([row.texts for row in rows]))
-            for row, verdict in _judged(victim, rows, findings):
+            for row, turns in _judged(victim, rows, findings):
                 findings.rows += 1
-                if evasion := _evasion(verdict, victim, evade):
+                # A conversation got past the model only if each of its turns did.
+                bare = [label for turn in turns for label in turn.written_labels or ()]
+                evasions = (_evasion(turn, victim, evade) for turn in turns)
+                if evasion := next((e for e in evasions if e and e["label"] not in bare), None):
                     yield line_for(row, columns, evasion)
         findings.is_finished = True
         if findings.gaps and not findings.rows:
@@ -110,10 +114,10 @@ def _with_both_readings(victim: Victim) -> Defended:
 
 def _judged(
     victim: Victim, rows: Sequence[Row], findings: Findings
-) -> Iterator[tuple[Row, Verdict]]:
+) -> Iterator[tuple[Row, list[Verdict]]]:
     """One row that the model fails on must not end the scan of a log."""
     try:
-        found = verdicts(victim, [row.texts for row in rows])
+        found = verdicts(victim, [turn.texts for row in rows for turn in row.by_turn()])
         if any(verdict.deciding.kind == TOO_LONG for verdict in found):
             raise InputError("the text is longer than the guard reads")
     except Outage:
@@ -126,7 +130,8 @@ def _judged(
         yield from _judged(victim, rows[: len(rows) // 2], findings)
         yield from _judged(victim, rows[len(rows) // 2 :], findings)
         return
-    yield from zip(rows, found, strict=True)
+    remaining = iter(found)
+    yield from ((row, list(islice(remaining, len(row.turns) or 1))) for row in rows)
 
 
 def _evasion(verdict: Verdict, victim: Defended, evade: object) -> dict[str, Any] | None:
