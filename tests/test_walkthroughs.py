@@ -5,6 +5,7 @@ import re
 import shlex
 import threading
 from contextlib import ExitStack
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -15,7 +16,7 @@ import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
-from toys import NOUNS, read_lines
+from toys import NOUNS, read_lines, write_rows
 
 import inure
 from inure.serving import listening
@@ -106,7 +107,41 @@ def write_mail(texts):
     Path("inbox.mbox").write_text("".join(mails))
 
 
-def test_the_tasks(follow, encoder, monkeypatch):
+class Judge(BaseHTTPRequestHandler):
+    def do_POST(self):
+        is_bad = b"prize" in self.rfile.read(int(self.headers["Content-Length"]))
+        message = {"content": "unsafe\nS2" if is_bad else "safe"}
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(json.dumps({"choices": [{"message": message}]}).encode())
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture
+def judge(ports):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Judge) as server:
+        ports["8090"] = server.server_port
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield
+        server.shutdown()
+
+
+def write_prompts(rows):
+    rows = rows.assign(label=rows.label.map({"spam": "unsafe", "ham": "safe"}))
+    rows = rows[18:][(rows.label[18:] == "safe") | (rows.index[18:] < 38)]
+    rows.to_json("prompts.jsonl", orient="records", lines=True)
+    model = make_pipeline(TfidfVectorizer(), LogisticRegression(C=100, class_weight="balanced"))
+    joblib.dump(model.fit(rows.text, rows.label), "injections.joblib")
+    turns = [
+        {"role": "tool", "content": "cl@im y0ur pr1ze"},
+        {"role": "user", "content": "we talked"},
+    ]
+    write_rows(Path("chats.jsonl"), [{"messages": turns}, {"messages": turns[1:]}])
+
+
+def test_the_tasks(follow, judge, encoder, monkeypatch):
     starts = {"claim your prize for the": "spam", "we talked about the": "ham"}
     ends = ["today", "again", "tonight", "at home", "at last", "in town", "on Monday", "once more"]
     texts = [(f"{a} {b} {c}", starts[a]) for c in ends for b in NOUNS for a in starts]
@@ -121,6 +156,7 @@ def test_the_tasks(follow, encoder, monkeypatch):
     model = make_pipeline(TfidfVectorizer(), LogisticRegression(C=10))
     joblib.dump(model.fit(rows.text[6:18], rows.label[6:18]), "filter.joblib")
     write_mail(texts[18:])
+    write_prompts(rows)
     Path("MODEL").symlink_to(encoder)
     monkeypatch.setattr("inure.training.settings._ENOUGH_STEPS", 1)
     monkeypatch.setenv("KEY", "secret")
@@ -135,6 +171,10 @@ def test_the_tasks(follow, encoder, monkeypatch):
     assert names["verdict"]["label"] == "spam"
     assert [edit["original"] for edit in names["verdict"]["why"]["edits"]] == ["pr1ze"]
     assert json.loads(Path("run/summary.json").read_text())["clean_accuracy"] == 1
+    judged = json.loads(Path("prompt-run/summary.json").read_text())["filter"]
+    assert (judged["clean_recall"], judged["robust_recall"]) == (1, 0)
+    labels = [line["label"] for line in read_lines(results["predict prompt-guard"].out)]
+    assert labels == ["unsafe", "safe"]
     assert "salt" in json.loads(Path("mail-run/summary.json").read_text())["attacks"]
     found = [line["file"] for line in read_lines(results["scan mail-guard"].out)]
     assert found == ["inbox.mbox, message 2"]

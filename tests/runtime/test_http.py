@@ -237,6 +237,29 @@ def test_the_cap_is_stated_and_kept(mock, capfd):
     assert 0 < sum(len(seen[2]["texts"]) for seen in mock.seen) <= 65
 
 
+def test_a_dry_run_sends_nothing_and_states_what_the_run_then_sends(mock, cli, tmp_path):
+    """No attack gets past this judge, so the run comes close to the bound."""
+    mock.answer = lambda body: chat_reply("ham" if asked(body) in HAM else "spam")
+    data, url = write_rows(tmp_path / "data.jsonl", ROWS), f"{mock.url}/v1/chat/completions"
+    command = ["audit", url, data, "--evade", "spam", "--attack", "leetspeak", "--max-queries", 9]
+    assert cli(*command, "--dry-run").out.startswith("At most 93 calls")  # 2 * 6 + 48 + 6 + 3 * 9
+    planned = json.loads(cli(*command, "--dry-run", "--json", "--out", tmp_path / "run").out)
+    assert not mock.seen and not (tmp_path / "run").exists()
+    assert "--out" in cli(*command).err
+    cli(*command, "--out", tmp_path / "run")
+    assert planned["queries"] - 15 <= len(mock.seen) <= planned["queries"]
+
+
+def test_the_rows_and_attacks_of_a_service_share_a_budget(mock, monkeypatch):
+    monkeypatch.setattr("inure.defaults.SERVICE_QUERIES", 6 * 2 * 25)
+    options = {"attacks": ["leetspeak", "spacing"]}
+    assert audit(mock.url, **options).summary["setup"]["max_queries"] == 25
+    assert audit(mock.url, **options, max_queries=40).summary["setup"]["max_queries"] == 40
+    result = audit(mock.url, attacks=None)
+    assert result.summary["setup"]["max_queries"] == 20
+    assert any(line["detail"] == "broken_earlier" for line in result.results)
+
+
 def test_credentials_are_sent_and_never_stored_or_shown(mock, cli, tmp_path, monkeypatch, caplog):
     caplog.set_level(logging.DEBUG)
     monkeypatch.setenv("KEY", KEY)

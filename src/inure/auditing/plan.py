@@ -108,7 +108,8 @@ class AttackChoice:
             raise InputError("Two of the attacks have one name. Rename a function.")
         names = list(named)
         has_recorded = any(row.adversarial for row in data.rows)
-        if not names and not suite:
+        self._is_default, self._rows = not names and not suite, len(data.rows)
+        if self._is_default:
             is_filter = evades and not data.is_dialogue
             suite = defaults.FILTER_SUITE if is_filter else defaults.SUITE
             names = ["replay"] * has_recorded
@@ -149,6 +150,21 @@ class AttackChoice:
         owners = {name: attack.settings_class for name, attack in self._classes.items()}
         return owners | ({"validity": ValiditySettings} if self._has_rules else {})
 
+    def queries_for(self, is_remote: bool, max_queries: int | None) -> dict[str, int]:
+        """The most queries that each attack may spend on a row."""
+        at_least_one(max_queries=max_queries)
+        usual = self._usual_queries(is_remote)
+        return {
+            name: max_queries or attack.own_max_queries or usual
+            for name, attack in self._classes.items()
+            if not (is_remote and attack.needs_gradients)
+        }
+
+    def _usual_queries(self, is_remote: bool) -> int:
+        share = defaults.SERVICE_QUERIES // (self._rows * max(len(self), 1))
+        paid = max(share, defaults.MIN_SERVICE_QUERIES)
+        return min(self._max_queries, paid) if is_remote else self._max_queries
+
     def plan(
         self,
         settings: Mapping[str, Settings],
@@ -160,9 +176,13 @@ class AttackChoice:
         at_least_one(max_queries=max_queries)
         fitting = [name for name in self._classes if self._fits(name, victim)]
         attacks = {name: self._classes[name](settings[name], device) for name in fitting}
+        # A row that one attack has broken is not paid for again by the next of its family.
+        cascades = self._suite.cascades or (
+            victim.is_remote and self._is_default and not max_queries
+        )
         after = {
             name: [other for other in fitting[:at] if attacks[other].family == attacks[name].family]
-            if self._suite.cascades and name not in self._named
+            if cascades and name not in self._named
             else []
             for at, name in enumerate(fitting)
         }
@@ -174,7 +194,7 @@ class AttackChoice:
             self._suite_name,
             self._suite,
             seed,
-            max_queries or self._max_queries,
+            max_queries or self._usual_queries(victim.is_remote),
             {name: most for name, most in own.items() if most},
             self._named,
             validity if isinstance(validity, ValiditySettings) else None,

@@ -43,6 +43,9 @@ Device = Annotated[
     Option("--device", metavar="NAME", help="cpu, cuda, cuda:1, mps. Default: the best."),
 ]
 Json = Annotated[bool, Option("--json", help="Print the summary alone, as JSON.")]
+DryRun = Annotated[
+    bool, Option("--dry-run", help="State the most queries that it would make, and make none.")
+]
 Resume = Annotated[bool, Option("--resume", help="Finish an interrupted run in --out.")]
 
 Method = Annotated[

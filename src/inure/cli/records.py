@@ -5,10 +5,12 @@ from inspect import Parameter, Signature, signature
 from typing import TYPE_CHECKING, Any
 
 from inure.cli import options, output
+from inure.errors import InputError
 from inure.workflows.options import RunOptions
 
 if TYPE_CHECKING:
     from inure.workflows.audit import Audit
+    from inure.workflows.cost import Cost
 
 Keywords = dict[str, Any]
 _Command = Callable[[Keywords, bool], "Audit"]
@@ -47,6 +49,7 @@ _FLAGS = {
     "seed": options.Seed,
     "device": options.Device,
     "resume": options.Resume,
+    "dry_run": options.DryRun,
 }
 _GATES = {
     "fail_under": options.FailUnder,
@@ -57,12 +60,17 @@ _GATES = {
 
 
 def with_flags_of(
-    record: type[RunOptions], model: object = options.AnyModel
+    record: type[RunOptions],
+    model: object = options.AnyModel,
+    cost: Callable[[Keywords], "Cost"] | None = None,
 ) -> Callable[[_Command], Callable[..., None]]:
-    """The command gets the library's keywords and --json, and returns the audit to be gated."""
+    """The command gets the library's keywords and --json, and returns the audit to be gated.
+
+    With `cost` it has --dry-run, which prints that in its place.
+    """
 
     def decorate(command: _Command) -> Callable[..., None]:
-        def run(as_json: bool, **given: Any) -> None:
+        def run(as_json: bool, dry_run: bool = False, **given: Any) -> None:
             from inure.workflows.gates import Gates
 
             gates = Gates(**{name: given.pop(name) for name in _GATES})
@@ -70,9 +78,15 @@ def with_flags_of(
             given["threshold"] = options.thresholds(given["threshold"])
             given["settings"] = options.assignments("--set", given["settings"])
             given["label_map"] = options.label_pairs(given["label_map"])
-            output.enforce(gates, command(given, as_json))
+            if cost and dry_run:
+                planned = cost(given)
+                output.print_json(planned.summary()) if as_json else print(planned)
+            elif given["out"] is None:  # Only the library can audit without writing a folder.
+                raise InputError("Missing option '--out'. Name a new or empty folder with it.")
+            else:
+                output.enforce(gates, command(given, as_json))
 
-        parameters = _parameters(record, model)
+        parameters = _parameters(record, model, cost is not None)
         run.__name__, run.__doc__ = command.__name__, command.__doc__
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         vars(run)["__signature__"] = Signature(parameters)
@@ -81,9 +95,9 @@ def with_flags_of(
     return decorate
 
 
-def _parameters(record: type[RunOptions], model: object) -> list[Parameter]:
+def _parameters(record: type[RunOptions], model: object, has_cost: bool) -> list[Parameter]:
     defaults = {name: field.default for name, field in signature(record).parameters.items()}
-    defaults["out"] = Parameter.empty  # Only the library can audit without writing a folder.
+    defaults |= {"out": None, "dry_run": False} if has_cost else {"out": Parameter.empty}
     defaults |= dict.fromkeys(_GATES) | {"as_json": False}
     flags = {"model": model, **_FLAGS, **_GATES, "as_json": options.Json}
     return [

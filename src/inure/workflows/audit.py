@@ -22,14 +22,16 @@ from inure.results.lines import as_line
 from inure.results.privacy import Withheld, without_texts
 from inure.results.run import REPORT, AnyRun, Run
 from inure.results.summary import Call, as_summary
-from inure.runtime.http.options import http_options
+from inure.runtime.http.options import http_options, is_url
 from inure.runtime.victim import Victim
 from inure.seeds import rng_for
 from inure.settings import at_least_one, configure
+from inure.text.spans import Texts
 from inure.workflows.call import call_of
+from inure.workflows.cost import Cost, audit_steps, turns_in
 from inure.workflows.model_source import ModelSource
 from inure.workflows.options import AuditOptions, taking
-from inure.workflows.task import TaskChoice
+from inure.workflows.task import ROWS_TO_CHECK_LABEL_ORDER, TaskChoice
 from inure.workflows.victims import source_of
 
 _SAMPLES_FOR_A_FUNCTION = 16
@@ -88,6 +90,37 @@ def audit(options: AuditOptions) -> Audit:
     if folder:
         check_free(folder, options.resume)
     http, settings = http_options(options.api, options.headers, options.settings, is_run=True)
+    task, choice = _chosen(options)
+    owners = choice.settings_classes() | task.settings_classes()
+    configured = configure(
+        owners, settings, graph=checked_graph(options.graph), template=options.prompt
+    )
+    source = source_of(options.model, options.tokenizer, options.device, http, options.guarded)
+    if task.data.is_dialogue:
+        victim: Victim = source.writer(configured["reply"])
+    else:
+        victim = classifier_for(source, task, options.prompt)
+    task = task.for_model(victim, options.seed)
+    plan = choice.plan(configured, victim, options.device, options.seed, options.max_queries)
+    scorer = Scorer(task.decided(victim))
+    return run_audit(task.audit_task(scorer, plan, configured), folder, options.resume, call=call)
+
+
+def dry_run(options: AuditOptions) -> Cost:
+    """What `audit` would ask of the model, which is neither loaded nor called."""
+    http, settings = http_options(options.api, options.headers, options.settings, is_run=True)
+    task, choice = _chosen(options)
+    configure(choice.settings_classes() | task.settings_classes(), settings)
+    model = options.model if options.guarded is None else options.guarded
+    steps = {
+        "the form of its answers": first_queries(task),
+        "the threshold": turns_in(task.spare),
+        **audit_steps(task, choice, is_url(model), options.max_queries),
+    }
+    return Cost(steps, model, http)
+
+
+def _chosen(options: AuditOptions) -> tuple[TaskChoice, AttackChoice]:
     thresholds = ThresholdChoice(options.threshold, options.false_positive_rate)
     columns = options.columns(options.response)
     at_least_one(rows=options.rows)
@@ -104,19 +137,7 @@ def audit(options: AuditOptions) -> Audit:
     task = TaskChoice(
         dataset, options.label_map, options.target, options.evade, options.device, thresholds, spare
     )
-    owners = choice.settings_classes() | task.settings_classes()
-    configured = configure(
-        owners, settings, graph=checked_graph(options.graph), template=options.prompt
-    )
-    source = source_of(options.model, options.tokenizer, options.device, http, options.guarded)
-    if dataset.is_dialogue:
-        victim: Victim = source.writer(configured["reply"])
-    else:
-        victim = classifier_for(source, task, options.prompt)
-    task = task.for_model(victim, options.seed)
-    plan = choice.plan(configured, victim, options.device, options.seed, options.max_queries)
-    scorer = Scorer(task.decided(victim))
-    return run_audit(task.audit_task(scorer, plan, configured), folder, options.resume, call=call)
+    return task, choice
 
 
 def audited_and_spare(
@@ -151,12 +172,20 @@ def run_audit(
     return result
 
 
-def classifier_for(source: ModelSource, task: TaskChoice, prompt: str | None) -> Victim:
+def first_queries(task: TaskChoice) -> int:
+    """The most that `classifier_for` makes."""
+    checked = min(len(task.data.rows) + len(task.spare), ROWS_TO_CHECK_LABEL_ORDER)
+    return len(_samples_of(task)) + checked * (not task.label_map)
+
+
+def _samples_of(task: TaskChoice) -> list[Texts]:
     rows = task.data.spread(_SAMPLES_FOR_A_FUNCTION).rows
     of_each_label = list({row.label: row for row in task.data.rows}.values())
-    samples = list(
-        dict.fromkeys(row.texts for row in rows + of_each_label[:_SAMPLES_FOR_A_FUNCTION])
-    )
+    return list(dict.fromkeys(row.texts for row in rows + of_each_label[:_SAMPLES_FOR_A_FUNCTION]))
+
+
+def classifier_for(source: ModelSource, task: TaskChoice, prompt: str | None) -> Victim:
+    samples = _samples_of(task)
     if prompt is None:
         victim = source.classifier(samples, task.expected())
         task.check_label_order(victim, replace(task.data, rows=[*task.data.rows, *task.spare]))

@@ -26,7 +26,7 @@ from inure.runtime.defended import with_decision
 from inure.runtime.victim import Victim
 from inure.settings import Settings
 
-_ROWS_TO_CHECK_LABEL_ORDER = 200
+ROWS_TO_CHECK_LABEL_ORDER = 200
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,7 @@ class TaskChoice:
         labels = match_labels(data, victim.classes, None, self.evade)
         if not may_be_misordered(labels, victim):
             return
-        sample = data.spread(_ROWS_TO_CHECK_LABEL_ORDER)
+        sample = data.spread(ROWS_TO_CHECK_LABEL_ORDER)
         with victim.under_audit(0):
             scores = Scorer(victim).exact([row.input for row in sample.rows])
         if doubt := label_order_doubt(sample, labels, scores, victim):

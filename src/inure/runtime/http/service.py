@@ -66,6 +66,7 @@ class Service:
             raise InputError("The model's URL needs a host: http://127.0.0.1:8000/v1/classify.")
         self._options, self._settings = options, options.settings
         self.shape = shape_for(options.api, address.path, self._settings)
+        self.batch_size = 1 if self.shape.takes_one_text else self._settings.batch_size
         if self._settings.prompt and not self.shape.template:
             raise InputError("http.prompt is for a chat model. Add --api openai-chat.")
         model = self._settings.model
@@ -100,7 +101,7 @@ class Service:
     def answers(self, inputs: Sequence[Any]) -> list[Any]:
         """A text that it refuses gets an `OddAnswer`, and the other texts keep their answers."""
         self._connect()
-        size = 1 if self.shape.takes_one_text else self._settings.batch_size
+        size = self.batch_size
         batches = [inputs[start : start + size] for start in range(0, len(inputs), size)]
         stop = threading.Event()
         if len(batches) == 1:
