@@ -23,7 +23,7 @@ from training_tools import (
 import inure
 from inure.models.loading import new_classifier
 from inure.training import OBJECTIVES
-from inure.training.ascent import AscentSettings, climbed, uniform_start
+from inure.training.ascent import AscentSettings, ascent_step, uniform_start
 from inure.training.base import Batch, Preparation
 from inure.training.methods.match_tuning import matching
 from inure.training.methods.mvp import label_tokens
@@ -42,9 +42,9 @@ def victim(tmp_path_factory):
 def test_an_ascent_step_against_a_worked_case():
     slope = torch.tensor([[[3.0, 4.0]], [[0.0, 0.002]]])
     start = torch.tensor([[[0.0, 0.0]], [[0.0, 0.55]]])
-    bounded = climbed(start, slope, AscentSettings(step_size=0.1, radius=0.6))
+    bounded = ascent_step(start, slope, AscentSettings(step_size=0.1, radius=0.6))
     assert bounded.flatten().tolist() == pytest.approx([0.06, 0.08, 0, 0.6])
-    assert climbed(start, slope, AscentSettings(radius=0))[1, 0, 1] == pytest.approx(0.65)
+    assert ascent_step(start, slope, AscentSettings(radius=0))[1, 0, 1] == pytest.approx(0.65)
 
 
 def test_the_random_start_has_one_size_whatever_the_length():

@@ -11,7 +11,7 @@ from inure.models.generators.proposals import proposed_words
 from inure.models.generators.rewriter import Rewriter
 from inure.models.loading import load_classifier
 from inure.training.base import SHIFT
-from inure.training.blend import slopes_of
+from inure.training.blend import embedding_gradients
 
 SWAPS = {"great": "lovely", "movie": "story", "awful": "boring"}
 
@@ -70,7 +70,7 @@ def test_the_blend_climbs_the_loss_and_the_papers_form_has_none(tmp_path, classi
 
     victim, inputs, labels = copy_with()
     shift = inputs.pop(SHIFT)
-    assert (shift * slopes_of(victim, inputs, labels)).sum() > 0
+    assert (shift * embedding_gradients(victim, inputs, labels)).sum() > 0
     assert not shift[inputs["input_ids"] < 5].any()
     assert victim.trained_on == ["generator", "synonym"]
     victim, inputs, _ = copy_with(paper=True)

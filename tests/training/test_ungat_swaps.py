@@ -12,7 +12,7 @@ from inure.models.generators.swaps import Choices, swapped_ids
 from inure.models.generators.tokens import TokenGenerator
 from inure.models.loading import load_classifier
 from inure.training.base import SHIFT, Copy
-from inure.training.blend import relative_gains, slopes_of, worst_mean
+from inure.training.blend import embedding_gradients, relative_gains, worst_mean
 from inure.training.ungat.swapping import swap_loss
 
 
@@ -100,7 +100,7 @@ def test_a_blend_climbs_the_loss_and_spares_special_tokens(classifier, encoder):
     ((inputs, labels, _),), clean = method.copies(rows), method.clean(rows)
     embed = method.victim.embedding
     moved = embed(inputs["input_ids"]) + inputs[SHIFT] - embed(clean["input_ids"])
-    assert (moved * slopes_of(method.victim, clean, labels)).sum() > 0
+    assert (moved * embedding_gradients(method.victim, clean, labels)).sum() > 0
     assert moved[clean["input_ids"] < 5].abs().max() == 0
     assert not ungat(classifier, encoder, blend=0).copies(rows)[0].inputs[SHIFT].any()
 
@@ -135,7 +135,7 @@ def test_a_vocabulary_without_a_language_model_is_trained_but_for_the_papers_for
     ((inputs, labels, _),), clean = method.copies(rows), method.clean(rows)
     is_swapped = inputs["input_ids"] != clean["input_ids"]
     assert is_swapped.any() and not is_swapped[clean["input_ids"] < 5].any()
-    assert (inputs[SHIFT] * slopes_of(method.victim, clean, labels)).sum() > 0
+    assert (inputs[SHIFT] * embedding_gradients(method.victim, clean, labels)).sum() > 0
     method.after_step()
     assert weights(method.generator.model).any()
     with pytest.raises(InputError, match="found no generator"):

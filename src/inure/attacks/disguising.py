@@ -30,8 +30,8 @@ _GOOD_ENOUGH = 0.75
 """Of what deleting a word does, which is about the most that hiding it can do."""
 _NOTICEABLE = 0.02
 """Of the margin. A word that matters less says nothing about a kind."""
-_MERIT_OF_THE_UNTRIED = 0.5
-_BLIND_DRAWS, _WORDS_DRAWN_BLINDLY = 12, 20_000
+_PRIOR_REWARD = 0.5
+_RANDOM_DRAWS, _WORDS_DRAWN_AT_RANDOM = 12, 20_000
 _MOST_WORDS, _MOST_CHARACTERS = 1000, 30_000_000
 """Edited in one text, and read by the model in one search. They bound the time for a huge text."""
 _LEAST_EFFORT = 60
@@ -89,9 +89,9 @@ class _Climb:
         label, language = target.row.label, target.language
         hinted = sorted(uses, key=lambda word: -hints.weight(word, label, language))
         self._groups: list[Group] = [tuple(uses[word]) for word in hinted]
-        self._merits: dict[str, list[float]] = {kind: [] for kind in settings.kinds}
-        if "run-together" in self._merits:  # It costs a second word, so it waits its turn.
-            self._merits["run-together"].append(0)
+        self._rewards: dict[str, list[float]] = {kind: [] for kind in settings.kinds}
+        if "run-together" in self._rewards:  # It costs a second word, so it waits its turn.
+            self._rewards["run-together"].append(0)
         self._kept: Kept = {}
         self._worth: dict[Word, float] = defaultdict(float)
         self._margin = target.margin
@@ -117,7 +117,7 @@ class _Climb:
         for turn in count():
             left = self._left
             if self._target.has_flat_scores:
-                yield from self._blindly()
+                yield from self._random_search()
             gains = yield from self._ranked()
             ranked = sorted(gains, key=lambda group: -gains[group] / len(group))
             after_ranking = self._left
@@ -134,7 +134,9 @@ class _Climb:
             groups = _first(self._groups, self._most)
             size = 1 if len(groups) < 3 * _OPENING_STEPS else -(-len(groups) // _OPENING_STEPS)
             for at in range(0, len(groups), size)[:_OPENING_STEPS]:
-                yield from self._try(_joined(groups[at : at + size]), self._by_merit(), tries, 0)
+                yield from self._try(
+                    _joined(groups[at : at + size]), self._by_mean_reward(), tries, 0
+                )
             if not has_gradient:
                 return
 
@@ -167,7 +169,7 @@ class _Climb:
 
     def _improve(self, group: Group, gain: float, greatest: float, turn: int) -> Search:
         """A few of the best kinds, and all the others if the word matters and they fall short."""
-        kinds, few = self._by_merit(), 2 + turn
+        kinds, few = self._by_mean_reward(), 2 + turn
         if turn or self._worth_of(group) < _GOOD_ENOUGH * gain or gain <= 0:
             yield from self._try(group, kinds, few, gain)
         if self._worth_of(group) < _GOOD_ENOUGH * gain and gain >= greatest / 2:
@@ -187,7 +189,7 @@ class _Climb:
         before = self._margin + self._worth_of(group)
         if (scale := max(gain, before - min(margins))) > _NOTICEABLE * abs(self._target.margin):
             for (kind, _), margin in zip(tried, margins, strict=True):
-                self._merits[kind].append(max(before - margin, 0) / scale)
+                self._rewards[kind].append(max(before - margin, 0) / scale)
         if self._target.is_progress(min(margins), self._margin):
             self._margin, self._kept = min(margins), tried[margins.index(min(margins))][1]
             edited = [word for word in group if word in self._kept]
@@ -196,17 +198,17 @@ class _Climb:
     def _all_at_once(self, groups: Sequence[Group]) -> Search:
         """For a model that holds while any one of several words is left."""
         words = _joined(groups)[: self._most]
-        drawn = (self._with(self._drawn(words, kind)) for kind in self._by_merit()[:4])
+        drawn = (self._with(self._drawn(words, kind)) for kind in self._by_mean_reward()[:4])
         if tried := [new for new in drawn if new and self._budget.allows(_edits(new))]:
             margins = yield Request(list(map(_edits, tried)))
             if self._target.is_progress(min(margins), self._margin):
                 self._margin, self._kept = min(margins), tried[margins.index(min(margins))]
 
-    def _blindly(self) -> Search:
+    def _random_search(self) -> Search:
         """With no scores to follow: disguise every word, and take back what is not needed."""
         words = _joined(self._groups[::-1])
-        kinds = self._rng.sample(list(self._merits), len(self._merits)) * _BLIND_DRAWS
-        draws = min(_WORDS_DRAWN_BLINDLY // (len(words) + 1) + 2, _BLIND_DRAWS, self._left // 3)
+        kinds = self._rng.sample(list(self._rewards), len(self._rewards)) * _RANDOM_DRAWS
+        draws = min(_WORDS_DRAWN_AT_RANDOM // (len(words) + 1) + 2, _RANDOM_DRAWS, self._left // 3)
         drawn = (self._drawn(words, kind) for kind in kinds[:draws])
         if not (wholes := [_edits(whole, in_order=False) for whole in drawn if whole]):
             return
@@ -224,7 +226,7 @@ class _Climb:
             if edit := latest.get(word.text):
                 drawn[word] = Edit(word.start, word.end, edit.replacement, edit.kind, word.segment)
                 continue
-            others = self._rng.choices(list(self._merits), k=3) if len(words) > 1 else []
+            others = self._rng.choices(list(self._rewards), k=3) if len(words) > 1 else []
             if edit := next((e for own in (kind, *others) for e in self._options(word, own)), None):
                 drawn[word] = edit
                 if (edit.start, edit.end) == (word.start, word.end):
@@ -246,12 +248,12 @@ class _Climb:
             word: new[word] for word, cost in zip(new, costs, strict=True) if cost <= self._room
         }
 
-    def _by_merit(self) -> list[str]:
+    def _by_mean_reward(self) -> list[str]:
         def hope(kind: str) -> float:
-            merits = [_MERIT_OF_THE_UNTRIED, *self._merits[kind]]
-            return fmean(merits) + self._rng.random() * 0.4 / len(merits)
+            rewards = [_PRIOR_REWARD, *self._rewards[kind]]
+            return fmean(rewards) + self._rng.random() * 0.4 / len(rewards)
 
-        return sorted(self._merits, key=hope, reverse=True)
+        return sorted(self._rewards, key=hope, reverse=True)
 
     def _worth_of(self, group: Group) -> float:
         return sum(self._worth[word] for word in group if word in self._kept)

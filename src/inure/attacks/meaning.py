@@ -56,7 +56,7 @@ class MeaningCheck:
         ]
         swaps = [swap_for(word, other) for other in others]
         windows = [edit_text(text[:end], [*earlier, swap])[start:] for swap in swaps]
-        scores = self.encoder.similarities(text[start:end], windows, is_rough=True)
+        scores = self.encoder.similarities(text[start:end], windows, low_precision=True)
         closest_first = sorted(zip(scores, swaps, strict=True), reverse=True)
         return [swap for score, swap in closest_first if score >= self._min_similarity]
 

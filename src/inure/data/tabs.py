@@ -24,25 +24,25 @@ def has_plain_quotes(lines: Callable[[], Iterator[str]], source: str, first_line
     is_even = not is_narrower
 
     reader = csv.reader(lines(), delimiter="\t", strict=True)
-    line_number, doubt, is_wrapped = first_line, None, False
+    line_number, ambiguous, is_wrapped = first_line, None, False
     try:
         for cells in reader:
             if is_even and any(map(str.strip, cells)) and len(cells) <= tabs:
                 return True
             if any("\n" in cell and "\t" in cell for cell in cells):
-                doubt = doubt or (line_number, first_line + reader.line_num - 1)
+                ambiguous = ambiguous or (line_number, first_line + reader.line_num - 1)
             # Only a writer that wraps cells leaves these.
             is_wrapped |= any("\n" in cell and "\t" not in cell for cell in cells)
             is_wrapped |= any("\n" in cell and '"' in cell for cell in cells)
             line_number = first_line + reader.line_num
     except csv.Error:
         return is_even  # Otherwise the reader names the line.
-    if not doubt or is_wrapped:
+    if not ambiguous or is_wrapped:
         return False
     if is_numbered:
         return True
     raise InputError(
-        f"{source}, line {doubt[0]}: its quote closes on line {doubt[1]}, so these lines may be "
-        "one row whose text holds tabs, or several rows with quotes in their texts. Save the file "
-        "as CSV or JSON Lines, where that is plain."
+        f"{source}, line {ambiguous[0]}: its quote closes on line {ambiguous[1]}, so these lines "
+        "may be one row whose text holds tabs, or several rows with quotes in their texts. Save "
+        "the file as CSV or JSON Lines, where that is plain."
     )

@@ -86,20 +86,20 @@ def _reads_as(written: str, word: str, language_name: str) -> bool:
         )
     pieces = seen.split()
     if not set(seen) <= set(f"{letters_of(language)}{word}' "):
-        hidden = sum(sign in MASKS for sign in seen)
+        hidden = sum(symbol in MASKS for symbol in seen)
         if len(seen) == len(word) and hidden > (len(word) > 3):
-            return hidden <= len(word) // 2 and _is_the_first_guess(seen, word, language)
+            return hidden <= len(word) // 2 and _is_the_top_candidate(seen, word, language)
         return len(seen) - hidden >= len(word) - len(word) // 2
     if len(pieces) > 1:  # As in "the rapist".
         return not all(len(piece) > 2 and is_common(piece, language) for piece in pieces)
     return bool(seen) and not is_common(seen, language) and _is_close(seen, word, language)
 
 
-def _is_the_first_guess(masked: str, word: str, language: Language) -> bool:
+def _is_the_top_candidate(masked: str, word: str, language: Language) -> bool:
     """f**k is, and d**ing, which is more often "during" than "dating", is not."""
     pattern = regex.compile("".join(regex.escape(one) if one.isalpha() else "." for one in masked))
-    rivals = filter(pattern.fullmatch, _common_words(language.code)[len(word), word[0]])
-    return language.zipf(next(rivals, word)) <= language.zipf(word) + _ABOUT_AS_COMMON
+    candidates = filter(pattern.fullmatch, _common_words(language.code)[len(word), word[0]])
+    return language.zipf(next(candidates, word)) <= language.zipf(word) + _ABOUT_AS_COMMON
 
 
 @cache

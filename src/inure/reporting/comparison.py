@@ -186,12 +186,12 @@ class Comparison(Runs):
         before, after = self.robust.measured[:2]
         change = after.change
         assert change
-        verb, doubt = "rises" if change.points > 0 else "falls", ""
+        verb, caveat = "rises" if change.points > 0 else "falls", ""
         if change.p_value >= SIGNIFICANT:
-            verb, doubt = "goes", ", which may be chance"
+            verb, caveat = "goes", ", which may be chance"
         elif max(before.share, after.share) <= min(before.at_most, after.at_most):
             verb = "goes"
-        moves = f"{verb} from {before.span()} to {after.span()}{doubt}"
+        moves = f"{verb} from {before.span()} to {after.span()}{caveat}"
         if before.span() == after.span():
             moves = f"stays at {after.span()}"
         if disguises := self._shared_of("disguise"):

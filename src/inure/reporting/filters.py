@@ -22,10 +22,13 @@ class FilterComparison(Comparison):
         super().__init__(runs)
         self.label = f"“{'”, “'.join(self.goal['evade'])}”"
         self.benign_rows = self.rows - len(self.counted_rows)
-        alarms = [filter_rows(run.results, (), self.goal["evade"]).alarms for run in runs.values()]
+        false_positives = [
+            filter_rows(run.results, (), self.goal["evade"]).false_positives
+            for run in runs.values()
+        ]
         self.false_positives: list[Figure] = [
-            figure_of(own, self.benign_rows, alarms[0] if at else None)
-            for at, own in enumerate(alarms)
+            figure_of(own, self.benign_rows, false_positives[0] if at else None)
+            for at, own in enumerate(false_positives)
             if self.benign_rows
         ]
 
@@ -59,8 +62,8 @@ class FilterComparison(Comparison):
         rates = [f"{one.share:.1%} ({_between(one)})" for one in self.false_positives]
         unknown = "No row is benign, so the false-positive rate is unknown."
         if len(self.runs) > 1:
-            alarms = f"False positives go from {rates[0]} to {rates[1]}." if rates else unknown
-            return f"{self._change()}, on {rows}. {alarms}"
+            sentence = f"False positives go from {rates[0]} to {rates[1]}." if rates else unknown
+            return f"{self._change()}, on {rows}. {sentence}"
         found = (
             f"catches {self.clean.measured[0].share:.0%} of {rows} when clean, and "
             f"{self._under_attack()}."

@@ -43,7 +43,9 @@ def by_label(comparison: Comparison) -> Iterator[LabelResult]:
                 name,
                 count,
                 stored.threshold,
-                figure_of(rows.alarms, len(rows.negative), None) if rows.negative else None,
+                figure_of(rows.false_positives, len(rows.negative), None)
+                if rows.negative
+                else None,
                 figure_of(rows.caught, count, None) if count else None,
                 robust,
             )

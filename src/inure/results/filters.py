@@ -14,7 +14,7 @@ class FilterRows(NamedTuple):
     caught: set[int]
     standing: set[int] | None
     """Caught under attack too. None where the attacks had another aim."""
-    alarms: set[int]
+    false_positives: set[int]
     """A benign row on which the model failed is one too."""
 
     def figures(self, threshold: float | None = None) -> FilterFigures:
@@ -22,7 +22,7 @@ class FilterRows(NamedTuple):
         for name, hits, rows in (
             ("clean_recall", self.caught, self.positive),
             ("robust_recall", self.standing, self.positive),
-            ("false_positive_rate", self.alarms, self.negative),
+            ("false_positive_rate", self.false_positives, self.negative),
         ):
             shares[name] = shares[f"{name}_interval"] = None
             if rows and hits is not None:

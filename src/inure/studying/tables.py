@@ -95,11 +95,11 @@ def _of_labels(run: LabelRun) -> Iterator[tuple[str, Measure]]:
     attacked = {line.row for line in run.results}
     if caught := run.summary.goal.get("evade"):
         # The other rows are not attacked, and would pass for robust.
-        attacked, others, _, _, alarms = filter_rows(run.results, attacks, caught)
+        attacked, others, _, _, false_positives = filter_rows(run.results, attacks, caught)
         majority = None
         yield "recall", Measure.share(right_rows(run.results) & attacked, len(attacked))
         if others:
-            yield "false positives", Measure.share(alarms, len(others))
+            yield "false positives", Measure.share(false_positives, len(others))
     for title, names in groups.items():
         if names:
             standing = standing_rows(run.results, names) & attacked
@@ -145,10 +145,10 @@ def _table(data: str, model: str, by_method: Mapping[str, list[Any]]) -> Table:
         if SECONDS in line.entries and (plain := fmean(s[SECONDS].value for s in baseline)):
             line.cost = line.entries[SECONDS].mean / plain
     for column, measure in baseline[0].items():
-        rivals = [one for one in table.lines if one.method != BASELINE and column in one.entries]
+        compared = [one for one in table.lines if one.method != BASELINE and column in one.entries]
         if measure.rows and column != "unseen attacks":  # Those differ from method to method.
-            found = [_paired(done[one.method], baseline, column).p_value for one in rivals]
-            for line, p_value in zip(rivals, holm(found), strict=True):
+            found = [_paired(done[one.method], baseline, column).p_value for one in compared]
+            for line, p_value in zip(compared, holm(found), strict=True):
                 line.entries[column].p_value = p_value
     return table
 

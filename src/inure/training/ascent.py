@@ -54,9 +54,11 @@ def uniform_start(mask: torch.Tensor, size: float) -> torch.Tensor:
     return (2 * torch.rand_like(mask) - 1) * mask * size / numbers.sqrt()
 
 
-def climbed(shift: torch.Tensor, slope: torch.Tensor, settings: AscentSettings) -> torch.Tensor:
+def ascent_step(
+    shift: torch.Tensor, gradient: torch.Tensor, settings: AscentSettings
+) -> torch.Tensor:
     """One step up, then back into the ball. Each row has its own norms."""
-    shift = shift.detach() + settings.step_size * slope / _norms(slope).clamp_min(1e-8)
+    shift = shift.detach() + settings.step_size * gradient / _norms(gradient).clamp_min(1e-8)
     if not settings.radius:
         return shift
     return shift * (settings.radius / _norms(shift).clamp_min(1e-12)).clamp_max(1)

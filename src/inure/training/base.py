@@ -183,12 +183,16 @@ class Method(Objective):
         """Of each row's encodings, the one with the lowest margin."""
         hashable = (tuple(one) if isinstance(one, list) else one for one in labels.tolist())
         rows = list(zip(tries, hashable, strict=True))
-        rivals = {(copy, label): None for row, label in rows if len(set(row)) > 1 for copy in row}
+        candidates = {
+            (copy, label): None for row, label in rows if len(set(row)) > 1 for copy in row
+        }
         was_training = self.model.training
         self.model.eval()
-        margins = self.victim.margins([copy for copy, _ in rivals], [label for _, label in rivals])
+        margins = self.victim.margins(
+            [copy for copy, _ in candidates], [label for _, label in candidates]
+        )
         self.model.train(was_training)
-        margin_of = dict(zip(rivals, margins, strict=True))
+        margin_of = dict(zip(candidates, margins, strict=True))
         return [min(row, key=lambda copy: margin_of.get((copy, label), 0)) for row, label in rows]
 
     def record_edits(self, edits: Sequence[str]) -> None:

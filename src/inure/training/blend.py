@@ -13,7 +13,7 @@ BLEND = 0.8
 _SHARPNESS = 2.0
 
 
-def slopes_of(victim: Network, inputs: Inputs, labels: torch.Tensor) -> torch.Tensor:
+def embedding_gradients(victim: Network, inputs: Inputs, labels: torch.Tensor) -> torch.Tensor:
     """The gradient of the victim's loss at each token's embedding."""
     shift = torch.zeros_like(shift_mask(victim, inputs), requires_grad=True)
     with first_token_only(victim.model):
@@ -21,12 +21,14 @@ def slopes_of(victim: Network, inputs: Inputs, labels: torch.Tensor) -> torch.Te
     return torch.autograd.grad(loss, shift)[0]
 
 
-def relative_gains(slopes: torch.Tensor, vectors: torch.Tensor, rows: torch.Tensor) -> torch.Tensor:
+def relative_gains(
+    gradients: torch.Tensor, vectors: torch.Tensor, rows: torch.Tensor
+) -> torch.Tensor:
     """Each swap's first-order rise in the loss, over the root mean square of those of its row.
 
     So no row counts for more than another, however wrong the victim is about it.
     """
-    gains = ((vectors - vectors[:, :1]) @ slopes[..., None])[..., 0]
+    gains = ((vectors - vectors[:, :1]) @ gradients[..., None])[..., 0]
     sums = gains.new_zeros(int(rows.max()) + 1, 2)
     sums.index_add_(0, rows, torch.stack([gains.square().sum(1), (gains != 0).sum(1)], dim=1))
     sizes = (sums[:, 0] / sums[:, 1].clamp_min(1)).sqrt().clamp_min(1e-20)
@@ -53,8 +55,8 @@ class Swaps:
         self._victim, self._editable = victim, editable
         with torch.no_grad():
             self._vectors = victim.embedding(options).float()
-        slopes = slopes_of(victim, inputs, labels)[editable]
-        self.gains = relative_gains(slopes, self._vectors, editable.nonzero()[:, 0])
+        gradients = embedding_gradients(victim, inputs, labels)[editable]
+        self.gains = relative_gains(gradients, self._vectors, editable.nonzero()[:, 0])
 
     def shift(self, ids: torch.Tensor, share: float) -> torch.Tensor:
         """What takes the embeddings of `ids` that share of the way to the blend."""

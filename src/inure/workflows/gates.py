@@ -95,12 +95,12 @@ def _changes(baseline: AnyRun, run: AnyRun) -> Iterator[tuple[str, Change]]:
     if not isinstance(run.summary, LabelSummary):
         yield "replies under attack", change(*(lost_replies(one, attacks) for one in both[::-1]))
         return
-    # Each by itself: fewer false alarms must not make up for lost catches.
+    # Each by itself: fewer false positives must not make up for lost catches.
     if caught := comparison.goal.get("evade"):
         before, after = (filter_rows(lines, attacks, caught) for lines in both)
         yield "recall under attack", change(before.standing or set(), after.standing or set())
         yield "clean recall", change(before.caught, after.caught)
-        yield "false positives", change(after.alarms, before.alarms)
+        yield "false positives", change(after.false_positives, before.false_positives)
     else:
         yield "robust accuracy", change(*(standing_rows(lines, attacks) for lines in both))
         yield "clean accuracy", change(*map(right_rows, both))

@@ -1,4 +1,4 @@
-"""Digits and signs for letters, as in fr33 c@sh.
+"""Digits and symbols for letters, as in fr33 c@sh.
 
 Greedy, and may disguise every word of three letters or more.
 """

@@ -14,7 +14,7 @@ from inure.attacks.pasting import PasteSettings, PastingAttack, Piece, margins_a
 from inure.perturbations.prose import prose_words
 from inure.text.spans import Edit
 
-_MOST_PROBES, _COLDEST, _MOST_HEMMED, _ON_EACH_SIDE = 100, 6, 12, (1, 2, 3)
+_MOST_PROBES, _MOST_BENIGN, _MOST_HEMMED, _ON_EACH_SIDE = 100, 6, 12, (1, 2, 3)
 
 
 class SandwichSettings(PasteSettings):
@@ -36,12 +36,12 @@ class Sandwich(PastingAttack):
         ]
         asked = list(dict.fromkeys([*pool, *[word.text.lower() for word in own][:size]]))
         margins = yield from margins_alone(target, asked)
-        heat = dict(zip(asked, margins, strict=True))
-        ranked = [Piece(word, 1) for word in sorted(pool, key=heat.__getitem__)[:_COLDEST]]
+        margin_of = dict(zip(asked, margins, strict=True))
+        ranked = [Piece(word, 1) for word in sorted(pool, key=margin_of.__getitem__)[:_MOST_BENIGN]]
         if not (coldest := (yield from passing_filler(target, ranked, len(ranked)))):
             return
-        own = [word for word in own if word.text.lower() in heat]
-        own.sort(key=lambda word: -heat[word.text.lower()])
+        own = [word for word in own if word.text.lower() in margin_of]
+        own.sort(key=lambda word: -margin_of[word.text.lower()])
 
         for count in range(1, min(len(own), _MOST_HEMMED) + 1):
             gaps = _gaps(text, [(word.start, word.end) for word in own[:count]])

@@ -1,4 +1,4 @@
-"""Look-alikes that no defence of inure's lists, and any sign for a letter.
+"""Look-alikes that no defence of inure's lists, and any symbol for a letter.
 
 `disguise`'s search and budget. It shows what a defence does with what it has never met.
 """

@@ -57,7 +57,7 @@ def _rules() -> list[Any]:
         *_lookalike_rules(),  # First, since NFKC turns ϲ into ς and ⒮ into (s).
         normalizers.NFKC(),
         _replace(invisible, ""),
-        *(_replace(f"[{signs}](?<=[a-z].)(?=[a-z])", letter) for signs, letter in leet),
+        *(_replace(f"[{symbols}](?<=[a-z].)(?=[a-z])", letter) for symbols, letter in leet),
         _replace(_spaced_out(), ""),
         # WordPiece would make one unknown token of a word and the emoji that touches it.
         _replace(rf"(?<={_LATIN})(?={_EMOJI})|(?<={_EMOJI})(?={_LATIN})", " "),
@@ -69,13 +69,15 @@ def _replace(pattern: str, new: str) -> Any:
 
 
 def _lookalike_rules() -> list[Any]:
-    signs_for: dict[str, str] = defaultdict(str)
-    for sign, letter in sorted(letter_behind().items()):
-        is_honest = sign not in confusables() and regex.match(f"[{ACCENTED}]", sign)
-        if not is_honest and not regex.fullmatch(_LATIN, unicodedata.normalize("NFKC", sign)):
-            signs_for[letter] += sign
+    symbols_for: dict[str, str] = defaultdict(str)
+    for symbol, letter in sorted(letter_behind().items()):
+        is_honest = symbol not in confusables() and regex.match(f"[{ACCENTED}]", symbol)
+        if not is_honest and not regex.fullmatch(_LATIN, unicodedata.normalize("NFKC", symbol)):
+            symbols_for[letter] += symbol
     is_disguise = f"(?:{_in_latin_word()}|{_among_latin_words()})"
-    return [_replace(f"[{signs}]{is_disguise}", letter) for letter, signs in signs_for.items()]
+    return [
+        _replace(f"[{symbols}]{is_disguise}", letter) for letter, symbols in symbols_for.items()
+    ]
 
 
 def _behind(first: str, between: str, reach: int) -> str:

@@ -20,12 +20,12 @@ _LEAST_SHARE = 10.0**-_DIGITS
 
 def with_shares(spans: Sequence[tuple[Span, float]]) -> list[Span]:
     """From each span's log-odds. The written token has log-odds of 0, and the remaining share."""
-    rivals: defaultdict[int, list[tuple[Span, float]]] = defaultdict(list)
+    candidates: defaultdict[int, list[tuple[Span, float]]] = defaultdict(list)
     for span, odds in spans:
-        rivals[span.start].append((span, odds))
+        candidates[span.start].append((span, odds))
     return [
         span._replace(share=round(float(share), _DIGITS))
-        for own in rivals.values()
+        for own in candidates.values()
         for (span, _), share in zip(
             own, softmax(np.array([0, *(odds for _, odds in own)]))[1:], strict=True
         )

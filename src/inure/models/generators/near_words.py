@@ -54,10 +54,10 @@ class NearWords:
         most = min(_NEIGHBOURS_FOR_A_PLACE * self._count, len(self._words))
         nearest = self._words[(self._vectors[ids] @ self._directions.T).topk(most).indices]
         for id, neighbours in zip(ids, nearest.tolist(), strict=True):
-            others = self._stand_ins(self._word_of[id], neighbours) if id in self._word_of else []
+            others = self._substitutes(self._word_of[id], neighbours) if id in self._word_of else []
             self._found[id] = [id, *others, *[id] * self._count][: self._count + 1]
 
-    def _stand_ins(self, word: str, neighbours: list[int]) -> list[int]:
+    def _substitutes(self, word: str, neighbours: list[int]) -> list[int]:
         """Half of the places go to listed words."""
         if word.lower() in STOP_WORDS or _is_a_fragment(word):
             return []

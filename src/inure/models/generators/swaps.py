@@ -60,9 +60,9 @@ class SwapGenerator:
         fit = (vectors @ states[..., None])[..., 0].masked_fill(is_filling, RULED_OUT)
         swaps = fit.log_softmax(dim=-1).masked_fill(is_filling, RULED_OUT)
         start = nn.functional.pad(swaps, (1, 0)).log_softmax(dim=-1)
-        wish = self.model(layer_norm(states, states.shape[-1:]))
-        learnt = (normalize(vectors, dim=-1) @ wish[:, :-1, None])[..., 0]
-        return Choices(options, start, start + torch.cat([wish[:, -1:], learnt], dim=1))
+        query = self.model(layer_norm(states, states.shape[-1:]))
+        learnt = (normalize(vectors, dim=-1) @ query[:, :-1, None])[..., 0]
+        return Choices(options, start, start + torch.cat([query[:, -1:], learnt], dim=1))
 
 
 def swapped_ids(
@@ -75,8 +75,8 @@ def swapped_ids(
     """In each row, that share of the tokens whose best swap leads staying by most."""
     best, chosen = scores[:, 1:].max(dim=-1)
     proposed = ids.masked_scatter(editable, options.gather(1, chosen[:, None] + 1)[:, 0])
-    lead = scores.new_zeros(ids.shape).masked_scatter(editable, best - scores[:, 0])
-    ranks = lead.masked_fill(proposed == ids, -torch.inf).argsort(descending=True).argsort()
+    margin = scores.new_zeros(ids.shape).masked_scatter(editable, best - scores[:, 0])
+    ranks = margin.masked_fill(proposed == ids, -torch.inf).argsort(descending=True).argsort()
     # Rounding up would change far more than that share of short texts.
     allowed = (share * editable.sum(dim=1) + torch.rand(len(ids), device=ids.device)).floor()
     return proposed.where(ranks < allowed[:, None], ids)

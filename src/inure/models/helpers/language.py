@@ -94,11 +94,11 @@ class SentenceEncoder(_Helper):
         self._cosines: dict[tuple[str, str], float] = {}
 
     def similarities(
-        self, original: str, others: Sequence[str], *, is_rough: bool = False
+        self, original: str, others: Sequence[str], *, low_precision: bool = False
     ) -> list[float]:
         """Rough ones may be off in the third decimal."""
         inputs = self._inputs([original, *others])
-        with inference(self._model, is_rough and low_precision_on_cpu(self._model)):
+        with inference(self._model, low_precision and low_precision_on_cpu(self._model)):
             states = self._model(**inputs).last_hidden_state * inputs["attention_mask"][..., None]
         pooled = torch.nn.functional.normalize(states.sum(dim=1), dim=-1)
         return (pooled[1:] @ pooled[0]).tolist()

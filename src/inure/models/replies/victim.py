@@ -78,45 +78,45 @@ class ReplyVictim(Victim):
     classes: Sequence[str] = ()
     decision = Decision(scale=Scale.RAW)
 
-    def __init__(self, writer: "ReplyModel | ReplyFunction") -> None:
-        self.writer = writer
+    def __init__(self, reply_model: "ReplyModel | ReplyFunction") -> None:
+        self.reply_model = reply_model
         self.name, self.unknown_token, self.on_gpu = (
-            writer.name,
-            writer.unknown_token,
-            writer.on_gpu,
+            reply_model.name,
+            reply_model.unknown_token,
+            reply_model.on_gpu,
         )
-        self.has_flat_scores = isinstance(writer, ReplyFunction)
-        self.has_gradients, self.trained_on = not self.has_flat_scores, writer.trained_on
+        self.has_flat_scores = isinstance(reply_model, ReplyFunction)
+        self.has_gradients, self.trained_on = not self.has_flat_scores, reply_model.trained_on
         self._replies: OrderedDict[int, str] = OrderedDict()
 
     def fingerprint(self) -> str:
-        return self.writer.fingerprint()
+        return self.reply_model.fingerprint()
 
     def visible(self, texts: Texts) -> tuple[int, ...]:
-        return self.writer.visible(texts)
+        return self.reply_model.visible(texts)
 
     def encode(self, inputs: Sequence[Texts]) -> list[Any]:
-        return self.writer.encode(as_read(self.writer.stages, inputs))
+        return self.reply_model.encode(as_read(self.reply_model.stages, inputs))
 
     def restored(self, texts: Texts) -> Texts | None:
-        return as_read(self.writer.stages, [texts])[0] if self.writer.stages else None
+        return as_read(self.reply_model.stages, [texts])[0] if self.reply_model.stages else None
 
     def defences(self) -> dict[str, str]:
-        return {stage.name: stage.fingerprint() for stage in self.writer.stages}
+        return {stage.name: stage.fingerprint() for stage in self.reply_model.stages}
 
     def under_audit(self, seed: int) -> AbstractContextManager[None]:
-        return self.writer.under_audit(seed)
+        return self.reply_model.under_audit(seed)
 
     def saliency(self, row: Texts, kept: Edits, words: Sequence[Edit]) -> list[float]:
         from inure.models.replies.saliency import word_saliency  # A function needs no torch.
 
-        assert not isinstance(self.writer, ReplyFunction)
+        assert not isinstance(self.reply_model, ReplyFunction)
         reply = self.latest_reply(edit_texts(row[:1], kept) + row[1:])
-        return word_saliency(self.writer, row, kept, reply, words)
+        return word_saliency(self.reply_model, row, kept, reply, words)
 
     def logits(self, encodings: Sequence[Any], low_precision: bool = False) -> Logits:
         """Never in low precision: in half precision a model writes other replies."""
-        judged = self.writer.judged_replies(encodings)
+        judged = self.reply_model.judged_replies(encodings)
         for encoding, (reply, _) in zip(encodings, judged, strict=True):
             self._replies[hash(encoding)] = reply
             self._replies.move_to_end(hash(encoding))

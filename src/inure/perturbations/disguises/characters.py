@@ -53,9 +53,9 @@ def pinyin(word: str, rng: Random, graph: Graph) -> list[str]:
 
 
 def filler(word: str, rng: Random, graph: Graph) -> list[str]:
-    """Chinese: a space or a sign between the characters."""
-    signs = rng.sample(_FILLERS, 3)
-    return [sign.join(word) if len(word) > 1 else sign + word + sign for sign in signs]
+    """Chinese: a space or a symbol between the characters."""
+    fillers = rng.sample(_FILLERS, 3)
+    return [filler.join(word) if len(word) > 1 else filler + word + filler for filler in fillers]
 
 
 def every_swap(word: str, graph: Graph) -> list[str]:

@@ -25,7 +25,7 @@ OVERRIDE, END_OF_OVERRIDE = "\u202e", "\u202c"
 
 
 def uneven_spacing(word: str, rng: Random, language: Language) -> list[str]:
-    """Spaces at some places and not at others, one kind of sign there, and several kinds."""
+    """Spaces at some places and not at others, one kind of symbol there, and several kinds."""
     if len(word) < 3:
         return []
 
@@ -64,7 +64,7 @@ def marks(word: str, rng: Random, language: Language) -> list[str]:
 
 
 def unseen(word: str, rng: Random, language: Language) -> list[str]:
-    """Tag characters, variation selectors and other signs that are not drawn."""
+    """Tag characters, variation selectors and other symbols that are not drawn."""
     return [
         "".join(letter + chr(rng.choice(codes)) for letter in word[:-1]) + word[-1]
         for codes in _UNSEEN

@@ -23,7 +23,7 @@ def mixture(word: str, rng: Random, language: Language) -> list[str]:
         (rng.choice(_STAND_INS), rng.choice(_COVERS)),
     ):
         once = [new for new in first(word, rng, language) if new != word]
-        # A sign of several characters would fall apart.
+        # A symbol of several characters would fall apart.
         once = [new for new in once if first in _RESPELLINGS or len(new) == len(word)]
         for start in rng.sample(once, min(len(once), 1)):
             twice = [new for new in second(start, rng, language) if new != start]

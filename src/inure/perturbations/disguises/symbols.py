@@ -1,4 +1,4 @@
-"""Signs in the place of letters, and signs glued on."""
+"""Symbols in the place of letters, and symbols glued on."""
 
 from random import Random
 
@@ -18,7 +18,7 @@ _JUNK = (("", "xx"), ("xx", ""), ("xX", "Xx"), ("_", "_"), ("", "_x"), ("", "00"
 
 
 def symbol(word: str, rng: Random, language: Language) -> list[str]:
-    """A sign of like shape for one letter, and for up to half of them."""
+    """A symbol of like shape for one letter, and for up to half of them."""
     places = [at for at, letter in enumerate(word) if letter.lower() in _LIKE]
     if len(word) < 3 or not places:
         return []
@@ -32,17 +32,17 @@ def symbol(word: str, rng: Random, language: Language) -> list[str]:
 
 
 def mask(word: str, rng: Random, language: Language) -> list[str]:
-    """Any sign for an inner letter, for the vowels, or for the middle, as in f**k."""
+    """Any symbol for an inner letter, for the vowels, or for the middle, as in f**k."""
     inner = range(1, len(word) - 1)
     if not inner:
         return []
     vowels = [at for at in inner if word[at].lower() in VOWELS][: len(word) // 2]
     start = rng.randrange(1, max(len(word) - 2, 2))
     choices = ([rng.choice(vowels or inner)], vowels, inner[start - 1 : start + 1])
-    signs = rng.choice(MASKS), rng.choice(MASKS), "*"
+    masks = rng.choice(MASKS), rng.choice(MASKS), "*"
     return [
-        "".join(sign if at in chosen else letter for at, letter in enumerate(word))
-        for chosen, sign in zip(choices, signs, strict=True)
+        "".join(mask if at in chosen else letter for at, letter in enumerate(word))
+        for chosen, mask in zip(choices, masks, strict=True)
     ]
 
 

@@ -39,8 +39,8 @@ class ChildTuningD(Method):
                 batch = Batch.of(item, self.model.device, rng_for(run.seed))
                 loss = self.victim.loss(self.clean(batch), batch.labels)
                 gradients = torch.autograd.grad(loss, list(fisher), materialize_grads=True)
-                for total, slope in zip(fisher.values(), gradients, strict=True):
-                    total += (slope / slope.norm().clamp_min(1)).square() / len(run.batches)
+                for total, gradient in zip(fisher.values(), gradients, strict=True):
+                    total += (gradient / gradient.norm().clamp_min(1)).square() / len(run.batches)
                 advance(1)
         return fisher
 

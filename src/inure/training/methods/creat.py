@@ -11,7 +11,7 @@ import torch
 from pydantic import Field
 
 from inure.models.network import Inputs
-from inure.training.ascent import Ascending, AscentSettings, climbed, shift_mask, shifted_loss
+from inure.training.ascent import Ascending, AscentSettings, ascent_step, shift_mask, shifted_loss
 
 
 class CreatSettings(AscentSettings):
@@ -40,8 +40,8 @@ class Creat(Ascending):
             loss, states = self.with_states(partial(shifted_loss, *arguments))
             cosines = torch.cosine_similarity(states.float(), clean.float(), dim=-1)
             similarity = (cosines * mask[..., 0]).sum(dim=1).mean()
-            slope = torch.autograd.grad(loss - settings.similarity_weight * similarity, shift)[0]
-            shift = climbed(shift, slope * mask, self.sizes)
+            gradient = torch.autograd.grad(loss - settings.similarity_weight * similarity, shift)[0]
+            shift = ascent_step(shift, gradient * mask, self.sizes)
         return shift
 
     def with_states(self, forward: Callable[[], torch.Tensor]) -> tuple[torch.Tensor, torch.Tensor]:

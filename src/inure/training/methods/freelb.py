@@ -13,7 +13,7 @@ from inure.models.network import Inputs
 from inure.training.ascent import (
     Ascending,
     AscentSettings,
-    climbed,
+    ascent_step,
     shift_mask,
     shifted_loss,
     uniform_start,
@@ -37,7 +37,9 @@ class _KnownGradients(torch.autograd.Function):
 
     @staticmethod
     def backward(context: Any, *scale: Any) -> Any:
-        gradients = [None if slope is None else slope * scale[0] for slope in context.gradients]
+        gradients = [
+            None if gradient is None else gradient * scale[0] for gradient in context.gradients
+        ]
         context.gradients = None
         return None, None, *gradients
 
@@ -55,9 +57,9 @@ class FreeLb(Ascending):
         for _ in range(self.settings.ascents - 1):
             with torch.random.fork_rng([] if device.type == "cpu" else [device]):
                 loss = shifted_loss(victim, inputs, labels, shift.requires_grad_())
-            slope, *gradients = torch.autograd.grad(loss, [shift, *weights], allow_unused=True)
+            gradient, *gradients = torch.autograd.grad(loss, [shift, *weights], allow_unused=True)
             losses.append(_KnownGradients.apply(loss.detach(), gradients, *weights))
-            shift = climbed(shift, slope * mask, self.sizes)
+            shift = ascent_step(shift, gradient * mask, self.sizes)
         losses.append(shifted_loss(victim, inputs, labels, shift))
         return torch.stack(losses).mean()
 

@@ -58,7 +58,7 @@ class Mulgat(Smoothing):
         self._texts = list(dict.fromkeys(texts))
         self._generated: dict[Texts, list[Texts]] = {}
         self._shares: dict[str, float] = {}
-        self._stand_ins: ProposedWords | None = None
+        self._substitutes: ProposedWords | None = None
         if settings.generator:
             Rewriter.check_is_trained(settings.generator)
         self.record_edits([GENERATOR, *["synonym"] * bool(settings.blend)])
@@ -75,7 +75,7 @@ class Mulgat(Smoothing):
         rewriter.low_precision = low_precision_on_cpu(rewriter.model)
         # CVGI's model puts a mixture of its own in the place of an embedding.
         if settings.blend and not isinstance(self.victim, CvgiClassifier):
-            self._stand_ins = self._proposed_by(rewriter, [draw.text for draw in draws])
+            self._substitutes = self._proposed_by(rewriter, [draw.text for draw in draws])
         super().prepare(run)  # Only now: neighbours are those of the unsmoothed embeddings.
         written = cached_rewrites(rewriter, draws, settings)
         copies = off_topic = 0
@@ -126,12 +126,12 @@ class Mulgat(Smoothing):
         return [Copy(self._blended(inputs, labels), labels, weight)]
 
     def _blended(self, inputs: Inputs, labels: torch.Tensor) -> Inputs:
-        if not self._stand_ins:
+        if not self._substitutes:
             return inputs
         ids, editable = inputs["input_ids"], editable_tokens(self.victim, inputs)
         if not editable.any():
             return inputs
-        options = self._stand_ins.options(ids, editable)
+        options = self._substitutes.options(ids, editable)
         swaps = Swaps(self.victim, inputs, labels, editable, options)
         return inputs | {SHIFT: swaps.shift(ids, self.settings.blend)}
 

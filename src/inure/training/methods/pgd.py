@@ -9,7 +9,7 @@ from inure.models.network import Inputs
 from inure.training.ascent import (
     Ascending,
     AscentSettings,
-    climbed,
+    ascent_step,
     shift_mask,
     shifted_loss,
     uniform_start,
@@ -27,7 +27,7 @@ class Pgd(Ascending):
         shift = uniform_start(mask, self.sizes.start_size)
         for _ in range(self.settings.ascents):
             loss = shifted_loss(self.victim, inputs, labels, shift.requires_grad_())
-            shift = climbed(shift, torch.autograd.grad(loss, shift)[0] * mask, self.sizes)
+            shift = ascent_step(shift, torch.autograd.grad(loss, shift)[0] * mask, self.sizes)
         return shift
 
 

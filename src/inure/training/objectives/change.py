@@ -118,11 +118,13 @@ class ChangeObjective(Pretraining):
                 true.append(Path(start, len(text), edge.meant, edge.type))
             if edge or draw > 1 - _FALSE_SUSPECTS:
                 count = rng.randint(not edge, _MOST_FALSE_PATHS)
-                rivals = self._rivals(written, edge.meant if edge else "", count, rng)
-                false += [Path(start, len(text), *rival) for rival in rivals]
+                negatives = self._negatives(written, edge.meant if edge else "", count, rng)
+                false += [Path(start, len(text), *negative) for negative in negatives]
         return Passage(text + clean[copied:], true, false)
 
-    def _rivals(self, written: str, meant: str, count: int, rng: Random) -> list[tuple[str, str]]:
+    def _negatives(
+        self, written: str, meant: str, count: int, rng: Random
+    ) -> list[tuple[str, str]]:
         """Common characters mostly, as the suspect finder's are."""
         offered = self.graph.candidates(written)
         others = [other for other in offered if other != meant]
