@@ -25,6 +25,7 @@ from inure.languages.decoding.lexicon import Lexicon
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+gc.set_threshold(50_000)  # By default, collecting takes a twentieth of the suite's time.
 torch.set_num_threads(1)  # Faster for tiny models, and the same sums on every machine.
 
 

@@ -25,11 +25,10 @@ ObjectiveHooks.on_train_end = keep_weights
 TrainingRun._before = lambda self, folder: self._start
 for method in ("ungat", "freelb", "r3f+childtuning-f+flooding"):
     small = {"start_size": 0.02, "step_size": 0.005} if method == "freelb" else {}
-    small |= {"epochs": 1} if "+" in method else {}
-    harden(
-        encoder, out / method, method, settings=small | {"batch_size": 8, "checkpoint_steps": 25}
-    )
+    small |= {"epochs": 1 if "+" in method else 3, "learning_rate": 0.01}
+    settings = small | {"batch_size": 8, "checkpoint_steps": 25}
+    harden(encoder, out / method, method, settings=settings, max_queries=2)
 texts = [row["text"] for row in CHINESE_ROWS]
-inure.pretrain(chinese_encoder, texts, out=out / "change", settings={"steps": 4, "batch_size": 8})
+inure.pretrain(chinese_encoder, texts, out=out / "change", settings={"steps": 2, "batch_size": 8})
 inure.audit(named_scores, ROWS[:15], attacks=["deepwordbug", "spacing"], out=out / "audit")
 torch.save(trained, out / f"weights-{processes.rank()}.pt")

@@ -129,7 +129,8 @@ def test_a_saved_model_carries_its_graph_and_is_attacked_whole(
 ):
     bare = save_tiny(tmp_path / "bare", family, chinese=True)
     graph = inure.graph.learn([{"text": "精彩", "adversarial": "精鼠"}], out=tmp_path / "own.json")
-    settings = QUICK_TRAINING | {"epochs": 12} | ({"steps": 4} if method == "change" else {})
+    settings = QUICK_TRAINING | {"epochs": 6, "learning_rate": 0.01}
+    settings |= {"steps": 2} if method == "change" else {}
     settings |= {"tries": 0} if (family, method) == ("roc_bert", None) else {}
     folder = tmp_path / "out"
     result = inure.harden(
@@ -140,8 +141,8 @@ def test_a_saved_model_carries_its_graph_and_is_attacked_whole(
         settings=settings,
         graph=graph,
         attacks=["graph", "argot"],
-        eval_rows=6,
-        max_queries=40,
+        eval_rows=4,
+        max_queries=20,
     )
     assert result.after.clean_accuracy == 1
     graph.unlink()

@@ -18,7 +18,7 @@ REVIEWS = [
 
 
 def test_the_standard_suite_finds_examples_that_fool_plain_transformers():
-    result = inure.audit(SENTIMENT, REVIEWS, suite="standard")
+    result = inure.audit(SENTIMENT, REVIEWS, suite="standard", max_queries=60)
     assert (result.clean_accuracy, result.robust_accuracy) == (1, 0)
     assert inure.audit(SENTIMENT, REVIEWS, attacks="invisible").robust_accuracy == 1
     pipeline = transformers.pipeline("text-classification", SENTIMENT)

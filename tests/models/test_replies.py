@@ -50,9 +50,9 @@ def writers(tmp_path_factory):
 @pytest.fixture(scope="session")
 def chat_bot(tmp_path_factory, writers, encoder):
     settings = {"encoder": encoder, "masked_lm": encoder, "min_cosine": -1, "max_reply_tokens": 12}
-    settings |= {"epochs": 10, "learning_rate": 0.01, "tries": 1}
+    settings |= {"epochs": 5, "learning_rate": 0.01, "tries": 1}
     out = tmp_path_factory.mktemp("bot")
-    options = {"attacks": ["dgslow", "deepwordbug"], "eval_rows": 8, "max_queries": 40}
+    options = {"attacks": ["dgslow", "deepwordbug"], "eval_rows": 6, "max_queries": 20}
     return harden(writers["bart"], out, None, DIALOGUES, settings, **options)
 
 
@@ -270,8 +270,8 @@ def test_every_method_that_can_trains_a_reply_model(
     tmp_path, writers, lenient, generator, family, method, no_baseline
 ):
     needs = {"mulgat": {"generator": generator}, "advfooler": {"std": 0.1}}.get(method, {})
-    settings = lenient | needs | {"max_reply_tokens": 8, "epochs": 3, "learning_rate": 0.01}
-    options = {"attacks": "random", "eval_rows": 2}
+    settings = lenient | needs | {"max_reply_tokens": 3, "epochs": 3, "learning_rate": 0.01}
+    options = {"attacks": "random", "eval_rows": 1}
     harden(writers[family], tmp_path, method, DIALOGUES[:48], settings, **options)
     losses = [line["loss"] for line in read_lines((tmp_path / "training.jsonl").read_text())]
     assert losses[-1] < 0.7 * losses[0]

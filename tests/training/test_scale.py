@@ -37,7 +37,7 @@ def test_two_processes_train_equal_weights_and_share_an_audit(tmp_path, encoder,
     for method in ("ungat", "freelb"):
         assert read_run(tmp_path / method / "audit/after").summary.clean_accuracy == 1
         # 154 rows in batches of 8 are 20 batches an epoch, and each process takes half.
-        assert read_lines((tmp_path / method / "training.jsonl").read_text())[-1]["step"] == 60
+        assert read_lines((tmp_path / method / "training.jsonl").read_text())[-1]["step"] == 30
     inure.audit(named_scores, ROWS[:15], attacks=["deepwordbug", "spacing"], out=tmp_path / "one")
     alone, shared = read_run(tmp_path / "one"), read_run(tmp_path / "audit")
     assert shared.summary == alone.summary

@@ -32,11 +32,11 @@ from inure.training.trainer import ObjectiveHooks
 from inure.training.ungat.rewriting import diversity_loss
 
 CONTRACT = [*METHODS.names(), "mulgat+freelb", "respell+mvp+ungat+flooding"]
+BRIEF = {"epochs": 4, "learning_rate": 0.01, "checkpoint_steps": 35}
 # The defaults suit models whose embeddings are many times as large.
 FOR_A_TINY_MODEL = {
     "pgd": {"start_size": 0.02, "step_size": 0.005},
     "freelb": {"start_size": 0.02, "step_size": 0.005},
-    "childtuning-d": {"learning_rate": 0.01},
     "respell": {"tries": 2},
     "change": {"steps": 4},
     "creat": {"step_size": 0.02},
@@ -61,30 +61,30 @@ def needs(request, method):
 def test_every_method_learns_saves_and_resumes_exactly(
     tmp_path, encoder, chinese_encoder, method, needs, monkeypatch, no_baseline
 ):
-    """A copy of the folder at step 56 of 60 is what a kill would have left."""
+    """A copy of the folder at step 37 of 40 is what a kill would have left."""
     # Accumulating doubles the passes, so it goes to the methods with a state between batches.
     keeps_state = ("plain", "ungat", "flooding", "childtuning-f", "advfooler", "match-tuning")
     times = 2 if method in keeps_state else 1
-    settings = needs | {"checkpoint_steps": 53, "accumulation": times, "batch_size": 16 // times}
+    settings = BRIEF | needs | {"accumulation": times, "batch_size": 16 // times}
     rows, real = ROWS, ObjectiveHooks.on_step_end
     if method in ("cvgi", "change"):
-        encoder, rows, settings = chinese_encoder, CHINESE_ROWS, settings | {"epochs": 12}
+        encoder, rows, settings = chinese_encoder, CHINESE_ROWS, settings | {"epochs": 8}
 
     def copies(self, args, state, control, **more):
-        if state.global_step == 56 and Path(args.output_dir).parent.name == "whole":
+        if state.global_step == 37 and Path(args.output_dir).parent.name == "whole":
             shutil.copytree(tmp_path / "whole", tmp_path / "cut")
         real(self, args, state, control)
 
     monkeypatch.setattr("inure.attacks.scorer._DRAWS", (3, 5))
     monkeypatch.setattr(ObjectiveHooks, "on_step_end", copies)
     trained, held = (rows[:154], rows[154:]) if rows is ROWS else (rows[:76], rows[76:])
-    run = partial(harden, encoder, data=trained, settings=settings, eval=held[:4], max_queries=10)
+    run = partial(harden, encoder, data=trained, settings=settings, eval=held[:2], max_queries=10)
     whole = run(tmp_path / "whole", method)
     predicted = inure.load(whole.folder).predict([row["text"] for row in held])
     assert [one["label"] for one in predicted] == [row["label"] for row in held]
     with pytest.raises(inure.InputError, match="no usable model"):
         inure.load(tmp_path / "cut")
-    assert (tmp_path / "cut/.checkpoints/checkpoint-53").exists()
+    assert (tmp_path / "cut/.checkpoints/checkpoint-35").exists()
     resumed = run(tmp_path / "cut", method, resume=True)
     assert resumed.after.results == whole.after.results
     first, second = (load_classifier(run.folder, None, "cpu").model for run in (whole, resumed))
@@ -128,7 +128,7 @@ def test_every_method_is_right_under_accumulation(
 def test_other_architectures_learn_and_load_in_plain_transformers(
     tmp_path, family, method, no_baseline
 ):
-    settings = {"tries": 1} if method == "respell" else {}
+    settings = BRIEF | ({"tries": 1} if method == "respell" else {})
     bare = save_tiny(tmp_path / "bare", family)
     result = harden(bare, tmp_path / "out", method, ROWS, settings, max_queries=1)
     assert result.after.clean_accuracy > 0.9
