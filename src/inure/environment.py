@@ -8,13 +8,8 @@ from contextlib import contextmanager
 
 @contextmanager
 def default_variables(values: Mapping[str, str]) -> Iterator[None]:
-    added = {name: value for name, value in values.items() if name not in os.environ}
-    os.environ.update(added)
-    try:
+    with variables({name: value for name, value in values.items() if name not in os.environ}):
         yield
-    finally:
-        for name in added:
-            os.environ.pop(name, None)
 
 
 @contextmanager

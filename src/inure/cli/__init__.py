@@ -27,7 +27,6 @@ from inure.cli import (
     study,
 )
 from inure.cli.pipes import outlasting_its_reader
-from inure.cli.sheets import add_sheet_option
 from inure.environment import on_path
 from inure.errors import InputError
 from inure.packages import naming_the_install
@@ -57,7 +56,6 @@ app.command()(study.study)
 app.add_typer(generator.app, name="generator")
 app.add_typer(graph.app, name="graph")
 app.command("list")(catalogue.catalogue)
-add_sheet_option(app)
 
 
 def _print_version(wanted: bool) -> None:

@@ -1,11 +1,26 @@
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 import inure
 from inure.cli import options, output
+from inure.cli.flags import TEXT_FLAGS, with_flags
 
 
+@with_flags(
+    *TEXT_FLAGS,
+    "eval",
+    "evade",
+    "labels",
+    "attacks",
+    "suite",
+    "eval_rows",
+    "max_queries",
+    "settings",
+    "label_map",
+    "label",
+    "seed",
+)
 def export(
     model: Annotated[
         str, Argument(metavar="DIR", help="A transformers classifier: plain, hardened or guarded.")
@@ -21,49 +36,14 @@ def export(
         str | None,
         Option("--data", metavar="DATA", help="Rows for --quantize. Default: DIR's audited rows."),
     ] = None,
-    eval: options.Eval = None,
-    evade: options.Evade = None,
-    labels: options.Labels = None,
-    attack: options.Attacks = None,
-    suite: options.Suite = None,
-    rows: options.Rows = None,
-    eval_rows: options.EvalRows = None,
-    max_queries: options.MaxQueries = None,
-    settings: options.Set = None,
-    label_map: options.LabelMap = None,
-    text: options.Text = None,
-    text_pair: options.TextPair = None,
-    label: options.Label = None,
-    encoding: options.Encoding = "utf-8",
-    seed: options.Seed = 0,
     as_json: options.Json = False,
+    **keywords: Any,
 ) -> None:
     """Write a model and its defence as a folder that needs no torch."""
     from inure.reporting.terminal import print_comparison
     from inure.workflows.audit import compare
 
-    result = inure.export(
-        model,
-        out=out,
-        model=guarded,
-        quantize=quantize,
-        data=data,
-        eval=eval,
-        evade=evade,
-        labels=labels,
-        attacks=attack,
-        suite=suite,
-        rows=rows,
-        eval_rows=eval_rows,
-        max_queries=max_queries,
-        settings=options.assignments("--set", settings),
-        label_map=options.label_pairs(label_map),
-        text=text,
-        text_pair=text_pair,
-        label=label,
-        encoding=encoding,
-        seed=seed,
-    )
+    result = inure.export(model, out=out, model=guarded, quantize=quantize, data=data, **keywords)
     audits = {name: one for name in ("before", "after") if (one := getattr(result, name))}
     if as_json:
         own = {"model": str(result.folder), "largest_difference": result.largest_difference}

@@ -1,10 +1,11 @@
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
 import inure
 from inure import defaults
 from inure.cli import options, output
+from inure.cli.flags import with_flags
 from inure.errors import InputError
 
 _TABLES = (".csv", ".tsv", ".json", ".jsonl", ".parquet", ".xlsx", ".gz")
@@ -13,6 +14,7 @@ app = Typer(help="Train the generator that MulGAT learns from.", no_args_is_help
 
 
 @app.command()
+@with_flags("settings", "text", "adversarial", "encoding", "seed", "device", "resume")
 def train(
     arguments: Annotated[
         list[str],
@@ -26,14 +28,8 @@ def train(
     rows: Annotated[
         int | None, Option(metavar="N", help="Use the first N pairs of each of PAIRS.")
     ] = None,
-    settings: options.Set = None,
-    text: options.Text = None,
-    adversarial: options.Adversarial = None,
-    encoding: options.Encoding = "utf-8",
-    seed: options.Seed = 0,
-    device: options.Device = None,
-    resume: options.Resume = False,
     as_json: options.Json = False,
+    **keywords: Any,
 ) -> None:
     """Teach a model to turn clean text into attacked text."""
     from inure.data.sources import file_and_sheet
@@ -44,16 +40,6 @@ def train(
     if is_model and len(arguments) == 1:
         raise InputError(f"{first} is no table or run folder. Name the pairs to learn from.")
     folder = inure.generator.train(
-        arguments[0] if is_model else None,
-        arguments[is_model:],
-        out=out,
-        rows=rows,
-        settings=options.assignments("--set", settings),
-        text=text,
-        adversarial=adversarial,
-        encoding=encoding,
-        seed=seed,
-        device=device,
-        resume=resume,
+        arguments[0] if is_model else None, arguments[is_model:], out=out, rows=rows, **keywords
     )
     output.print_written("generator", folder, as_json)

@@ -1,11 +1,12 @@
 from collections import defaultdict
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
 import inure
 from inure import defaults
 from inure.cli import options, output
+from inure.cli.flags import with_flags
 
 app = Typer(
     help="Show, measure, extend or build the Chinese variation graph.", no_args_is_help=True
@@ -44,19 +45,10 @@ def show(
 
 
 @app.command()
-def coverage(
-    pairs: Pairs,
-    graph: options.Graph = None,
-    rows: options.Rows = None,
-    text: options.Text = None,
-    adversarial: options.Adversarial = None,
-    encoding: options.Encoding = "utf-8",
-    as_json: options.Json = False,
-) -> None:
+@with_flags("graph", "rows", "text", "adversarial", "encoding")
+def coverage(pairs: Pairs, as_json: options.Json = False, **keywords: Any) -> None:
     """Measure how many of the swaps in real pairs the graph holds."""
-    found = inure.graph.coverage(
-        pairs, graph=graph, rows=rows, text=text, adversarial=adversarial, encoding=encoding
-    )
+    found = inure.graph.coverage(pairs, **keywords)
     if as_json:
         output.print_json(found)
     else:
@@ -67,26 +59,10 @@ def coverage(
 
 
 @app.command()
-def learn(
-    pairs: Pairs,
-    out: Out,
-    graph: options.Graph = None,
-    rows: options.Rows = None,
-    text: options.Text = None,
-    adversarial: options.Adversarial = None,
-    encoding: options.Encoding = "utf-8",
-    as_json: options.Json = False,
-) -> None:
+@with_flags("graph", "rows", "text", "adversarial", "encoding")
+def learn(pairs: Pairs, out: Out, as_json: options.Json = False, **keywords: Any) -> None:
     """Write a graph that also holds the swaps in your pairs."""
-    path = inure.graph.learn(
-        pairs,
-        out=out,
-        graph=graph,
-        rows=rows,
-        text=text,
-        adversarial=adversarial,
-        encoding=encoding,
-    )
+    path = inure.graph.learn(pairs, out=out, **keywords)
     output.print_written("graph", path, as_json)
 
 

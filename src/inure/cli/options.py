@@ -239,6 +239,9 @@ Graph = Annotated[
     str | None,
     Option("--graph", metavar="FILE", help="A Chinese variation graph. Default: inure's own."),
 ]
+Sheet = Annotated[
+    str | None, Option("--sheet", metavar="NAME", help="The sheet to read, in an xlsx file.")
+]
 Encoding = Annotated[str, Option("--encoding", metavar="NAME", help="The encoding of DATA.")]
 
 

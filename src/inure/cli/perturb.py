@@ -1,12 +1,14 @@
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
 import inure
 from inure import defaults
 from inure.cli import options, output
+from inure.cli.flags import TEXT_FLAGS, with_flags
 
 
+@with_flags(*TEXT_FLAGS, "graph", "keep", "label", "seed", "device")
 def perturb(
     data: options.Unlabelled,
     edit: Annotated[
@@ -23,30 +25,8 @@ def perturb(
     rate: Annotated[
         float, Option(metavar="X", help="The share of the words to edit.")
     ] = defaults.PERTURB_RATE,
-    graph: options.Graph = None,
-    keep: options.Keep = None,
-    rows: options.Rows = None,
-    text: options.Text = None,
-    text_pair: options.TextPair = None,
-    label: options.Label = None,
-    encoding: options.Encoding = "utf-8",
-    seed: options.Seed = 0,
-    device: options.Device = None,
+    **keywords: Any,
 ) -> None:
     """Print a disguised copy of each text. Needs no victim."""
-    records = inure.perturb(
-        data,
-        edit,
-        generator=generator,
-        rate=rate,
-        graph=graph,
-        keep=options.joined(keep),
-        rows=rows,
-        text=text,
-        text_pair=text_pair,
-        label=label,
-        encoding=encoding,
-        seed=seed,
-        device=device,
-    )
+    records = inure.perturb(data, edit, generator=generator, rate=rate, **keywords)
     output.print_lines(records, "Disguising")

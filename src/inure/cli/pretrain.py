@@ -1,12 +1,14 @@
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 import inure
 from inure import defaults
 from inure.cli import options, output
+from inure.cli.flags import TEXT_FLAGS, with_flags
 
 
+@with_flags(*TEXT_FLAGS, "settings", "graph", "seed", "device", "resume")
 def pretrain(
     model: Annotated[
         str, Argument(metavar="MODEL", help="A masked language model; for change, a Chinese one.")
@@ -22,31 +24,9 @@ def pretrain(
         str | None,
         Option(metavar="NAME", help=f"change, mlm or se. Default: {defaults.OBJECTIVE}."),
     ] = None,
-    rows: options.Rows = None,
-    settings: options.Set = None,
-    graph: options.Graph = None,
-    text: options.Text = None,
-    text_pair: options.TextPair = None,
-    encoding: options.Encoding = "utf-8",
-    seed: options.Seed = 0,
-    device: options.Device = None,
-    resume: options.Resume = False,
     as_json: options.Json = False,
+    **keywords: Any,
 ) -> None:
     """Pre-train a model on unlabelled text, for `harden` with the same --method."""
-    folder = inure.pretrain(
-        model,
-        corpus,
-        out=out,
-        method=method,
-        rows=rows,
-        settings=options.assignments("--set", settings),
-        graph=graph,
-        text=text,
-        text_pair=text_pair,
-        encoding=encoding,
-        seed=seed,
-        device=device,
-        resume=resume,
-    )
+    folder = inure.pretrain(model, corpus, out=out, method=method, **keywords)
     output.print_written("model", folder, as_json)

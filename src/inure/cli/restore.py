@@ -1,11 +1,13 @@
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
 import inure
 from inure.cli import options, output
+from inure.cli.flags import TEXT_FLAGS, with_flags
 
 
+@with_flags(*TEXT_FLAGS, "graph", "keep", "device")
 def restore(
     data: options.Unlabelled,
     model: Annotated[
@@ -24,26 +26,8 @@ def restore(
         str | None,
         Option("--pairs", metavar="FILE", help="Clean texts with disguised copies, to learn from."),
     ] = None,
-    graph: options.Graph = None,
-    keep: options.Keep = None,
-    rows: options.Rows = None,
-    text: options.Text = None,
-    text_pair: options.TextPair = None,
-    encoding: options.Encoding = "utf-8",
-    device: options.Device = None,
+    **keywords: Any,
 ) -> None:
     """Print each text with its disguises undone."""
-    records = inure.restore(
-        data,
-        model=model,
-        language=language,
-        pairs=pairs,
-        graph=graph,
-        device=device,
-        keep=options.joined(keep),
-        rows=rows,
-        text=text,
-        text_pair=text_pair,
-        encoding=encoding,
-    )
+    records = inure.restore(data, model=model, language=language, pairs=pairs, **keywords)
     output.print_lines(records, "Restoring")

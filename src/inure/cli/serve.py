@@ -1,11 +1,18 @@
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
 import inure
 from inure.cli import options
+from inure.cli.flags import with_flags
+
+Limits = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="A limit, such as max_texts=64. Repeatable."),
+]
 
 
+@with_flags("threshold", "api", "headers", "device", settings=Limits)
 def serve(
     model: options.AnyModel,
     guarded: options.Guarded = None,
@@ -30,17 +37,10 @@ def serve(
     evade: Annotated[
         str | None, Option(metavar="LABEL", help="The label to flag, and that of --threshold.")
     ] = None,
-    threshold: options.Threshold = None,
     labels: Annotated[
         str | None, Option(metavar="A,B", help="Names for a multi-label model's outputs.")
     ] = None,
-    api: options.Api = None,
-    header: options.Headers = None,
-    settings: Annotated[
-        list[str] | None,
-        Option("--set", metavar="KEY=VALUE", help="A limit, such as max_texts=64. Repeatable."),
-    ] = None,
-    device: options.Device = None,
+    **keywords: Any,
 ) -> None:
     """Serve a model with its whole defence over HTTP.
 
@@ -55,10 +55,6 @@ def serve(
         shadow=shadow,
         hide_scores=hide_scores,
         evade=evade,
-        threshold=options.thresholds(threshold),
         labels=labels,
-        api=api,
-        headers=header,
-        settings=options.assignments("--set", settings),
-        device=device,
+        **keywords,
     )

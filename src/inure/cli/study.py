@@ -1,11 +1,13 @@
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 import inure
 from inure.cli import options, output
+from inure.cli.flags import with_flags
 
 
+@with_flags("settings", "device")
 def study(
     file: Annotated[str, Argument(metavar="FILE", help="A study file in TOML.")],
     out: Annotated[
@@ -17,28 +19,19 @@ def study(
     preset: Annotated[
         str | None, Option(metavar="NAME", help="One of the file's presets, such as small.")
     ] = None,
-    settings: options.Set = None,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Estimate the time, and run nothing.")
     ] = False,
-    device: options.Device = None,
     resume: Annotated[bool, Option("--resume", help="A study always resumes.")] = False,
     as_json: options.Json = False,
+    **keywords: Any,
 ) -> None:
     """Compare methods over a grid of models, data and seeds."""
     from inure.progress import note
     from inure.studying.output import PAGE
     from inure.text.escaping import visible
 
-    result = inure.study(
-        file,
-        out=out,
-        data=data,
-        preset=preset,
-        settings=options.assignments("--set", settings),
-        dry_run=dry_run,
-        device=device,
-    )
+    result = inure.study(file, out=out, data=data, preset=preset, dry_run=dry_run, **keywords)
     if as_json:
         output.print_json({"records": result.records})
     else:
