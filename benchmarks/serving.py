@@ -1,7 +1,7 @@
 """A guarded export against ONNX Runtime and a transformers pipeline, as ratios within one run.
 
-Every model gets one thread. The rivals take turns, and no text reaches a model twice. Each ratio
-is the median of the rounds, with their range.
+Every model gets one thread. The rivals take turns, and no text reaches a model twice. A ratio
+of throughputs is the median of the rounds, with their range.
 """
 
 import argparse
@@ -13,8 +13,9 @@ import random
 import socket
 import threading
 import time
+from collections import Counter
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from statistics import median
 
@@ -28,6 +29,8 @@ from inure.runtime.onnx.folder import NETWORK, ExportRecord
 from inure.runtime.onnx.session import onnxruntime, read_tokenizer
 
 CLIENTS, BARE_BATCH_SIZES = 32, (4, 8, 32)
+HONEST_PAUSE = 0.03
+"""So that the honest client also meets the ends of dear requests."""
 LEET = str.maketrans("aeios", "@310$")
 PIPELINE = """
 import sys, transformers
@@ -87,7 +90,7 @@ def in_process(exported: Path, warm_up: list[str], rounds: list[list[str]]) -> N
     print(f"Guarded / bare ONNX Runtime: {ratio(guarded, best)}")
 
 
-async def latencies(port: int, texts: list[str], clients: int) -> list[float]:
+async def latencies(port: int, texts: list[str], clients: int, pause: float = 0) -> list[float]:
     left, found = iter(texts), []
 
     async def client() -> None:
@@ -97,6 +100,7 @@ async def latencies(port: int, texts: list[str], clients: int) -> list[float]:
             status, reply = await connection.ask(request([text]))
             assert status == 200 and len(reply["results"]) == 1, reply
             found.append(time.perf_counter() - started)
+            await asyncio.sleep(pause)
         connection.writer.close()
 
     await asyncio.gather(*(client() for _ in range(clients)))
@@ -127,14 +131,19 @@ def load(servers: dict[str, list[str]], warm_up: list[str], rounds: list[list[st
 
 
 def dear_requests(texts: list[str]) -> dict[str, Iterator[bytes]]:
-    """At the default limits. Each is made anew from shuffled words, so that no cache helps."""
+    """At the default limits. Their words are drawn at random, so that caches help little."""
     rng = random.Random(0)
     disguised = " ".join(texts).encode("ascii", "ignore").decode().translate(LEET).split()
     source = inspect.getsource(argparse).encode("ascii", "ignore").decode().split()
 
     def made(words: list[str], count: int, length: int) -> Iterator[bytes]:
         drawn = (" ".join(rng.choices(words, k=length // 2))[:length] for _ in itertools.count())
-        return itertools.cycle([request(list(itertools.islice(drawn, count))) for _ in range(20)])
+        return itertools.cycle(
+            [
+                request(list(itertools.islice(drawn, count)))
+                for _ in range(min(10**7 // (count * length), 500))
+            ]
+        )
 
     return {
         "9 disguised texts of 100,000 characters": made(disguised, 9, 100_000),
@@ -145,40 +154,43 @@ def dear_requests(texts: list[str]) -> dict[str, Iterator[bytes]]:
 
 
 @contextmanager
-def sending(port: int, requests: Iterator[bytes], statuses: list[int]) -> Iterator[None]:
-    """Without pause, from a thread that parses no reply. Its last request is answered too."""
-    stop = threading.Event()
+def sending(port: int, requests: Iterator[bytes], statuses: Counter) -> Iterator[None]:
+    """Without pause, from a thread that parses no reply."""
 
     def send() -> None:
-        with socket.create_connection(("127.0.0.1", port)) as own, own.makefile("rb") as replies:
-            while not stop.is_set():
-                own.sendall(next(requests))
-                head = b"".join(iter(replies.readline, b"\r\n")).lower()
+        with own.makefile("rb") as replies, suppress(OSError, IndexError):  # It was shut down.
+            for sent in requests:
+                own.sendall(sent)
+                head = b"".join(itertools.takewhile(bytes.strip, replies)).lower()
                 replies.read(int(head.partition(b"content-length:")[2].split()[0]))
-                statuses.append(int(head.split()[1]))
+                statuses[int(head.split()[1])] += 1
 
-    thread = threading.Thread(target=send)
-    thread.start()
-    yield
-    stop.set()
-    thread.join()
+    with socket.create_connection(("127.0.0.1", port)) as own:
+        (thread := threading.Thread(target=send)).start()
+        try:
+            yield
+        finally:
+            own.shutdown(socket.SHUT_RDWR)
+            thread.join()
 
 
-def fairness(exported: Path, warm_up: list[str], rounds: list[list[str]]) -> None:
-    """One honest client. A server for each kind of neighbour, with half of each round idle."""
-    for name, requests in dear_requests(warm_up).items():
-        idle, beside, statuses = [], [], []
+def fairness(exported: Path, warm_up: list[str], texts: list[str]) -> None:
+    """One honest client sends the same texts to a new server for each neighbour."""
+    draws, idle = np.random.default_rng(0).integers(len(texts), size=(1000, len(texts))), None
+    for name, requests in {"nobody": None, **dear_requests(warm_up)}.items():
         with running(inure_serve(exported)) as server:
             asyncio.run(latencies(server.port, warm_up, 1))
-            for texts in rounds:
-                idle += asyncio.run(latencies(server.port, texts[::2], 1))
-                with sending(server.port, requests, statuses):
-                    beside += asyncio.run(latencies(server.port, texts[1::2], 1))
-        (idle50, idle99), (p50, p99) = (np.percentile(t, [50, 99]) * 1000 for t in (idle, beside))
+            statuses = Counter()
+            with sending(server.port, requests, statuses) if requests else nullcontext():
+                times = np.array(asyncio.run(latencies(server.port, texts, 1, HONEST_PAUSE))) * 1000
+        idle = times if idle is None else idle
+        (p50, p99), idle99 = np.percentile(times, [50, 99]), np.percentile(idle, 99)
+        ratios = np.percentile(times[draws], 99, axis=1) / np.percentile(idle[draws], 99, axis=1)
+        low, high = np.percentile(ratios, [2.5, 97.5])
         print(
-            f"Beside {name} ({statuses.count(200)} of {len(statuses)} answered): "
-            f"p50 {idle50:.1f} → {p50:.1f} ms, p99 {idle99:.1f} → {p99:.1f} ms, "
-            f"ratio {p99 / idle99:.2f}, {len(beside)} requests"
+            f"Beside {name}: p50 {p50:.1f} ms, p99 {p99:.1f} ms, {p99 / idle99:.2f} times idle "
+            f"(95%: {low:.2f}–{high:.2f}). Its statuses: {dict(statuses)}",
+            flush=True,
         )
 
 
@@ -211,7 +223,7 @@ def main() -> None:
     if "workers" in arguments.only:
         load(one | {"two workers": inure_serve(exported, "--workers", "2")}, warm_up, rounds)
     if "fairness" in arguments.only:
-        fairness(exported, warm_up, rounds)
+        fairness(exported, warm_up, list(itertools.chain(*rounds)))
     if "start" in arguments.only:
         cold_start(exported, texts[0])
 

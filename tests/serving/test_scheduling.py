@@ -21,17 +21,18 @@ from inure.runtime.threads import model_threads
 from inure.serving.metrics import Metrics
 from inure.serving.scheduler import Lane
 from inure.serving.settings import ServerSettings
+from inure.yielding import yield_point
 
 
-def slow_on_long_texts(model):
-    """Only the defence reads a whole long text, and it may do so beside other requests."""
+def slow_to_read(model):
+    """As a guard does, it reads a text that starts with x for long, while the model is free."""
     loaded = inure.load(model)
     verdicts, loaded.reading, loaded.done = loaded._verdicts, threading.Event(), threading.Event()
 
     def read(inputs):
-        if any(len(text) > 1000 for (text,) in inputs):
+        while inputs[0][0].startswith("x") and not loaded.done.wait(0.002):
             loaded.reading.set()
-            loaded.done.wait(20)
+            yield_point()
         return verdicts(inputs)
 
     loaded._verdicts = read
@@ -73,7 +74,7 @@ def test_a_full_queue_refuses_and_an_abandoned_request_frees_its_place(serve, mo
 
 
 def test_long_texts_take_neither_the_thread_nor_the_places_of_short_ones(serve, model):
-    loaded = slow_on_long_texts(model)
+    loaded = slow_to_read(model)
     client = serve(loaded, max_requests=1)
     with ThreadPoolExecutor(1) as pool, sent(client, "{", length=99):
         long = pool.submit(classify, client, "x" * 90_000)
@@ -83,6 +84,20 @@ def test_long_texts_take_neither_the_thread_nor_the_places_of_short_ones(serve, 
         assert not long.done()
         loaded.done.set()
     assert long.result().status_code == 200
+
+
+def test_a_short_text_that_proves_slow_holds_up_no_other(serve, model):
+    loaded = slow_to_read(model)
+    with sent(client := serve(loaded), '{"texts": ["x"]}'):
+        assert loaded.reading.wait(20)
+        assert classify(client, "a prize").status_code == 200
+
+
+def test_reading_stops_at_the_deadline(serve, model):
+    client = serve(slow_to_read(model), deadline=0.3)
+    assert classify(client, "x" * 90_000).status_code == 504
+    assert classify(client, "y" * 90_000).status_code == 200
+    assert client.get("/healthz").status_code == 200
 
 
 def test_a_small_request_overtakes_a_large_one_whose_results_keep_their_order(serve, model):
@@ -103,7 +118,7 @@ def test_equal_requests_finish_one_by_one_and_small_ones_starve_no_large_one():
     async def order():
         seen = []
         settings = ServerSettings(batch_size=1)
-        lane = Lane(lambda inputs: seen.extend(inputs) or inputs, settings, 1, Metrics(), None)
+        lane = Lane(lambda inputs: seen.extend(inputs) or inputs, settings, Metrics())
         large = asyncio.gather(lane.submit([("a",)] * 5), lane.submit([("b",)] * 5))
 
         async def without_pause():

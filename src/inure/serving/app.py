@@ -8,6 +8,7 @@ import time
 import uuid
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
+from functools import partial
 from typing import Any
 
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
@@ -51,9 +52,9 @@ class Server:
     ) -> None:
         self._answering, self._settings, self._token = answering, settings, token
         self._metrics, self._bytes_held = Metrics(), 0
-        self._lanes = [
-            Lane(self._judged, settings, threads, self._metrics, on_stall) for _ in range(LANES)
-        ]
+        lane = partial(Lane, self._judged, settings, self._metrics, threads, on_stall=on_stall)
+        # In the last lane a single request would fill the spare thread too.
+        self._lanes = [lane(spare_threads=int(at < LANES - 1)) for at in range(LANES)]
         self._readiness = Readiness(lambda: self._lanes[0].submit([answering.probe]))
 
     def app(self) -> Starlette:
@@ -76,7 +77,7 @@ class Server:
         return Starlette(routes=routes, lifespan=lifespan)
 
     async def _health(self, request: Request) -> Response:
-        if any(lane.stalled for lane in self._lanes):
+        if any(lane.is_stalled() for lane in self._lanes):
             return _json({"status": "stalled"}, 503)
         is_ready = await self._readiness.is_ready()
         return _json({"status": "ok"}) if is_ready else _json({"status": "failing"}, 503)

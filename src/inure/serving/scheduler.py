@@ -7,6 +7,7 @@ the model equally. Really sharing it would let all of them miss their deadline t
 
 import asyncio
 import threading
+import time
 from bisect import bisect_left, insort
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -21,11 +22,14 @@ from inure.serving.metrics import Metrics
 from inure.serving.settings import ServerSettings
 from inure.serving.shapes import Refusal
 from inure.text.spans import Texts
+from inure.yielding import on_yield
 
 _LANE_SIZES, _SIZE_OF_AN_EMPTY_TEXT, _SIZE_OF_A_BATCH = (1_500, 20_000), 100, 20_000
 """In characters."""
 LANES = len(_LANE_SIZES) + 1
-_SECONDS_TO_STOP = 1
+_SECONDS_UNTIL_SLOW, _SECONDS_TO_STOP = 0.005, 1
+_DEADLINES_UNTIL_STALLED = 1.2
+"""Work that is dropped at its deadline needs a moment to end."""
 
 Work = Callable[[Sequence[Texts]], Sequence[Any]]
 Outcome = Sequence[Any] | Exception
@@ -44,8 +48,17 @@ class _Request:
     answers: dict[int, Any] = field(default_factory=dict)
 
 
-_Batch = dict[_Request, list[int]]
-"""The places of the inputs that it holds of each request."""
+@dataclass(eq=False)
+class _Batch:
+    places: dict[_Request, list[int]]
+    """Of the inputs that it holds of each request."""
+    started: float = field(default_factory=time.monotonic)
+    is_slow: bool = False
+    """Whether a guard has been reading it for long, while the model itself is free."""
+
+
+class _Dropped(BaseException):
+    """It passes the handlers that turn an exception into a model's failure."""
 
 
 def lane_for(inputs: Sequence[Texts]) -> int:
@@ -53,25 +66,32 @@ def lane_for(inputs: Sequence[Texts]) -> int:
 
 
 class Lane:
-    """Call it from the event loop alone. A batch that outlasts the deadline has `stalled`."""
+    """Call it from the event loop alone.
+
+    Size does not tell how long a guard will read, so a spare thread starts the next batch beside
+    one that proves slow.
+    """
 
     def __init__(
         self,
         work: Work,
         settings: ServerSettings,
-        threads: int,
         metrics: Metrics,
-        on_stall: Callable[[], None] | None,
+        threads: int = 1,
+        spare_threads: int = 0,
+        on_stall: Callable[[], None] | None = None,
     ) -> None:
         self._work, self._settings, self._metrics = work, settings, metrics
-        self._on_stall, self._idle, self._open = on_stall, threads, 0
+        self._on_stall, self._slots, self._open = on_stall, threads, 0
         self._waiting: list[_Request] = []
+        self._running: dict[_Batch, asyncio.TimerHandle] = {}
         self._share = 0.0
         """The characters so far of a request that had always been waiting: virtual time."""
-        self._jobs: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
-        self.stalled: set[int] = set()
+        self._jobs: SimpleQueue[tuple[_Batch, asyncio.AbstractEventLoop] | None] = SimpleQueue()
         # The process would wait for the threads of an executor, also for one that is stuck.
-        self._threads = [threading.Thread(target=self._run, daemon=True) for _ in range(threads)]
+        self._threads = [
+            threading.Thread(target=self._run, daemon=True) for _ in range(threads + spare_threads)
+        ]
         for thread in self._threads:
             thread.start()
 
@@ -88,6 +108,10 @@ class Lane:
         loop.call_soon(self._start)  # After the other requests that this turn of the loop has read.
         return request.outcome
 
+    def is_stalled(self) -> bool:
+        now = asyncio.get_running_loop().time()
+        return any(watchdog.when() <= now for watchdog in self._running.values())
+
     def close(self) -> None:
         for _ in self._threads:
             self._jobs.put(None)
@@ -101,18 +125,19 @@ class Lane:
             self._metrics.waiting.dec()
 
     def _start(self) -> None:
-        loop = asyncio.get_running_loop()
-        while self._idle and (batch := self._next_batch()):
-            self._idle -= 1
-            watchdog = loop.call_later(self._settings.deadline, self._stall, batch)
-            self._jobs.put(partial(self._answer, batch, loop, watchdog))
+        loop, seconds = asyncio.get_running_loop(), self._settings.deadline
+        slots = min(self._slots + sum(batch.is_slow for batch in self._running), len(self._threads))
+        while self._waiting and len(self._running) < slots:
+            batch = self._next_batch()
+            self._running[batch] = loop.call_later(_DEADLINES_UNTIL_STALLED * seconds, self._stall)
+            self._jobs.put((batch, loop))
 
     def _next_batch(self) -> _Batch:
-        batch: _Batch = {}
+        batch = _Batch({})
         texts = size = 0
         while self._waiting and texts < self._settings.batch_size and size < _SIZE_OF_A_BATCH:
             request = self._waiting[0]
-            batch.setdefault(request, []).append(request.taken)
+            batch.places.setdefault(request, []).append(request.taken)
             added = _size(request.inputs[request.taken])
             texts, size = texts + 1, size + added
             self._share += added / len(self._waiting)
@@ -122,19 +147,14 @@ class Lane:
                 self._metrics.waiting.dec()
         return batch
 
-    def _stall(self, batch: _Batch) -> None:
-        self.stalled.add(id(batch))
-        note(f"Warning: the model has been on one batch for {self._settings.deadline:g} s.")
+    def _stall(self) -> None:
+        note(f"Warning: the model has been on one batch for over {self._settings.deadline:g} s.")
         if self._on_stall:
             self._on_stall()
 
-    def _finish(
-        self, batch: _Batch, outcomes: Sequence[Outcome], watchdog: asyncio.TimerHandle
-    ) -> None:
-        watchdog.cancel()
-        self.stalled.discard(id(batch))
-        self._idle += 1
-        for (request, places), outcome in zip(batch.items(), outcomes, strict=True):
+    def _finish(self, batch: _Batch, outcomes: Sequence[Outcome]) -> None:
+        self._running.pop(batch).cancel()
+        for (request, places), outcome in zip(batch.places.items(), outcomes, strict=True):
             if request.outcome.done():
                 continue
             if isinstance(outcome, Exception):
@@ -147,15 +167,22 @@ class Lane:
 
     def _run(self) -> None:
         while job := self._jobs.get():
-            job()
+            batch, loop = job
+            on_yield.set(partial(self._at_a_yield_point, batch, loop))
+            asked = [[request.inputs[at] for at in own] for request, own in batch.places.items()]
+            try:
+                outcomes = self._outcomes(asked)
+            except _Dropped:
+                outcomes = [()] * len(asked)
+            with suppress(RuntimeError):  # The server has stopped meanwhile.
+                loop.call_soon_threadsafe(self._finish, batch, outcomes)
 
-    def _answer(
-        self, batch: _Batch, loop: asyncio.AbstractEventLoop, watchdog: asyncio.TimerHandle
-    ) -> None:
-        requests = [[request.inputs[at] for at in places] for request, places in batch.items()]
-        outcomes = self._outcomes(requests)
-        with suppress(RuntimeError):  # The server has stopped meanwhile.
-            loop.call_soon_threadsafe(self._finish, batch, outcomes, watchdog)
+    def _at_a_yield_point(self, batch: _Batch, loop: asyncio.AbstractEventLoop) -> None:
+        if all(request.outcome.done() for request in batch.places):
+            raise _Dropped
+        if not batch.is_slow and time.monotonic() > batch.started + _SECONDS_UNTIL_SLOW:
+            batch.is_slow = True
+            loop.call_soon_threadsafe(self._start)
 
     def _outcomes(self, requests: Sequence[Sequence[Texts]]) -> list[Outcome]:
         """By halving, so that a text that the model fails on costs only its own request."""
