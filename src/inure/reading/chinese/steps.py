@@ -140,7 +140,9 @@ class Steps:
             return
         is_lower = written == written.lower()
         words = written.split() if is_lower and len(plain) > _LONGEST_INITIALS else [""]
-        is_english = all(word and attested().get(word, 0) > _ZIPF_OF_ENGLISH for word in words)
+        is_english = all(
+            word and attested("en", "small").get(word, 0) > _ZIPF_OF_ENGLISH for word in words
+        )
         kept = channel.score(
             ("letters", 1),
             ("lower-case letter", len(plain) * (is_lower and not is_english)),
