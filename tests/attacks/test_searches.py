@@ -8,7 +8,6 @@ from toys import ROWS, named_scores, save_tiny
 import inure
 from inure.attacks.recipes.pwws import weighted_order
 from inure.languages.english.thesaurus import synonyms
-from inure.models.classifier.gradients import estimated_changes
 from inure.models.classifier.model import Classifier
 from inure.models.helpers.language import MaskedLanguageModel
 from inure.models.loading import load_classifier
@@ -116,7 +115,7 @@ def test_the_gradient_estimate_is_right_for_a_small_step(tmp_path, family, goal)
     with torch.no_grad():
         z = classifier.model(**classifier.tensors(classifier.encode(texts))).logits.numpy()
     margins = z[:, 0] - z[:, 1:].max(axis=1) if goal[1] is None else z[:, :2].max(axis=1) - z[:, 2]
-    estimates = estimated_changes(classifier, texts[0], texts, *goal)
+    estimates = classifier.estimated_changes(texts[0], texts, *goal)
     assert estimates == [0, pytest.approx(margins[1] - margins[0], rel=0.05)]
     assert all(weights.grad is None for weights in classifier.model.parameters())
 

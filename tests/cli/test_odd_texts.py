@@ -90,7 +90,8 @@ def test_harden(tmp_path, rows, encoder, chinese_encoder, method, request, no_ba
 
 
 def test_pretrain_generator_graph_and_replies(tmp_path, chinese_encoder, encoder):
-    pretrained = inure.pretrain(chinese_encoder, TEXTS, out=tmp_path / "a", settings={"steps": 2})
+    brief = {"steps": 2, "batch_size": 8}
+    pretrained = inure.pretrain(chinese_encoder, TEXTS, out=tmp_path / "a", settings=brief)
     assert json.loads((pretrained / "inure.json").read_text())["training"]["rows"] > 3000
     pairs = [{"text": text, "adversarial": text.replace("薇", "微") + "!"} for text in TEXTS]
     start = save_tiny_writer(tmp_path / "bart", "bart")

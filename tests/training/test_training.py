@@ -145,7 +145,7 @@ def test_pairs_train_and_are_attacked(tmp_path, encoder):
     pairs = [
         {"premise": "a story", "hypothesis": row["text"], "label": row["label"]} for row in ROWS
     ]
-    result = harden(encoder, tmp_path, "respell", pairs, {"tries": 1})
+    result = harden(encoder, tmp_path, "respell", pairs, BRIEF | {"tries": 1}, eval_rows=20)
     assert result.after.robust_accuracy > 0.9 > result.before.robust_accuracy
     assert inure.load(tmp_path).predict([("a story", "a l0vely movie")])[0]["label"] == "positive"
 
