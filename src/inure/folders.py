@@ -129,6 +129,8 @@ def _held(folder: Path, setup: Mapping[str, Any], resume: bool | None) -> Iterat
 
 
 def _check_is_the_same_run(folder: Path, begun: dict[str, Any], wanted: dict[str, Any]) -> None:
+    # A stored run that holds no digest of the user's code knows that code by its name alone.
+    begun = {"own_code": wanted.get("own_code")} | begun
     if changed := [key for key in wanted if begun.get(key) != wanted[key]]:
         raise InputError(
             f"Cannot resume {folder}: its {' and '.join(changed)} differed (see {SETUP} "
