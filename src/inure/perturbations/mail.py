@@ -42,7 +42,8 @@ class Letter:
         self._texts = {_SUBJECT: subject} | {at: mail.parts[at].text or "" for at in visible}
         self._boundaries = [one.get_boundary() for one in mail.parsed.walk() if one.is_multipart()]
         self._pieces: list[Piece] = []
-        strings, at = [], 0
+        strings: list[str] = []
+        at = 0
         for part, spans in ({_SUBJECT: [(0, len(subject))] * bool(mail.subject)} | visible).items():
             for start, end in spans:
                 gap = " " if self._pieces and self._pieces[-1].part == part else "\n\n"
@@ -60,8 +61,8 @@ class Letter:
             for piece, own in self._in_pieces(edit):
                 by_part[piece.part].append(own)
         written = self._in_subject(by_part.pop(_SUBJECT, []))
-        for at, own in by_part.items():
-            written += self._in_part(self._mail.parts[at], own)
+        for at, of_part in by_part.items():
+            written += self._in_part(self._mail.parts[at], of_part)
         if any(edit.kind == "mime" for edit in written) and "mime-version" not in self._mail.parsed:
             end = self._mail.headers[-1].end
             written.append(Edit(end, end, f"{self._newline}MIME-Version: 1.0", "mime"))
