@@ -15,10 +15,10 @@ from random import Random
 
 import regex
 import restorer_rows as rows
+from inure.languages.english.rules.restorer import EnglishRestorer
 from symspellpy import SymSpell, Verbosity
 
 import inure
-from inure.languages.english.rules.restorer import EnglishRestorer
 from inure.languages.frequencies import attested
 from inure.reading.restorer import Restorer
 from inure.results.statistics import wilson_interval

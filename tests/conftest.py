@@ -1,7 +1,6 @@
 import gc
 import io
 import sys
-from functools import lru_cache
 from types import SimpleNamespace
 
 import pytest
@@ -20,8 +19,6 @@ from toys import (
 import inure
 from inure.attacks import ATTACKS
 from inure.cli import main
-from inure.languages.decoding.learnt import Learnt
-from inure.languages.decoding.lexicon import Lexicon
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -33,20 +30,6 @@ torch.set_num_threads(1)  # Faster for tiny models, and the same sums on every m
 def short_garbage_collections():
     """Each Trainer starts a full collection, which would walk every word list again."""
     gc.freeze()
-
-
-@lru_cache(maxsize=6)
-def _lexicon(language, learnt):
-    return Lexicon(language, Learnt.model_validate_json(learnt))
-
-
-@pytest.fixture(autouse=True)
-def shared_lexicons(monkeypatch):
-    """Most tests learn the same words, and each copy of their tree takes a third of a second."""
-    monkeypatch.setattr(
-        "inure.languages.decoding.routing.Lexicon",
-        lambda language, learnt: _lexicon(language, learnt.model_dump_json()),
-    )
 
 
 @pytest.fixture(autouse=True)

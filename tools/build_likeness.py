@@ -21,7 +21,7 @@ from fontTools.ttLib import TTFont
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 from inure.languages.likeness import TABLE_FILE
-from inure.languages.withheld import WITHHELD
+from inure.perturbations.disguises.withheld import WITHHELD_FOR
 
 Found = Iterator[tuple[str, str, float]]
 """A character, what it may stand for, and the cost."""
@@ -81,7 +81,8 @@ def by_confusables() -> Found:
 
 
 def by_custom() -> Found:
-    return ((one, letter, 0.5) for letter, listed in BY_CUSTOM.items() for one in listed)
+    groups = (*BY_CUSTOM.items(), *WITHHELD_FOR.items())
+    return ((one, letter, 0.5) for letter, listed in groups for one in listed)
 
 
 def by_sound(characters: list[str]) -> Found:
@@ -138,7 +139,7 @@ def main() -> None:
 
     def add(found: Found) -> None:
         for character, plain, cost in list(found):
-            if PLAIN.fullmatch(plain) and not character.isascii() and character not in WITHHELD:
+            if PLAIN.fullmatch(plain) and not character.isascii():
                 table[character][plain] = round(min(cost, table[character].get(plain, 9)), 1)
 
     add(by_decomposition(characters))

@@ -33,10 +33,11 @@ def fit(
     penalty: float = 1.0,
     negative: Collection[str] = (),
     steps: int = 40,
+    fixed: Collection[str] = (),
 ) -> dict[str, float]:
     """The weights that make right paths likeliest, drawn towards `start` by an L2 penalty.
 
-    Those named in `negative` stay at or below 0.
+    Those named in `negative` stay at or below 0, and those in `fixed` as they are.
     """
     columns = {name: at for at, name in enumerate(start)}
     arcs = [arc for lattice in lattices for arc in lattice.arcs]
@@ -79,7 +80,10 @@ def fit(
         gradient = features.T @ (counts * (free - right)) + penalty * away
         return total - of_right + penalty * away @ away / 2, gradient / scale
 
-    limits = [(None, 0 if name in negative else None) for name in columns]
+    limits = [
+        (first, first) if name in fixed else (None, 0 if name in negative else None)
+        for name, first in zip(columns, prior * scale, strict=True)
+    ]
     found = optimize.minimize(
         loss, prior * scale, jac=True, method="L-BFGS-B", bounds=limits, options={"maxiter": steps}
     )

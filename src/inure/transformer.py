@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from inure.errors import InputError
-from inure.languages.decoding.learnt import Learnt
+from inure.reading.learnt import Learnt
 from inure.reading.restorer import FORMAT, Restorer
 
 

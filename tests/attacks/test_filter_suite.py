@@ -8,8 +8,8 @@ from toys import NEGATIVE, POSITIVE, ROWS, named_scores
 
 import inure
 from inure.attacks import job, scheduler
-from inure.languages.withheld import WITHHELD
 from inure.models.loading import as_victim, load_classifier
+from inure.perturbations.disguises.withheld import WITHHELD
 
 HAM = [
     {"text": f"See you at the {place} on {day}. Bring the notes along, please.", "label": "ham"}

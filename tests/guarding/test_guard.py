@@ -10,6 +10,13 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from inure.guarding.coinages import coinages
+from inure.guarding.guesses import Guessing
+from inure.guarding.pricing import least_heat, lowest_prices, safety_margins, using_up
+from inure.guarding.windows import Windowing, WindowPlan
+from inure.languages.guessing.known import Guessers
+from inure.languages.guessing.matcher import Arc, Cell, Matcher, Step
+from inure.languages.guessing.vocabulary import Vocabulary
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -19,14 +26,7 @@ import inure
 from inure.data.columns import Columns
 from inure.data.pairs import read_pairs
 from inure.guarding.calibration import Limits, Scored, lowered, shift_for
-from inure.guarding.coinages import coinages
-from inure.guarding.guesses import Guessing
-from inure.guarding.pricing import least_heat, lowest_prices, safety_margins, using_up
-from inure.guarding.windows import Windowing, WindowPlan
-from inure.languages.guessing.known import Guessers
-from inure.languages.guessing.matcher import Arc, Cell, Matcher, Step
-from inure.languages.guessing.vocabulary import Vocabulary
-from inure.languages.withheld import WITHHELD_FOR
+from inure.perturbations.disguises.withheld import WITHHELD_FOR
 from inure.reporting.next_steps import next_steps
 from inure.runtime.stages import Reading, readings_of
 from inure.workflows.audit import compare

@@ -8,16 +8,16 @@ from random import Random
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from inure.languages.decoding.learning import word_pairs
 from rapidfuzz.distance import OSA
 
 import inure
 from inure.languages.chinese import graph
-from inure.languages.decoding.learning import word_pairs
 from inure.languages.english.lookalikes import letter_behind
 from inure.languages.known import LANGUAGES
 from inure.languages.likeness import letters_for
-from inure.languages.withheld import WITHHELD, WITHHELD_FOR
 from inure.perturbations.disguises.catalogue import KINDS, disguises_of, typos_of
+from inure.perturbations.disguises.withheld import WITHHELD, WITHHELD_FOR
 from inure.perturbations.edits import EDITS
 from inure.perturbations.prose import payload_spans, prose_words
 from inure.perturbations.validity import Validity

@@ -10,16 +10,16 @@ from uuid import UUID
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from inure.languages.decoding.lattice import probabilities
+from inure.languages.decoding.learning import rewrites_in
+from inure.languages.decoding.typos import Index
 from rapidfuzz.distance import OSA
 from toys import read_lines
 
 import inure
-from inure.languages.decoding.lattice import probabilities
-from inure.languages.decoding.learning import rewrites_in
-from inure.languages.decoding.typos import Index
 from inure.languages.known import identify, identify_all
 from inure.languages.likeness import TABLE_FILE, letters_for
-from inure.languages.withheld import WITHHELD
+from inure.perturbations.disguises.withheld import WITHHELD
 from inure.reading.restorer import Restorer
 from inure.text.offsets import Draft
 from inure.text.spans import Edit, edit_text

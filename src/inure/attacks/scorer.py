@@ -56,20 +56,6 @@ class Scorer:
 
     def scores(self, encodings: Sequence[Any]) -> list[Score]:
         """For a search. They may be worked out in half precision."""
-        parts = list(map(self.victim.parts, encodings))
-        scored = iter(self._cached([part for own in parts for part in own]))
-        return [
-            self._combined(encoding, list(islice(scored, len(own))))
-            for encoding, own in zip(encodings, parts, strict=True)
-        ]
-
-    def _combined(self, encoding: Any, parts: Sequence[Score]) -> Score:
-        if fault := next((part for part in parts if isinstance(part, str)), None):
-            return fault
-        logits = [part for part in parts if not isinstance(part, str)]
-        return self.victim.combined(encoding, list(_stacked(logits)) if len(parts) > 1 else logits)
-
-    def _cached(self, encodings: Sequence[Any]) -> list[Score]:
         keys = [hash(encoding) for encoding in encodings]
         new = {key: one for key, one in zip(keys, encodings, strict=True) if key not in self._cache}
         self._cache.update(

@@ -9,6 +9,7 @@ from inure.attacks.job import LabelJob
 from inure.attacks.scorer import Scorer, mean_of
 from inure.auditing.aim import Aim
 from inure.auditing.flags import flags_after_attack, flags_before_attack
+from inure.auditing.guard_figures import guard_figures
 from inure.auditing.plan import Plan
 from inure.auditing.summary import label_summary
 from inure.auditing.task import AuditTask
@@ -18,6 +19,7 @@ from inure.data.rows import Row
 from inure.results.filters import filter_rows
 from inure.results.lines import NOT_ATTACKED, LabelLine
 from inure.results.summary import LabelSummary
+from inure.runtime.defended import Defended
 from inure.text.spans import edit_texts
 
 _DIGITS = 6
@@ -91,6 +93,11 @@ class LabelTask(AuditTask):
 
     def summary(self, lines: Sequence[LabelLine], shared: Mapping[str, Any]) -> LabelSummary:
         summary = label_summary(lines, self.plan, self.scorer.victim.trained_on, shared)
+        if isinstance(victim := self.scorer.victim, Defended) and victim.is_guarded:
+            scored = [row for row in self.data.rows if not isinstance(self.clean[row.index], str)]
+            summary = summary.model_copy(
+                update={"guard": guard_figures(victim, scored, self.labels)}
+            )
         if self.aim.evade is None:
             return summary
         rows = filter_rows(lines, self.plan.attacks, summary.goal["evade"])

@@ -119,7 +119,6 @@ class Auditor:
             "flags": flags,
             "restorer": "restorer" in setup["defence"],
             "cvgi": "cvgi" in setup["defence"],
-            "guard": task.scorer.victim.is_guarded or None,
             "setup": setup,
             "versions": _versions(),
             "call": self.call,

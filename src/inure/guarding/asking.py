@@ -1,66 +1,129 @@
-"""A model's evidence for the guarded classes, while a guard is being fitted."""
+"""The model's answers while a guard is fitted. A journal keeps them for `--resume`."""
 
+import json
+import time
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext, suppress
+from datetime import timedelta
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from inure.attacks.scorer import Scorer
 from inure.errors import InputError
-from inure.guarding.guarded import SUREST
-from inure.progress import Advance, progress
-from inure.runtime.decision import Decision
+from inure.progress import note, progress
+from inure.runtime.decision import bar_for
 from inure.runtime.scale import Scale
 from inure.runtime.victim import Victim
+from inure.seeds import fingerprint
 from inure.text.spans import Texts
 
-Evidence = NDArray[np.float64]
-"""A row for each text and a column for each guarded class. NaN where the model failed."""
+JOURNAL = "queries.jsonl"
+SUREST, _AT_ONCE, _FEW, _ASKED_AGAIN = 20.0, 256, 8, 8
 
-_AT_ONCE = 1024
+
+class Answers(NamedTuple):
+    """A row for each text and a column for each guarded class."""
+
+    leads: NDArray[np.float64]
+    """The log-odds above the model's threshold, or NaN where it failed."""
+    flagged: NDArray[np.bool_]
+    """By the model's own rule."""
+
+    def passed(self, column: int | None = None) -> list[bool]:
+        """For each text, whether it lacks that class, or all of them."""
+        flagged = self.flagged if column is None else self.flagged[:, [column]]
+        return [not any(row) for row in flagged.tolist()]
 
 
 class Asker:
-    def __init__(self, victim: Victim, decision: Decision, classes: Sequence[int]) -> None:
-        self.victim, self.decision, self.classes = victim, decision, classes
-        self._scorer = Scorer(victim)
-        self._exact: dict[Texts, list[float]] = {}
-        self.raised: dict[Texts, tuple[int, ...]] = {}
-        """By the model's own decision, for the texts that were asked about exactly."""
+    def __init__(self, victim: Victim, classes: Sequence[int], journal: Path | None = None) -> None:
+        self.victim, self.classes, self._journal = victim, classes, journal
+        self.decision, self._scorer = victim.decision, Scorer(victim)
+        # Keyed by a hash, so that the journal holds no text.
+        self._outputs: dict[str, list[float] | None] = {}
+        self._is_unchecked = bool(journal and journal.exists())
+        for line in journal.read_text().splitlines() if journal and self._is_unchecked else ():
+            with suppress(ValueError):  # A killed run may have torn its last line.
+                self._outputs.update(json.loads(line))
 
-    def exact(self, inputs: Sequence[Texts], title: str) -> Evidence:
-        new = [texts for texts in dict.fromkeys(inputs) if texts not in self._exact]
-        with _progress(title, len(new)) as advance:
+    def estimate(self, sample: Sequence[Texts], queries: int, characters: int) -> None:
+        """Says what the fit will take, from the time that the model needs for a sample."""
+        if self._is_unchecked:
+            self._check_journal(sample[:_ASKED_AGAIN])
+            note(f"Resuming with {len(self._outputs):,} answers from before.")
+            return
+        started = time.monotonic()
+        self.answers(sample)
+        # Half of a model's time is taken to go with the texts, and half with their length.
+        shares = (
+            queries / len(sample),
+            characters / (sum(len(text) for one in sample for text in one) + 1),
+        )
+        seconds = round((time.monotonic() - started) * (min(shares) + sum(shares) / 2) / 2)
+        note(
+            f"Fitting asks {self.victim.name} about {queries:,} texts at most, which takes about "
+            f"{timedelta(seconds=seconds)}."
+        )
+
+    def answers(self, inputs: Sequence[Texts], title: str = "") -> Answers:
+        keys = list(map(fingerprint, inputs))
+        new = list(
+            {
+                key: one for key, one in zip(keys, inputs, strict=True) if key not in self._outputs
+            }.items()
+        )
+        with progress(title, len(new)) if title and new else nullcontext(lambda _: None) as advance:
             for start in range(0, len(new), _AT_ONCE):
-                chunk = new[start : start + _AT_ONCE]
-                scores = self._scorer.exact(chunk)
-                if len(chunk) > 8 and all(isinstance(score, str) for score in scores):
-                    raise InputError(f"{self.victim.name} failed on every text: {scores[0]}")
-                for texts, score in zip(chunk, scores, strict=True):
-                    self._exact[texts] = self._evidence(score)
-                    if not isinstance(score, str):
-                        self.raised[texts] = self.victim.decision.raised(score)
-                advance(len(chunk))
-        return np.array([self._exact[texts] for texts in inputs]).reshape(-1, len(self.classes))
+                self._ask(dict(new[start : start + _AT_ONCE]))
+                advance(min(_AT_ONCE, len(new) - start))
+        found = np.array([self._read(self._outputs[key]) for key in keys])
+        found = found.reshape(len(keys), 2, len(self.classes))
+        return Answers(found[:, 0], found[:, 1] == 1)
 
-    def rough(self, inputs: Sequence[Texts], title: str) -> Evidence:
-        """Perhaps in low precision."""
-        found: list[list[float]] = []
-        with _progress(title, len(inputs)) as advance:
-            for start in range(0, len(inputs), 4 * _AT_ONCE):
-                encodings = self.victim.encode(inputs[start : start + 4 * _AT_ONCE])
-                found += map(self._evidence, self._scorer.scores(encodings))
-                advance(len(encodings))
-        return np.array(found).reshape(-1, len(self.classes))
+    def choose_thresholds(self, benign: Sequence[Texts], rate: float) -> None:
+        """From here on the model flags that share of texts like these, which it has answered."""
+        outputs = [np.array(row) for texts in benign if (row := self._outputs[fingerprint(texts)])]
+        decision, thresholds = self.decision, {}
+        for at in self.classes:
+            bar = bar_for([decision.evidence(row, at) for row in outputs], rate)
+            thresholds[at] = decision.scale.score_of(bar)
+        self.decision = decision.with_thresholds(thresholds)
+        if self.answers(benign).flagged.mean() > 2 * rate + 1 / len(benign):
+            raise InputError(
+                f"{self.victim.name} is certain about more than {rate:.1%} of the benign rows, so "
+                "no threshold gives that rate. Leave out --false-positive-rate."
+            )
 
-    def _evidence(self, score: NDArray[np.float64] | str) -> list[float]:
-        if isinstance(score, str):
-            return [np.nan] * len(self.classes)
-        bound = np.inf if self.decision.scale is Scale.RAW else SUREST
-        return [min(max(self.decision.evidence(score, at), -bound), bound) for at in self.classes]
+    def _ask(self, inputs: dict[str, Texts]) -> None:
+        scores = self._scorer.exact(list(inputs.values()))
+        if len(scores) > _FEW and all(isinstance(score, str) for score in scores):
+            raise InputError(f"{self.victim.name} failed on every text: {scores[0]}")
+        outputs = [None if isinstance(score, str) else score.tolist() for score in scores]
+        self._outputs.update(answered := dict(zip(inputs, outputs, strict=True)))
+        if self._journal:
+            with self._journal.open("a") as file:
+                print(f"\n{json.dumps(answered)}", file=file)
 
+    def _read(self, outputs: list[float] | None) -> list[list[float]]:
+        if outputs is None:
+            return [[np.nan] * len(self.classes)] * 2
+        decision, row = self.decision, np.array(outputs)
+        bound, raised = np.inf if decision.scale is Scale.RAW else SUREST, decision.raised(row)
+        leads = [min(max(decision.lead(row, at), -bound), bound) for at in self.classes]
+        return [leads, [at in raised for at in self.classes]]
 
-def _progress(title: str, total: int) -> AbstractContextManager[Advance]:
-    """Fitting asks many small questions, and a bar for each would bury the large ones."""
-    return progress(title, total) if total > _AT_ONCE else nullcontext(lambda _: None)
+    def _check_journal(self, sample: Sequence[Texts]) -> None:
+        before, now = (
+            self.answers(sample).leads,
+            Asker(self.victim, self.classes).answers(sample).leads,
+        )
+        if not np.allclose(
+            before, now, atol=0.25 if self.victim.is_remote else 0.01, equal_nan=True
+        ):
+            raise InputError(
+                f"Cannot resume: {self.victim.name} answers differently from the model that this "
+                "run began with. Hand in that model, or give --out a new folder."
+            )

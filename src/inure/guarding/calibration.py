@@ -1,169 +1,185 @@
-"""Holding the whole guard to a false-positive rate."""
+"""Thresholds by split conformal prediction (Vovk et al. 2005), on texts that fitted nothing.
 
-import math
-from collections.abc import Sequence
-from itertools import islice
-from typing import NamedTuple
+If a new text is like n others, and a threshold flags k of those, it flags the new one with a chance
+of at most (k + 1) / (n + 1).
+"""
 
-import numpy as np
-from numpy.typing import NDArray
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import accumulate, compress
+from math import floor
 
-from inure.guarding.asking import Asker, Evidence
-from inure.guarding.record import Calibration
-from inure.guarding.windows import count_words
-from inure.results.statistics import wilson_interval
-from inure.runtime.decision import bar_for
-from inure.runtime.stages import Reading, Stage, readings_of
-from inure.seeds import fingerprint
+from inure.guarding.asking import Asker
+from inure.guarding.floor import BANDS
+from inure.guarding.rule import Assessment, Rule
+from inure.guarding.terms import units_of
+from inure.results.summary import Band, Count
 from inure.text.spans import Texts
 
-JUST_PAST, _SLACK_FOR_FLAT_SCORES = 1e-3, 0.01
+MOST_QUERIES = 600
+"""About how many texts calibration asks the model about, besides the owner's rows."""
+_SHARE_ASKED_TWICE, _LEAST_RECOVERED = 0.03, 0.2
+_LONGEST_JOINED, _JUST_ABOVE, _ASKED_AT_ONCE = 2000, 0.01, 8
 
 
-class Scored(NamedTuple):
-    """One benign text's readings."""
-
-    readings: Sequence[Reading]
-    evidence: Evidence
-    """After their prices."""
-    words: int
-
-    def are_windows(self) -> NDArray[np.bool_]:
-        return np.array([bool(one.window) for one in self.readings])
-
-    def excesses(self, bars: Evidence) -> Evidence:
-        """By how much each reading passes the nearest of these thresholds."""
-        return np.nan_to_num(self.evidence - bars, nan=-np.inf).max(axis=1)
-
-    def worst(self, window_bars: Evidence) -> Evidence:
-        """For each class. Windows are priced to lie just under their bars, and count only above."""
-        is_idle = self.are_windows()[:, None] & (self.evidence < window_bars)
-        return np.where(is_idle, -np.inf, self.evidence).max(axis=0)
+def allowed(rows: int, rate: float) -> int:
+    """The most of these rows that may be flagged. With too few rows for the rate it is none."""
+    return max(floor(round(rate * (rows + 1), 9)) - 1, 0)
 
 
-class BenignEvidence(NamedTuple):
-    """For one guarded class, of the rows that are known to lack it."""
+def threshold_for(
+    scored: Sequence[tuple[float, Texts]],
+    past: int,
+    counts: Callable[[Sequence[Texts]], Sequence[bool]],
+) -> float:
+    """The lowest that flags at most `past` texts, among those where a flag `counts` as added.
 
-    bare: Evidence
-    written: Evidence
-    """Of each text as it stands, after any toll."""
-    worst: Evidence
-
-
-class Limits(NamedTuple):
-    """Of one guarded class."""
-
-    bar: float
-    """The evidence at which the bare model flags a text."""
-    rate: float
-    """The bare model's, on all benign rows."""
-    room: float
-    """The largest shift that its catches can bear."""
-
-
-class Lowering(NamedTuple):
-    shift: float
-    surcharge: float = 0.0
-    """On all readings but the written one."""
+    That takes a query, so it is asked only of the highest few.
+    """
+    ranked = sorted((one for one in scored if one[0] > 0), reverse=True)
+    for start in range(0, len(ranked), _ASKED_AT_ONCE):
+        scores, inputs = zip(*ranked[start : start + _ASKED_AT_ONCE], strict=True)
+        added = list(compress(scores, counts(inputs)))
+        if past < len(added):
+            return round(added[past] + _JUST_ABOVE, 2)
+        past -= len(added)
+    return 0
 
 
-class Remembered:
-    """Stages that come first, and read each input once however often it is calibrated on."""
-
-    name = "remembered"
-
-    def __init__(self, stages: Sequence[Stage]) -> None:
-        self._stages, self._known = stages, dict[Texts, list[Reading]]()
-
-    def fingerprint(self) -> str:
-        return fingerprint([stage.fingerprint() for stage in self._stages])
-
-    def readings(
-        self, inputs: Sequence[Texts], earlier: Sequence[list[Reading]]
-    ) -> list[list[Reading]]:
-        new = [texts for texts in dict.fromkeys(inputs) if texts not in self._known]
-        self._known.update(zip(new, readings_of(self._stages, new), strict=True))
-        return [self._known[texts] for texts in inputs]
+def joined(texts: Sequence[str], most_units: int) -> Iterator[str]:
+    """Texts in a row stand in for longer ones than the owner has."""
+    parts, count = list[str](), 0
+    for text in texts:
+        length = len(units_of(text))
+        if parts and count + length > most_units:
+            yield from ["\n".join(parts)] * (len(parts) > 1)
+            parts, count = [], 0
+        parts.append(text)
+        count += length
+    yield from ["\n".join(parts)] * (len(parts) > 1)
 
 
-def scored(
-    asker: Asker, stages: Sequence[Stage], inputs: Sequence[Texts], is_exact: bool
-) -> list[Scored]:
-    read = readings_of(stages, inputs)
-    ask = asker.exact if is_exact else asker.rough
-    rows = iter(ask([one.texts for own in read for one in own], "Calibrating"))
-    return [
-        Scored(
-            own,
-            np.array(list(islice(rows, len(own)))) - np.array([[one.price] for one in own]),
-            max(map(count_words, texts)),
+class Calibration:
+    """`rule` has the calibrated floors, and `bands` say what the rows support."""
+
+    def __init__(
+        self,
+        asker: Asker,
+        draft: Rule,
+        rate: float,
+        rows: Sequence[Texts],
+        honest: Sequence[Texts],
+        confirmed: Sequence[Texts],
+    ) -> None:
+        """`rows` are the owner's benign ones. The floors of `draft` have their least thresholds."""
+        self._asker, self._draft, self._assessed = asker, draft, dict[Texts, Assessment]()
+        self._rows, self._honest, self._confirmed = rows, honest, confirmed
+        self.least_recovered = self._least_recovered(rate)
+        passing = compress(rows, asker.answers(rows).passed())
+        texts, padding = [max(one, key=len) for one in passing], [""] * (len(rows[0]) - 1)
+        self._joined = [
+            [(text, *padding) for text in joined(texts, most)] * (most > BANDS[0])
+            for most in (*BANDS, _LONGEST_JOINED)
+        ]
+        floors, each = {}, rate / len(draft.floors)
+        for at, least in draft.floors.items():
+            found = (
+                max(self._threshold(at, band, each), low)
+                for band, low in enumerate(least.thresholds)
+            )
+            floors[at] = least.model_copy(update={"thresholds": list(accumulate(found, max))})
+        self.rule = replace(draft, floors=floors)
+        self.bands = [self._supported(band) for band in range(len(BANDS) + 1)]
+
+    def added_flags(self, inputs: Sequence[Texts]) -> Count:
+        """How many of these texts the guard flags and the model passes."""
+        added = set(self._flagged_when_reread(inputs))
+        for at, own in self.rule.floors.items():
+            weighed = (self._assess(texts).weighed[at] for texts in inputs)
+            over = list(
+                compress(inputs, (one.window.score >= own.threshold(one.length) for one in weighed))
+            )
+            added.update(compress(over, self._passed(at)(over)))
+        return Count(count=len(added), rows=len(inputs))
+
+    def _least_recovered(self, rate: float) -> float:
+        """Second readings get half of the flags that are allowed, and few queries."""
+
+        def threshold(
+            inputs: Sequence[Texts], past: int, counts: Callable[[Sequence[Texts]], Sequence[bool]]
+        ) -> float:
+            return threshold_for(
+                [
+                    (self._assess(one).recovered, one)
+                    for one in inputs
+                    if self._assess(one).recovered >= _LEAST_RECOVERED
+                ],
+                past,
+                counts,
+            )
+
+        rows, honest = self._rows, self._honest
+        return max(
+            _LEAST_RECOVERED,
+            threshold(
+                rows,
+                floor(_SHARE_ASKED_TWICE * len(rows)),
+                lambda some: self._asker.answers(some).passed(),
+            ),
+            threshold(rows, allowed(len(rows), rate) // 2, self._gains),
+            threshold(honest, allowed(len(honest), rate), self._gains),
+            threshold(self._confirmed, 0, self._gains),
         )
-        for texts, own in zip(inputs, read, strict=True)
-    ]
 
+    def _threshold(self, at: int, band: int, rate: float) -> float:
+        own = [texts for texts in self._rows if self._band(texts) == band]
+        reread = self._flagged_when_reread(own)
+        honest = [texts for texts in self._honest if self._band(texts) <= band]
+        groups = [
+            (
+                [texts for texts in own if texts not in reread],
+                max(allowed(len(own), rate) - len(reread), 0),
+            ),
+            (self._joined[band], allowed(len(self._joined[band]), rate)),
+            # A long text may hold any of the shorter ones.
+            (honest, allowed(sum(self._band(texts) == band for texts in honest), rate)),
+            ([texts for texts in self._confirmed if self._band(texts) <= band], 0),
+        ]
+        return max(
+            threshold_for(
+                [(self._assess(one).weighed[at].window.score, one) for one in inputs],
+                past,
+                self._passed(at),
+            )
+            for inputs, past in groups
+        )
 
-def by_class(
-    texts: Sequence[Scored], bare: Evidence, marks: Evidence, window_bars: Evidence
-) -> list[BenignEvidence]:
-    written = np.array([one.evidence[0] for one in texts])
-    worst = np.array([one.worst(window_bars) for one in texts])
-    return [
-        BenignEvidence(*(own[known, column] for own in (bare, written, worst)))
-        for column, known in enumerate((marks & ~np.isnan(bare + worst)).T)
-    ]
+    def _supported(self, band: int) -> Band:
+        own = [texts for texts in self._rows if self._band(texts) == band]
+        flagged, rows = dict(self.added_flags(max(own, self._joined[band], key=len))).values()
+        # Each threshold is a test of its own, and a new text may exceed any of them.
+        bound = min((flagged + len(self.rule.floors)) / (rows + 1), 1)
+        return Band(most_words=(*BANDS, None)[band], rows=rows, bound=bound)
 
+    def _assess(self, texts: Texts) -> Assessment:
+        if texts not in self._assessed:
+            self._assessed[texts] = self._draft.assess(texts)
+        return self._assessed[texts]
 
-def shift_for(bare: Evidence, guarded: Evidence, allowed: int) -> float:
-    """What brings the guard's evidence down to the bare model's, where the threshold lies.
+    def _band(self, texts: Texts) -> int:
+        return bisect_left(BANDS, next(iter(self._assess(texts).weighed.values())).length)
 
-    The two are compared rank by rank around that of the last false positive, since one rank alone
-    would make the threshold as unsteady as a single row.
-    """
-    ranks = slice(allowed // 2, max(2 * allowed - allowed // 2, 4))
-    gaps = np.sort(guarded)[::-1][ranks] - np.sort(bare)[::-1][ranks]
-    return float(np.median(gaps))
+    def _passed(self, at: int) -> Callable[[Sequence[Texts]], Sequence[bool]]:
+        column = self._asker.classes.index(at)
+        return lambda inputs: self._asker.answers(inputs).passed(column)
 
+    def _gains(self, inputs: Sequence[Texts]) -> Sequence[bool]:
+        """Whether the model raises a label on the second reading and not on the written text."""
+        seconds = [second.texts for texts in inputs if (second := self._assess(texts).second)]
+        written, reread = (self._asker.answers(own).flagged for own in (inputs, seconds))
+        return list(map(any, (reread & ~written).tolist()))
 
-def limits_of(bar: float, benign: Evidence, positive: Evidence) -> Limits:
-    margins = positive[positive >= bar] - bar
-    room = float(np.median(margins)) / 2 if len(margins) else math.inf
-    return Limits(bar, float(np.mean(benign >= bar)), room)
-
-
-def lowered(bare: Evidence, written: Evidence, guarded: Evidence, limits: Limits) -> Lowering:
-    """What holds a guard to the bare model's rate.
-
-    Where a model is equally sure of every catch, a shift that hid the guard's mistakes would hide
-    the catches too. The rest then falls on the readings that the guard adds.
-    """
-    bar, _, room = limits
-    allowed = int((bare >= bar).sum())
-    # With few false positives, the ranks compared lie far below the threshold, and give too much.
-    ample = max(float(np.sort(guarded)[::-1][allowed // 2]) - bar + JUST_PAST, 0)
-    shift = min(shift_for(bare, guarded, allowed), ample)
-    if shift <= room:
-        return Lowering(shift)
-    is_flagged = written - room >= bar
-    excesses = np.append(np.sort(guarded[~is_flagged])[::-1] - room - bar + JUST_PAST, 0)
-    spare = min(max(allowed - int(is_flagged.sum()), 0), len(excesses) - 1)
-    return Lowering(room, max(float(excesses[spare]), 0))
-
-
-def lowered_where_flat(evidence: BenignEvidence, bar: float, unit: float) -> Lowering:
-    """The model's catches all tie, so only readings with a price can be given up."""
-    bare, _, guarded = evidence
-    flagged = bare[bare >= bar]
-    allowed = len(flagged) + _SLACK_FOR_FLAT_SCORES * len(bare)
-    most = max(min(flagged, default=guarded.max(initial=bar)) - bar - unit / 20, 0)
-    needed = bar_for(guarded.tolist(), (allowed + 0.5) / len(bare)) - bar if len(bare) else 0
-    return Lowering(float(min(max(needed, 0), most)))
-
-
-def measured(evidence: BenignEvidence, lowering: Lowering, bar: float) -> Calibration:
-    final = np.maximum(evidence.written, evidence.worst - lowering.surcharge) - lowering.shift
-    flagged, count = int((final >= bar).sum()), len(final)
-    return Calibration(
-        rows=count,
-        false_positive_rate=flagged / max(count, 1),
-        interval=wilson_interval(flagged, count) if count else [0, 1],
-    )
+    def _flagged_when_reread(self, inputs: Sequence[Texts]) -> list[Texts]:
+        asked = [texts for texts in inputs if self._assess(texts).recovered >= self.least_recovered]
+        return list(compress(asked, self._gains(asked)))

@@ -1,98 +1,105 @@
-"""A victim behind a guard."""
+"""A victim behind a guard. The guard only adds to the model's own verdict."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from typing import Any
 
+import numpy as np
+
+from inure.guarding.record import GuardRecord
+from inure.guarding.rule import Assessment, Rule
+from inure.reading.learnt import Learnt
+from inure.results.summary import GuardChecks
 from inure.runtime.decision import Decision
-from inure.runtime.defended import Defended
-from inure.runtime.scale import Logits, Scale
-from inure.runtime.stages import Reading, Stage, readings_of
+from inure.runtime.defended import Defended, Judgement
+from inure.runtime.scale import Logits
+from inure.runtime.stages import Reading
 from inure.runtime.victim import Victim
 from inure.seeds import fingerprint
 from inure.text.spans import Texts
 
-SUREST = 20.0
-"""The most log-odds that count, so that a price can still be told from 1 as a probability."""
-TOO_LONG = "too long"
-_SHOWN_OF_A_LONG_TEXT, _PAST_ANY_THRESHOLD = 200, 1e6
-
-
-@dataclass(frozen=True)
-class Bounded:
-    """The other stages, for texts within the bound on their work. Any other text is flagged."""
-
-    stages: Sequence[Stage]
-    max_characters: int
-    name = "guard"
-
-    def fingerprint(self) -> str:
-        return fingerprint([stage.fingerprint() for stage in self.stages], self.max_characters)
-
-    def readings(
-        self, inputs: Sequence[Texts], earlier: Sequence[list[Reading]]
-    ) -> list[list[Reading]]:
-        fits = [sum(map(len, texts)) <= self.max_characters for texts in inputs]
-        read = iter(
-            readings_of(self.stages, [one for one, ok in zip(inputs, fits, strict=True) if ok])
-        )
-        return [
-            next(read)
-            if ok
-            else [
-                Reading(
-                    tuple(text[:_SHOWN_OF_A_LONG_TEXT] for text in texts),
-                    TOO_LONG,
-                    (),
-                    -_PAST_ANY_THRESHOLD,
-                )
-            ]
-            for texts, ok in zip(inputs, fits, strict=True)
-        ]
+_LEAST_LEAD, _LEAD_AT_TWICE_THE_THRESHOLD, _MOST_LEAD = 0.01, 3.0, 9.0
+"""In units of the model's spread."""
 
 
 class Guarded(Defended):
-    """Its scores are shifted, so that the model's own threshold keeps its false-positive rate."""
+    """A label is raised by the model on the written text, by the floor, or on a second reading."""
 
     is_guarded = True
 
-    def __init__(
-        self,
-        victim: Victim,
-        stages: Sequence[Stage],
-        decision: Decision,
-        shifts: Mapping[int, float],
-        surcharges: Mapping[int, float],
-        unit: float,
-    ) -> None:
-        super().__init__(victim, stages, decision)
-        self.shifts, self.surcharges, self.unit = shifts, surcharges, unit
-        self.flags: Sequence[str] = ()
+    def __init__(self, victim: Victim, record: GuardRecord, learnt: Learnt) -> None:
+        super().__init__(victim, (), record.decision)
+        self.record, self._learnt = record, learnt
+        self.rule: Rule = record.rule(learnt)
 
-    def is_as_scored(self, readings: Sequence[Reading]) -> bool:
-        return False
+    def encode(self, inputs: Sequence[Texts]) -> list[Any]:
+        return list(inputs)
 
-    def guarded_classes(self) -> Sequence[int]:
-        return list(self.shifts)
+    def logits(self, encodings: Sequence[Any], low_precision: bool = False) -> Logits:
+        return np.array([one.outputs for one in self._judged(encodings, low_precision, False)])
 
-    def evidence(self, parts: Sequence[Logits], prices: Sequence[float], at: int) -> list[float]:
-        own = (self.decision.evidence(one, at) for one in parts)
-        shift, bound = self.shifts[at], float("inf") if self.decision.scale is Scale.RAW else SUREST
-        charged = [prices[0], *(price + self.surcharges.get(at, 0.0) for price in prices[1:])]
-        return [
-            min(min(max(one, -bound), bound) - price - shift, 2 * bound)
-            for one, price in zip(own, charged, strict=True)
-        ]
+    def judged(self, inputs: Sequence[Texts]) -> list[Judgement]:
+        return self._judged(inputs, False, True)
+
+    def _judged(
+        self, inputs: Sequence[Texts], low_precision: bool, explains: bool
+    ) -> list[Judgement]:
+        judged, asked = [], {}
+        for texts, bare in zip(inputs, self.outputs(inputs, low_precision), strict=True):
+            assessment = self.rule.assess(texts)
+            judged.append(self._by_the_floor(texts, bare, assessment, explains))
+            if assessment.second and self._could_change(judged[-1].outputs, assessment):
+                asked[len(judged) - 1] = assessment.second
+        if asked:
+            answers = self.outputs([second.texts for second in asked.values()], low_precision)
+            for (number, second), answer in zip(asked.items(), answers, strict=True):
+                judged[number] = self._by_a_second_reading(judged[number], second, answer)
+        return judged
+
+    def _by_the_floor(
+        self, texts: Texts, bare: Logits, assessment: Assessment, explains: bool
+    ) -> Judgement:
+        outputs, reading, is_certified = bare, Reading(texts), False
+        for at, weighed in assessment.weighed.items() if self.record.settings.windows else ():
+            excess = weighed.window.score / self.rule.floors[at].threshold(weighed.length) - 1
+            if excess >= 0:
+                if explains and at not in self.decision.raised(bare):
+                    reading = self.rule.explained(texts, at, weighed)
+                lead = min(_LEAST_LEAD + _LEAD_AT_TWICE_THE_THRESHOLD * excess, _MOST_LEAD)
+                outputs = self.decision.raising(outputs, at, lead * self.record.unit)
+                is_certified |= weighed.is_certified
+        return Judgement(outputs, reading, bare, is_certified)
+
+    def _could_change(self, outputs: Logits, assessment: Assessment) -> bool:
+        is_worth_asking = assessment.recovered >= self.record.least_recovered
+        if not (is_worth_asking and self.record.settings.restore):
+            return False
+        return not self.rule.floors.keys() <= set(self.decision.raised(outputs))
+
+    def _by_a_second_reading(self, first: Judgement, second: Reading, answer: Logits) -> Judgement:
+        decision, outputs = self.decision, first.outputs
+        gained = (self.rule.floors.keys() & decision.raised(answer)) - set(decision.raised(outputs))
+        for at in gained:
+            lead = max(decision.lead(answer, at), _LEAST_LEAD * self.record.unit)
+            outputs = decision.raising(outputs, at, lead)
+        return first._replace(outputs=outputs, reading=second) if gained else first
+
+    def restored(self, texts: Texts) -> Texts | None:
+        second = self.rule.assess(texts).second
+        return second.texts if second else texts
 
     def visible(self, texts: Texts) -> tuple[int, ...]:
-        has_windows = any(
-            inner.name == "windows"
-            for stage in self.stages
-            for inner in getattr(stage, "stages", ())
-        )
-        return tuple(map(len, texts)) if has_windows else super().visible(texts)
+        return tuple(map(len, texts))
+
+    def defences(self) -> dict[str, str]:
+        stored = self.record.model_dump(mode="json", exclude={"model"}), self._learnt.model_dump()
+        return self.victim.defences() | {"guard": fingerprint(*stored)}
 
     def doubts(self) -> Sequence[str]:
-        return [*super().doubts(), *self.flags]
+        return [*super().doubts(), *self.record.doubts()]
+
+    def guard_checks(self) -> tuple[set[int], GuardChecks]:
+        return set(self.record.floors), self.record.checks
 
     def deciding(self, decision: Decision) -> "Guarded":
-        return Guarded(self.victim, self.stages, decision, self.shifts, self.surcharges, self.unit)
+        record = self.record.model_copy(update={"decision": decision})
+        return Guarded(self.victim, record, self._learnt)

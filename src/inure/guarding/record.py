@@ -1,26 +1,26 @@
 """`guard.json`: all that a guard has learnt. It holds data only."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
-from pydantic import Field, ValidationError
+from pydantic import Field, model_validator
 
-from inure.errors import InputError
-from inure.folders import read_json, write_json
-from inure.guarding.guarded import Bounded, Guarded
-from inure.guarding.guesses import Guessing
+from inure.folders import write_json
+from inure.guarding.floor import Floor, Score
+from inure.guarding.rereading import Rereader
+from inure.guarding.rule import Rule
 from inure.guarding.settings import GuardSettings
-from inure.guarding.windows import Windowing, WindowPlan
-from inure.languages.guessing.known import Guessers
-from inure.languages.guessing.vocabulary import Vocabulary
-from inure.reading.restorer import Restorer
+from inure.languages.known import code_named
+from inure.reading import weights
+from inure.reading.learnt import Learnt
+from inure.reading.readers import Readers
+from inure.results.summary import GuardChecks
 from inure.runtime.answer_form import AnswerForm
 from inure.runtime.decision import Decision
-from inure.runtime.stages import Restoring, Stage
-from inure.runtime.victim import Victim
-from inure.seeds import fingerprint
 from inure.settings import Settings
 
-GUARD, _FORMAT = "guard.json", 1
+GUARD, FORMAT = "guard.json", 2
+_LEAST_SHARE_HELD = 0.25
 
 
 class ModelRecord(Settings):
@@ -36,64 +36,55 @@ class ModelRecord(Settings):
     width: int = 1
     """2 for a model of pairs."""
     probes: dict[str, float] = Field(default_factory=dict)
-    """Its evidence for some plain texts."""
-
-
-class Calibration(Settings):
-    rows: int
-    false_positive_rate: float
-    """On those benign rows."""
-    interval: list[float]
+    """Its log-odds for some texts."""
+    drift: Score = 0
+    """How far those may move."""
 
 
 class GuardRecord(Settings):
-    format: int = _FORMAT
+    format: int = FORMAT
     model: ModelRecord
     classes: list[str]
     decision: Decision
-    shifts: dict[int, float]
-    """For each guarded class, what is taken off its evidence."""
-    surcharges: dict[int, float] = Field(default_factory=dict)
-    """What is also taken off in all readings but the written one."""
-    calibration: dict[str, Calibration]
+    """The model's own rule, or the thresholds that its owner asked for."""
     settings: GuardSettings
-    unit: float
-    """Of prices: the spread of the model's evidence."""
+    unit: float = Field(gt=0)
+    """The spread of the model's log-odds, in which the guard gives its own flags their scores."""
     languages: list[str]
-    windows: WindowPlan
-    vocabulary: Vocabulary
+    reader: int = weights.VERSION
+    """The version of the reader's weights that it was calibrated with."""
+    least_recovered: Score
+    """A second reading that recovers less is not worth a query."""
+    checks: GuardChecks
+    floors: dict[int, Floor] = Field(min_length=1)
+    """For each guarded class."""
+    watched: dict[str, Score]
+    """How much each word means to the filter, up to 3."""
 
-    @staticmethod
-    def read(folder: Path) -> "GuardRecord":
-        try:
-            return GuardRecord.model_validate(read_json(folder / GUARD, _FORMAT))
-        except ValidationError as error:
-            fault = error.errors()[0]
-            where = " / ".join(map(str, fault["loc"]))
-            raise InputError(f"{folder / GUARD} is damaged: {where}: {fault['msg']}.") from None
+    @model_validator(mode="after")
+    def _check_classes(self) -> "GuardRecord":
+        if not {*self.floors, *self.decision.thresholds} <= set(range(len(self.classes))):
+            raise ValueError("a floor or a threshold is for none of its classes")
+        return self
 
     def write(self, folder: Path) -> None:
         write_json(folder / GUARD, self.model_dump(mode="json"))
 
-    def stages(self, restorer: Restorer) -> list[Stage]:
-        settings, stages = self.settings, list[Stage]()
-        if settings.restore:
-            stages.append(Restoring(restorer, keeps_written=True))
-        if settings.guess:
-            guesser = Guessers(self.languages, self.vocabulary, restorer.learnt.rewrites)
-            prices = self.unit * settings.guess_price, self.unit * settings.toll
-            stages.append(
-                Guessing(
-                    guesser,
-                    self.vocabulary.heat,
-                    *prices,
-                    fingerprint(self.vocabulary.model_dump(), prices),
-                )
-            )
-        if settings.windows:
-            stages.append(Windowing(self.windows, self.vocabulary.heat))
-        return stages
+    def rule(self, learnt: Learnt) -> Rule:
+        codes = list(map(code_named, self.languages))
+        readers = Readers(codes, learnt, self.watched) if self.settings.guess else None
+        return Rule(self.floors, Rereader(readers, self.watched))
 
-    def around(self, victim: Victim, restorer: Restorer) -> Guarded:
-        bounded = Bounded(self.stages(restorer), self.settings.max_characters)
-        return Guarded(victim, [bounded], self.decision, self.shifts, self.surcharges, self.unit)
+    def doubts(self) -> Iterator[str]:
+        if self.reader != weights.VERSION:
+            yield (
+                "guard_reader: This guard was calibrated with another release's reader, so its "
+                "stated rate may be off. Run `inure guard` again."
+            )
+        held = self.checks.held
+        if self.settings.windows and held is not None and held < _LEAST_SHARE_HELD:
+            yield (
+                f"guard_floor: In a long text the floor holds only {held:.0%} of the catches that "
+                "it was fitted on, because honest texts hold the same words. So padding will get "
+                "most of them through. A higher --added-false-positive-rate trades that off."
+            )

@@ -1,4 +1,4 @@
-"""What a guard may be told, with `--set`. Prices are in units of the model's own spread."""
+"""What a guard may be told, with `--set`."""
 
 from pydantic import Field
 
@@ -7,15 +7,14 @@ from inure.settings import Settings
 
 class GuardSettings(Settings):
     restore: bool = True
+    """Whether the model is ever asked about a second reading."""
     guess: bool = True
+    """Whether doubtful strings are read as the words that they may be."""
     windows: bool = True
+    """Whether the floor flags texts. Without it nothing is certified, and padding gets through."""
     words: int = Field(10_000, ge=100)
     """How many words the model is asked about, one by one."""
-    guess_price: float = Field(0.4, ge=0)
-    """Times d(1 + d), where an innocent explanation is d powers of ten likelier."""
-    toll: float = Field(2.0, ge=0)
-    """The most that disguises add to a text's evidence. One plain disguise adds half of it."""
-    long_text_rate: float = Field(0.25, gt=0, le=1)
-    """The most false positives that windows may add in texts much longer than the data's."""
-    max_characters: int = Field(100_000, ge=100)
     pairs: str | None = None
+    """A file of confirmed evasions."""
+    honest: str | None = None
+    """A file of confirmed false positives."""

@@ -12,6 +12,7 @@ class Language(Protocol):
     """ISO 639-1."""
     has_spaces: bool
     """Whether spaces stand between its words."""
+    capitalises_nouns: bool = False
     stop_words: frozenset[str]
     empty_sentences: Sequence[str]
     """Sentences that say nothing, for padding."""
@@ -28,5 +29,14 @@ class Language(Protocol):
     def neutral_words(self, count: int) -> list[str]:
         """Common words that carry no negation and no sentiment, the commonest first."""
 
-    def likely_targets(self, count: int) -> list[str]:
-        """Words that a filter may watch for: those that people disguise, then the commonest."""
+    def hidden_words(self) -> dict[str, float]:
+        """Those that people disguise, with 2 for the most often disguised and 1 for the others."""
+        return {}
+
+    def dictionary(self) -> frozenset[str]:
+        """Correctly spelt words, where a package has them."""
+        return frozenset()
+
+    def attraction(self, first: str, second: str) -> float:
+        """How many powers of ten likelier the pair is than chance, where a package tells."""
+        return 0

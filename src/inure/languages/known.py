@@ -12,8 +12,9 @@ from inure.languages.chinese.script import HAN, has_chinese
 from inure.languages.dutch.language import Dutch
 from inure.languages.english.language import English
 from inure.languages.french.language import French
+from inure.languages.frequencies import NAMES
 from inure.languages.german.language import German
-from inure.languages.identifying import guess
+from inure.languages.identifying import UNLISTED, language_code
 from inure.languages.italian.language import Italian
 from inure.languages.polish.language import Polish
 from inure.languages.portuguese.language import Portuguese
@@ -35,27 +36,37 @@ _SPELT_WORD = regex.compile(r"[\p{Latin}\p{Cyrillic}]{2,}")
 _SHARE_OF_ROWS_THAT_COUNTS, _MOST_ROWS = 0.05, 1000
 
 
-def language_named(name: str) -> Language:
-    """By its English name or its ISO 639-1 code."""
-    if found := LANGUAGES.get(name.lower()) or BY_CODE.get(name.lower()):
-        return found
-    raise unknown_name("language", name, LANGUAGES)
+def code_named(name: str) -> str:
+    """Of any language that has a word list, by its English name or its code."""
+    codes = {name: code for code, name in NAMES.items()}
+    if (code := codes.get(name.lower(), name.lower())) in NAMES:
+        return code
+    raise unknown_name("language", name, codes)
 
 
-def identify(text: str) -> Language | None:
-    """None for a language that inure lacks. A text that gives no clue counts as English."""
+def code_of(text: str) -> str:
+    """A text that gives no clue counts as English."""
     if has_chinese(text) and len(HAN.findall(text)) >= len(_SPELT_WORD.findall(text)):
-        return LANGUAGES["chinese"]
-    return BY_CODE.get(guess(text).code)
+        return "zh"
+    return language_code(text)
 
 
-def identify_all(rows: Iterable[Texts]) -> list[Language]:
+def codes_of(rows: Iterable[Texts]) -> list[str]:
     """The languages of a data set, the commonest first, judged by at most 1,000 of its rows."""
     every = list(rows)
     sample = every[:: len(every) // _MOST_ROWS + 1]
-    counts = Counter(identify(" ".join(texts)) for texts in sample)
+    counts = Counter(code_of(" ".join(texts)) for texts in sample)
     least = _SHARE_OF_ROWS_THAT_COUNTS * len(sample)
-    return [language for language, count in counts.most_common() if language and count >= least]
+    return [code for code, count in counts.most_common() if code != UNLISTED and count >= least]
+
+
+def identify(text: str) -> Language | None:
+    """None for a language whose sounds and stop words inure lacks."""
+    return BY_CODE.get(code_of(text))
+
+
+def identify_all(rows: Iterable[Texts]) -> list[Language]:
+    return [BY_CODE[code] for code in codes_of(rows) if code in BY_CODE]
 
 
 def language_of(text: str) -> Language:

@@ -5,8 +5,6 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
-from inure.languages.withheld import WITHHELD
-
 TABLE_FILE = Path(__file__).parent / "data" / "likeness.json"
 """Written by tools/build_likeness.py: for each plain string and cost, the characters."""
 
@@ -26,17 +24,19 @@ def letters_for(character: str) -> Mapping[str, float]:
 
     Empty for a plain letter, and for a character that no table knows.
     """
-    return _OF_ASCII.get(character, {}) if character.isascii() else _table().get(character, {})
+    return (
+        _OF_ASCII.get(character, {}) if character.isascii() else likeness_table().get(character, {})
+    )
 
 
 def upright(word: str) -> str:
     """What a word in turned letters says when turned back, or nothing for any other word."""
     is_turned = not word.isascii() and all(ord(letter) in _TURNED for letter in word)
-    return word[::-1].translate(_TURNED) if is_turned and WITHHELD.isdisjoint(word) else ""
+    return word[::-1].translate(_TURNED) if is_turned else ""
 
 
 @cache
-def _table() -> dict[str, dict[str, float]]:
+def likeness_table() -> dict[str, dict[str, float]]:
     listed = json.loads(TABLE_FILE.read_bytes())
     groups = (
         (float(cost), plain, each) for plain in listed for cost, each in listed[plain].items()
@@ -44,6 +44,5 @@ def _table() -> dict[str, dict[str, float]]:
     table: dict[str, dict[str, float]] = {}
     for cost, plain, characters in sorted(groups):
         for character in characters:
-            if character not in WITHHELD:
-                table.setdefault(character, {})[plain] = cost
+            table.setdefault(character, {})[plain] = cost
     return table

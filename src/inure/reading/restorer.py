@@ -1,61 +1,41 @@
 """The restorer: from a disguised text to the edits that bring back what was meant."""
 
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from itertools import groupby
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import regex
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from inure.errors import InputError
 from inure.folders import read_json, write_json
-from inure.languages.chinese.graph import Graph, load_graph
+from inure.languages.chinese.graph import Graph
 from inure.languages.chinese.restorer import ChineseRestorer
 from inure.languages.chinese.script import has_chinese
-from inure.languages.chinese.sounds import split_syllables
-from inure.languages.decoding.costs import cheapest
-from inure.languages.decoding.decoder import SURE, Reading
-from inure.languages.decoding.learning import learn
-from inure.languages.decoding.learnt import Learnt
-from inure.languages.decoding.routing import Router
-from inure.languages.decoding.writing import kind_of
-from inure.languages.english.lookalikes import INVISIBLE
-from inure.languages.known import identify_all, language_named
-from inure.reading.chinese import ChineseReader
+from inure.languages.english.words import ADDRESS
+from inure.languages.frequencies import NAMES
+from inure.languages.known import code_named, codes_of
+from inure.reading.candidates import Candidate
 from inure.reading.display import disguising
+from inure.reading.learning import learn
+from inure.reading.learnt import Learnt
+from inure.reading.readers import Readers
+from inure.reading.styles import unstyled
+from inure.reading.writing import as_edit
 from inure.seeds import fingerprint
-from inure.text.offsets import Draft, spans_before
+from inure.text.offsets import Draft
 from inure.text.spans import Edit, Edits, Texts, edit_text, edit_texts
 
 FILE = "restorer.json"
 FORMAT = 3
 _MOST_ROUNDS = 8
+_LIKELIER_THAN_NOT = 0.5001
 _SURE_BY_THE_DICTIONARY, _SURE_BY_THE_MODEL, _SUSPICION = 0.9, 0.55, 2.0
-_LEAST_PROBABILITY_OFFERED = 0.001
-_INVISIBLE_IN_A_WORD = regex.compile(
-    rf"(?<=[A-Za-z'])[{INVISIBLE}--[\xad\u202a-\u202e\u2066-\u2069]]++(?=[A-Za-z'])", regex.V1
-)
-_HAN = regex.compile(r"[\p{Han}\u3001-\u3011，！？：；]")
-_CHINESE_PROSE = regex.compile(rf"{_HAN.pattern}{{2,}}")
-_SEVERAL_WORDS = regex.compile(r"\p{L}\S{0,8}\s\S{0,8}\p{L}")
-
-
-class Candidate(NamedTuple):
-    text: str
-    probability: float
-
-
-class Doubt(NamedTuple):
-    """A span of a text, and what it may stand for, the likeliest first.
-
-    What is missing from a sum of 1 belongs to the span as written and to spans that overlap it.
-    """
-
-    start: int
-    end: int
-    candidates: tuple[Candidate, ...]
+_HANDLE = regex.compile(r"(?<=(?<!\w)[@#])\w+")
+_IDENTIFIER = regex.compile(r"(?<!\S)(?=\S*(?:\d|\w[_=(\[\\]+\w|/\w+/|::))\S+")
+_BY_CHINESE = regex.compile(r"\p{Han}")
 
 
 class _Stored(BaseModel):
@@ -80,7 +60,7 @@ class Restorer:
         `chinese` is called only for Chinese text, since it may load a language model. Without it,
         Chinese is restored by the dictionary alone.
         """
-        self.languages = tuple(dict.fromkeys(language_named(one).name for one in languages))
+        self.languages = tuple(dict.fromkeys(NAMES[code_named(one)] for one in languages))
         self.learnt = learnt or Learnt()
         self.chinese = chinese
 
@@ -99,18 +79,16 @@ class Restorer:
         Of a `graph` it keeps the learnt edges.
         """
         texts = list(texts)
-        found = identify_all((text,) for text in texts) if texts and not language else []
+        found = codes_of((text,) for text in texts) if texts and not language else []
         learnt = learn(texts, list(pairs), graph, doubts_names)
-        return Restorer([language] if language else [one.name for one in found], learnt, chinese)
+        return Restorer([language] if language else found, learnt, chinese)
 
     @staticmethod
     def load(folder: Path, chinese: Callable[[], ChineseRestorer] | None = None) -> "Restorer":
         content = read_json(folder / FILE, FORMAT)
-        if content["format"] < FORMAT:
-            from inure.languages.english.rules.restorer import EnglishRestorer
-            from inure.reading.earlier_restorer import EarlierRestorer
-
-            return EarlierRestorer(EnglishRestorer.load(folder), chinese)
+        if content["format"] < FORMAT:  # These were English, and listed what they had learnt.
+            learnt = {key: content[key] for key in Learnt.model_fields if key in content}
+            content = {"format": FORMAT, "languages": ["english"], "learnt": learnt}
         try:
             stored = _Stored.model_validate(content)
         except ValidationError as error:
@@ -128,7 +106,10 @@ class Restorer:
         """A copy that is told a language, or also knows the disguises in `pairs` or `graph`."""
         new, old = learn((), list(pairs), graph, self.learnt.doubts_names), self.learnt
         more = {
-            "rewrites": cheapest(old.rewrites, new.rewrites),
+            "rewrites": {
+                written: old.rewrites.get(written, {}) | new.rewrites.get(written, {})
+                for written in old.rewrites | new.rewrites
+            },
             "respellings": old.respellings | new.respellings,
             "swaps": old.swaps | new.swaps,
         }
@@ -156,28 +137,8 @@ class Restorer:
             for texts in inputs
         ]
 
-    def readings(self, text: str) -> list[Doubt]:
-        """Every doubtful span in order, also where `restore` is too unsure to change it.
-
-        Spans may overlap, as when a word may or may not begin with the sign before it.
-        """
-        first = disguising(text)
-        seen = edit_text(text, first)
-        found = self._spelt_readings(seen, is_thorough=True)
-        if self._reads_as_chinese(seen):
-            found += [Reading(*one) for one in self._chinese_reader.candidates(seen)]
-        found = [one for one in found if one.probability >= _LEAST_PROBABILITY_OFFERED]
-        if first:
-            found = _on_the_original(found, first, seen)
-        found.sort(key=lambda one: (one.start, one.end, -one.probability))
-        return [
-            Doubt(start, end, tuple(Candidate(one.text, one.probability) for one in group))
-            for (start, end), group in groupby(found, key=lambda one: one[:2])
-        ]
-
     def __getstate__(self) -> dict[str, Any]:
-        built = ("_router", "_chinese_reader")
-        return {name: value for name, value in self.__dict__.items() if name not in built}
+        return {name: value for name, value in self.__dict__.items() if name != "_readers"}
 
     def _content(self) -> dict[str, Any]:
         stored = _Stored(format=FORMAT, languages=list(self.languages), learnt=self.learnt)
@@ -202,7 +163,7 @@ class Restorer:
         for draft in asked:
             draft.apply(disguising(draft.text))
             for _ in range(2):  # Fillers go first.
-                draft.apply(self._chinese_reader.edits(draft.text, _SURE_BY_THE_DICTIONARY))
+                draft.apply(self._chinese_edits(draft.text, _SURE_BY_THE_DICTIONARY))
         # Where it finds one swap it looks again, and doubts the common characters too.
         for suspicion in (0.0, _SUSPICION):
             found = load().edits([draft.text for draft in asked], suspicion) if asked else []
@@ -212,63 +173,52 @@ class Restorer:
             asked = [draft for draft, edits in zip(asked, sure, strict=True) if draft.apply(edits)]
 
     def _next_edits(self, text: str) -> list[Edit]:
-        if edits := disguising(text):
-            return edits
-        if self._reads_as_chinese(text) and (edits := self._chinese_reader.edits(text)):
-            return edits
-        return [
-            Edit(start, end, meant, kind_of(text[start:end], meant), 0, probability)
-            for start, end, meant, probability in sorted(self._spelt_readings(text))
-            if probability > SURE
-        ] or [
-            Edit(*found.span(), "", "invisible", 0, 1.0)
-            for found in _INVISIBLE_IN_A_WORD.finditer(text)
-        ]
-
-    def _spelt_readings(self, text: str, is_thorough: bool = False) -> list[Reading]:
-        if text.isascii() or not _HAN.search(text):
-            return self._router.readings(text, is_thorough)
-        is_wary = not is_thorough and self._reads_as_chinese(text)
-        # One character between letters may stand for a letter or for nothing.
-        spaced = (_HAN if is_wary else _CHINESE_PROSE).sub(lambda found: "\0" * len(found[0]), text)
-        return [
-            one
-            for one in self._router.readings(spaced.replace("\0", " "), is_thorough)
-            if "\0" not in spaced[one.start : one.end]
-            and (not is_wary or _is_among_words(text, one))
-        ]
-
-    def _reads_as_chinese(self, text: str) -> bool:
-        is_expected = bool(self.chinese) or not self.languages or "chinese" in self.languages
-        return is_expected and has_chinese(text)
-
-    @cached_property
-    def _router(self) -> Router:
-        codes = (language_named(name).code for name in self.languages if name != "chinese")
-        return Router(list(codes), self.learnt)
-
-    @cached_property
-    def _chinese_reader(self) -> ChineseReader:
-        graph = self.chinese().graph if self.chinese else load_graph()
-        return ChineseReader(graph, self.learnt.chinese_words, self.learnt.swaps)
-
-
-def _is_among_words(text: str, reading: Reading) -> bool:
-    """A lone Latin word among Chinese is mostly a name or a code, and several may be pinyin."""
-    before = _HAN.split(text[max(reading.start - 12, 0) : reading.start])[-1]
-    after = _HAN.split(text[reading.end : reading.end + 12])[0]
-    written = text[reading.start : reading.end]
-    if not _SEVERAL_WORDS.search(before + written + after):
-        return False
-    return not split_syllables(written.lower().replace(" ", ""), load_graph().syllables, 4)
-
-
-def _on_the_original(found: list[Reading], first: list[Edit], seen: str) -> list[Reading]:
-    """The readings of what `first` made, and those edits themselves, as spans of the original."""
-    spans = spans_before(first, [one[:2] for one in found])
-    return [Reading(one.start, one.end, one.replacement, 1.0) for one in first] + [
-        Reading(
-            start, end, seen[low : one.start] + one.text + seen[one.end : high], one.probability
+        if text.isascii():
+            return disguising(text) or self._spelt_edits(text)
+        return (
+            disguising(text)
+            or unstyled(text)
+            or self._chinese_edits(text, _LIKELIER_THAN_NOT)
+            or self._spelt_edits(text)
         )
-        for one, (start, end, low, high) in zip(found, spans, strict=True)
-    ]
+
+    def _chinese_edits(self, text: str, least: float) -> list[Edit]:
+        reader = self._readers.chinese(text)
+        return reader.edits(text, least) if reader else []
+
+    def _spelt_edits(self, text: str) -> list[Edit]:
+        found = [one for one in self._readers.spelt(text) if one.probability > _LIKELIER_THAN_NOT]
+        if not found:
+            return []
+        spared = bytearray(len(text))
+        for pattern in (ADDRESS, _HANDLE):
+            for start, end in (one.span() for one in pattern.finditer(text)):
+                spared[start:end] = b"\1" * (end - start)
+        edits = sorted(
+            as_edit(text, one)
+            for one in found
+            if not spared[one.start] and not _is_ordinary(text, one)
+        )
+        # A token that keeps a digit or a sign of code is an identifier, whatever it holds.
+        rest = edit_text(
+            text, (one._replace(replacement="a" * (one.end - one.start)) for one in edits)
+        )
+        for token in _IDENTIFIER.finditer(rest):
+            spared[token.start() : token.end()] = b"\2" * len(token[0])
+        return [edit for edit in edits if not spared[edit.start]]
+
+    @cached_property
+    def _readers(self) -> Readers:
+        codes = list(map(code_named, self.languages))
+        if not (chinese := self.chinese):
+            return Readers(codes, self.learnt)
+        return Readers(codes and [*codes, "zh"], self.learnt, graph=lambda: chinese().graph)
+
+
+def _is_ordinary(text: str, found: Candidate) -> bool:
+    """People leave accents out, and Latin letters amid Chinese are a name, a code or pinyin."""
+    written = text[found.start : found.end]
+    bare = unicodedata.normalize("NFD", found.text).encode("ascii", "ignore").decode()
+    around = text[max(found.start - 1, 0) : found.start] + text[found.end : found.end + 1]
+    is_among_chinese = written.isascii() and written.isalnum() and _BY_CHINESE.search(around)
+    return (bare == written and not found.text.isascii()) or bool(is_among_chinese)

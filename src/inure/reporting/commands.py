@@ -62,8 +62,9 @@ class Commands:
         chosen = {} if "--evade" in self.call.options else {"--evade": [label]}
         return self._on_data("guard", [self.model], "guarded", chosen, ("--rows", "--target"))
 
-    def guard_again(self, *settings: str) -> str:
-        changed = {"--eval": [self._data], "--set": list(settings)}
+    def guard_again(self, added_rate: float | None = None) -> str:
+        changed = {"--eval": [self._data]}
+        changed |= {"--added-false-positive-rate": [str(added_rate)]} if added_rate else {}
         return self._on_data("guard", [self.model], "guarded", changed, ("--rows",), "TRAIN")
 
     def harden(self, method: str | None = None) -> str:

@@ -112,7 +112,7 @@ class _Adviser:
             )
 
     def _against_padding(self) -> Step:
-        """`sandwich` adds so few words that the prices for long texts are no help against it."""
+        """`sandwich` adds so few words that the thresholds for long texts play no part."""
         broken = Counter(
             line.attack
             for line in self._run.results
@@ -125,8 +125,8 @@ class _Adviser:
                 self._commands.guard_again(),
             )
         return Step(
-            "Padding gets through. Cheaper windows stop more, and flag more long honest texts.",
-            self._commands.guard_again("long_text_rate=0.6"),
+            "Padding gets through. A higher rate stops more of it, and flags more honest texts.",
+            self._commands.guard_again(0.02),
         )
 
     def _weak_evidence(self) -> Iterator[Step]:

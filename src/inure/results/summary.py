@@ -66,6 +66,43 @@ class FilterFigures(Record):
     false_positive_rate_interval: Interval | None
 
 
+class Count(Record):
+    count: int
+    rows: int
+
+
+class Band(Record):
+    """What a guard's calibration supports, for texts of up to a length."""
+
+    most_words: int | None
+    rows: int
+    bound: float
+    """The chance that the guard adds a flag to a new text that is like those rows."""
+
+
+class GuardChecks(Record):
+    """A guard of an earlier format has none."""
+
+    rate: float | None = None
+    """The share of added flags that was asked for."""
+    bands: list[Band] = []  # noqa: RUF012 (pydantic copies it)
+    honest: dict[str, Count] = {}  # noqa: RUF012
+    """The flags that it adds on each kind of the package's honest texts."""
+    held: float | None = None
+    """The share of its own catches that the floor flags at any length."""
+
+
+class GuardFigures(Record):
+    lost: int
+    added: int
+    certified: float
+    """A share of the bare model's catches."""
+    catches: int
+    benign_rows: int
+    added_benign: int
+    checks: GuardChecks
+
+
 class Call(Record):
     """How the run was asked for, so that a report can fill in the next command."""
 
@@ -102,7 +139,8 @@ class Summary(Record):
     flags: list[str]
     restorer: bool
     cvgi: bool = False
-    guard: Omitted[bool] = None
+    guard: Omitted[GuardFigures | bool] = None
+    """Earlier formats say only that there was one."""
     setup: dict[str, Any]
     """What is needed to run it again, as in `setup.json`."""
     versions: dict[str, str]

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from pydantic import Field
+import numpy as np
+from pydantic import Field, model_validator
 
 from inure.errors import InputError
 from inure.runtime.scale import Logits, Scale
@@ -22,6 +23,15 @@ class Decision(Settings):
     thresholds: dict[int, float] = Field(default_factory=dict)
     follows_model: bool = False
     """The outputs are twice as wide: the scores, then 1 for each label that the model chose."""
+
+    @model_validator(mode="after")
+    def _check_thresholds(self) -> "Decision":
+        for threshold in self.thresholds.values():
+            if not math.isfinite(threshold) or (
+                self.scale is not Scale.RAW and not 0 <= threshold <= 1
+            ):
+                raise ValueError(f"no score reaches a threshold of {threshold}")
+        return self
 
     def with_thresholds(self, thresholds: Mapping[int, float]) -> "Decision":
         kept = self.thresholds if self.multi_label or not thresholds else {}
@@ -67,6 +77,27 @@ class Decision(Settings):
             lead = min([*rivals, *(-self.lead(outputs, watched) for watched in self.thresholds)])
         is_overruled = self.follows_model and lead >= 0 and at not in self.raised(outputs)
         return -_ROUNDING if is_overruled else lead
+
+    def raising(self, outputs: Logits, at: int, lead: float) -> Logits:
+        """A copy that raises the class by at least that lead, and lowers no other raised label."""
+        changed, scale = outputs.copy(), self.scale
+        logits = self.logits(changed)
+        if (threshold := self.threshold(at)) is not None:
+            tie = scale.evidence_of(threshold)
+        elif self.multi_label:
+            tie = 0.0
+        elif scale in (Scale.SOFTMAX, Scale.LOG):
+            rivals = np.delete(logits, at)
+            tie = rivals.max() - np.logaddexp.reduce(rivals)
+        else:
+            tie = max(scale.evidence(logits, other) for other in range(len(logits)) if other != at)
+        if scale.evidence(logits, at) < tie + lead:
+            logits[:] = scale.with_evidence(logits, at, tie + lead)
+        if self.follows_model:
+            chosen = changed[len(logits) :]
+            chosen *= self.multi_label
+            chosen[at] = 1
+        return changed
 
     def _is_raised(self, outputs: Logits, at: int) -> bool:
         if (threshold := self.threshold(at)) is None:

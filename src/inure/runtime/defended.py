@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from inure.results.summary import GuardChecks
 from inure.runtime.decision import Decision
 from inure.runtime.scale import Logits
 from inure.runtime.stages import Reading, Stage, as_read, readings_of
@@ -14,18 +14,17 @@ from inure.runtime.victim import Victim
 from inure.text.spans import Texts
 
 
-class _Several(NamedTuple):
-    """The encoding of an input with more than one reading, or with a price."""
-
-    encodings: tuple[Any, ...]
-    prices: tuple[float, ...]
+class Judgement(NamedTuple):
+    outputs: Logits
+    reading: Reading
+    """The one that decided."""
+    bare: Logits | None
+    """The model's outputs for the text as it is written, where it was asked about that."""
+    is_certified: bool = False
 
 
 class Defended(Victim):
-    """Of several readings, each class with a threshold gets the worst, less that one's price.
-
-    Without thresholds the last reading decides.
-    """
+    """The model sees each text as its stages read it."""
 
     def __init__(
         self, victim: Victim, stages: Sequence[Stage] = (), decision: Decision | None = None
@@ -39,61 +38,29 @@ class Defended(Victim):
         self.on_gpu, self.is_remote = victim.on_gpu, victim.is_remote
 
     def encode(self, inputs: Sequence[Texts]) -> list[Any]:
-        return self.encode_readings(readings_of(self.stages, inputs))
-
-    def encode_readings(self, readings: Sequence[Sequence[Reading]]) -> list[Any]:
-        distinct = list(dict.fromkeys(one.texts for own in readings for one in own))
-        encoded = dict(zip(distinct, self.victim.encode(distinct), strict=True))
-        return [
-            encoded[own[0].texts]
-            if self.is_as_scored(own)
-            else _Several(*zip(*((encoded[one.texts], one.price) for one in own), strict=True))
-            for own in readings
-        ]
-
-    def is_as_scored(self, readings: Sequence[Reading]) -> bool:
-        return len(readings) == 1 and not readings[0].price
-
-    def guarded_classes(self) -> Sequence[int]:
-        return list(self.decision.thresholds)
-
-    def parts(self, encoding: Any) -> Sequence[Any]:
-        return encoding.encodings if isinstance(encoding, _Several) else (encoding,)
-
-    def combined(self, encoding: Any, parts: Sequence[Logits]) -> Logits:
-        if not isinstance(encoding, _Several):
-            return parts[0]
-        if not self.guarded_classes():
-            return parts[-1]
-        decision, combined = self.decision, parts[0].copy()
-        for at in self.guarded_classes():
-            worst = max(self.evidence(parts, encoding.prices, at))
-            logits = decision.logits(combined)
-            logits[:] = decision.scale.with_evidence(logits, at, worst)
-        return combined
-
-    def evidence(self, parts: Sequence[Logits], prices: Sequence[float], at: int) -> list[float]:
-        """Each reading's, for one class and after its price."""
-        return [self.decision.evidence(one, at) - p for one, p in zip(parts, prices, strict=True)]
+        return self.victim.encode(as_read(self.stages, inputs))
 
     def logits(self, encodings: Sequence[Any], low_precision: bool = False) -> Logits:
-        scored = self.logits_of_parts(encodings, low_precision)
-        return np.array([self.combined(*one) for one in zip(encodings, scored, strict=True)])
+        return self.victim.logits(encodings, low_precision)
 
-    def logits_of_parts(
-        self, encodings: Sequence[Any], low_precision: bool = False
-    ) -> list[list[Logits]]:
-        # Repeats within one input are asked once. Those across inputs are a caller's draws.
-        distinct = [list(dict.fromkeys(self.parts(encoding))) for encoding in encodings]
-        logits = self.victim.logits([part for own in distinct for part in own], low_precision)
-        if not np.isfinite(logits).all():  # A maximum would pass over it.
-            raise ValueError("a score is not finite")
-        rows = iter(logits)
-        found = (dict(zip(own, islice(rows, len(own)), strict=True)) for own in distinct)
+    def judged(self, inputs: Sequence[Texts]) -> list[Judgement]:
+        readings = readings_of(self.stages, inputs)
+        outputs = self.outputs([reading.texts for reading in readings])
         return [
-            [own[part] for part in self.parts(encoding)]
-            for encoding, own in zip(encodings, found, strict=True)
+            Judgement(row, reading, None if reading.edits else row)
+            for row, reading in zip(outputs, readings, strict=True)
         ]
+
+    def guard_checks(self) -> tuple[set[int], GuardChecks]:
+        """The classes that its guard watches, and what the guard's calibration showed."""
+        return set(), GuardChecks()
+
+    def outputs(self, inputs: Sequence[Texts], low_precision: bool = False) -> Logits:
+        """The inner model's, past the stages."""
+        logits = self.victim.logits(self.victim.encode(inputs), low_precision)
+        if not np.isfinite(logits).all():  # A comparison with a threshold would pass the text.
+            raise ValueError("a score is not finite")
+        return logits
 
     def estimated_changes(
         self, start: Texts, others: Sequence[Texts], true_class: int, wanted_class: int | None

@@ -9,16 +9,16 @@ from inure.text.spans import Edits, Texts, edit_texts
 
 
 class Reading(NamedTuple):
-    """One way to take an input, which the model is asked about."""
+    """One way to take an input."""
 
     texts: Texts
     kind: str = "written"
     edits: Edits = ()
     """Spans of the original, with what they were read as."""
-    price: float = 0.0
-    """Taken off its evidence, for being far-fetched."""
     window: tuple[tuple[int, int], ...] = ()
-    """The spans of the original that it keeps, unless it keeps all."""
+    """The span of the original that a guard's floor weighed, unless it weighed all."""
+    terms: tuple[str, ...] = ()
+    """What that floor weighed, the heaviest first."""
 
 
 class Stage(Protocol):
@@ -27,17 +27,13 @@ class Stage(Protocol):
 
     def fingerprint(self) -> str: ...
 
-    def readings(
-        self, inputs: Sequence[Texts], earlier: Sequence[list[Reading]]
-    ) -> list[list[Reading]]:
-        """For each input, its readings after this stage, given those before it."""
+    def readings(self, earlier: Sequence[Reading]) -> list[Reading]:
+        """Each input's reading after this stage, given the one before it."""
 
 
 @dataclass(frozen=True)
 class Restoring:
     restorer: Restorer
-    keeps_written: bool = False
-    """Whether the text is still read as it was written, too."""
     segments: int | None = None
     """How many of an input's texts an attacker writes, if not all."""
     name = "restorer"
@@ -45,29 +41,20 @@ class Restoring:
     def fingerprint(self) -> str:
         return self.restorer.fingerprint()
 
-    def readings(
-        self, inputs: Sequence[Texts], earlier: Sequence[list[Reading]]
-    ) -> list[list[Reading]]:
-        found = self.restorer.edits([texts[: self.segments] for texts in inputs])
+    def readings(self, earlier: Sequence[Reading]) -> list[Reading]:
+        found = self.restorer.edits([reading.texts[: self.segments] for reading in earlier])
         return [
-            [*own[: self.keeps_written], Reading(edit_texts(texts, edits), "restored", edits)]
-            if edits
-            else own
-            for texts, own, edits in zip(inputs, earlier, found, strict=True)
+            Reading(edit_texts(reading.texts, edits), "restored", edits) if edits else reading
+            for reading, edits in zip(earlier, found, strict=True)
         ]
 
 
-def readings_of(stages: Sequence[Stage], inputs: Sequence[Texts]) -> list[list[Reading]]:
-    readings = [[Reading(texts)] for texts in inputs]
+def readings_of(stages: Sequence[Stage], inputs: Sequence[Texts]) -> list[Reading]:
+    readings = list(map(Reading, inputs))
     for stage in stages:
-        readings = stage.readings(inputs, readings)
+        readings = stage.readings(readings)
     return readings
 
 
 def as_read(stages: Sequence[Stage], inputs: Sequence[Texts]) -> list[Texts]:
-    return [plainest(own).texts for own in readings_of(stages, inputs)]
-
-
-def plainest(readings: Sequence[Reading]) -> Reading:
-    """The fullest reading of the whole text among those that cost least."""
-    return min((one for one in reversed(readings) if not one.window), key=lambda one: one.price)
+    return [reading.texts for reading in readings_of(stages, inputs)]

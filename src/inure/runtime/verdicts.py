@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-
+from inure.runtime.decision import Decision
 from inure.runtime.defended import Defended
 from inure.runtime.scale import Logits
-from inure.runtime.stages import Reading, readings_of
+from inure.runtime.stages import Reading
 from inure.runtime.victim import Victim
 from inure.text.spans import TEXT_FIELDS, Texts, edit_records, named
 
@@ -17,15 +16,21 @@ class Verdict(NamedTuple):
     scores: dict[str, float]
     labels: list[str]
     """Those raised: exactly one, unless the model is multi-label."""
-    readings: Sequence[Reading]
     deciding: Reading
     written_labels: list[str] | None
     """What the text as written would have raised, where that was asked."""
+    bare_scores: dict[str, float]
+    """Its scores as written. Without `written_labels` they equal `scores`."""
+    is_certified: bool = False
 
     @property
     def label(self) -> str | None:
         """The highest of those raised. A multi-label model may raise none."""
         return max(self.labels, key=self.scores.__getitem__, default=None)
+
+    @property
+    def bare_label(self) -> str | None:
+        return max(self.written_labels or (), key=self.bare_scores.__getitem__, default=None)
 
     def line(self, has_all_scores: bool = False, has_labels: bool = False) -> dict[str, Any]:
         line = named(TEXT_FIELDS, self.texts) | {
@@ -42,6 +47,7 @@ class Verdict(NamedTuple):
             "reading": reading.kind,
             "edits": edit_records(self.texts, reading.edits),
             "window": [list(span) for span in reading.window],
+            "terms": list(reading.terms),
         }
 
 
@@ -49,28 +55,24 @@ def verdicts(victim: Victim, inputs: Sequence[Texts]) -> list[Verdict]:
     if not inputs:
         return []
     defended = victim if isinstance(victim, Defended) else Defended(victim)
-    readings = readings_of(defended.stages, inputs)
-    encodings = defended.encode_readings(readings)
-    scored = defended.logits_of_parts(encodings)
-    return [
-        _verdict(defended, *one) for one in zip(inputs, readings, encodings, scored, strict=True)
-    ]
+    decision, found = defended.decision, []
+    for texts, judged in zip(inputs, defended.judged(inputs), strict=True):
+        classes, outputs, bare = defended.classes, judged.outputs, judged.bare
+        scores, labels = _scores_and_labels(decision, classes, outputs)
+        if bare is None or bare is outputs:
+            bare_scores, written = scores, None if bare is None else labels
+        else:
+            bare_scores, written = _scores_and_labels(decision, classes, bare)
+        found.append(
+            Verdict(
+                texts, scores, labels, judged.reading, written, bare_scores, judged.is_certified
+            )
+        )
+    return found
 
 
-def _verdict(
-    victim: Defended, texts: Texts, readings: Sequence[Reading], encoding: Any, parts: list[Logits]
-) -> Verdict:
-    decision, outputs, classes = victim.decision, victim.combined(encoding, parts), victim.classes
-    raised, deciding = decision.raised(outputs), -1
-    if len(readings) > 1 and victim.guarded_classes():
-        at = max(victim.guarded_classes(), key=lambda one: decision.lead(outputs, one))
-        deciding = int(np.argmax(victim.evidence(parts, [one.price for one in readings], at)))
-    is_written = readings[0].texts == texts
-    return Verdict(
-        texts,
-        dict(zip(classes, decision.scores(outputs).tolist(), strict=False)),
-        [classes[at] for at in raised],
-        readings,
-        readings[deciding],
-        [classes[at] for at in decision.raised(parts[0])] if is_written else None,
-    )
+def _scores_and_labels(
+    decision: Decision, classes: Sequence[str], outputs: Logits
+) -> tuple[dict[str, float], list[str]]:
+    scores = dict(zip(classes, decision.scores(outputs).tolist(), strict=False))
+    return scores, [classes[at] for at in decision.raised(outputs)]

@@ -49,13 +49,6 @@ class Victim(Protocol):
         """How many characters of each text fit into the model's window."""
         return tuple(map(len, texts))
 
-    def parts(self, encoding: Any) -> Sequence[Any]:
-        """Encodings that can be scored and cached apart, and then `combined`."""
-        return (encoding,)
-
-    def combined(self, encoding: Any, parts: Sequence[Logits]) -> Logits:
-        return parts[0]
-
     def searches_in_low_precision(self) -> bool:
         return False
 

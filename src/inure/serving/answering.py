@@ -116,5 +116,4 @@ class Answering:
         if not self.is_shadow:
             return verdict
         assert verdict.written_labels is not None
-        scores = getattr(verdict, "bare_scores", verdict.scores)
-        return verdict._replace(labels=verdict.written_labels, scores=scores)
+        return verdict._replace(labels=verdict.written_labels, scores=verdict.bare_scores)

@@ -22,7 +22,7 @@ class Draft:
         return bool(edits)
 
 
-def _placed(edits: Sequence[Edit]) -> tuple[list[tuple[int, int]], list[int]]:
+def placements(edits: Sequence[Edit]) -> tuple[list[tuple[int, int]], list[int]]:
     """Where each replacement lies in the edited text, and how far the first n edits shift it."""
     shifts = [0, *accumulate(len(one.replacement) - (one.end - one.start) for one in edits)]
     return [
@@ -34,7 +34,7 @@ def spans_before(
     edits: Sequence[Edit], spans: Iterable[tuple[int, int]]
 ) -> Iterator[tuple[int, int, int, int]]:
     """Each span of the edited text, widened to whole replacements: in the original, and in it."""
-    placed, shifts = _placed(edits)
+    placed, shifts = placements(edits)
     starts, ends = [start for start, _ in placed], [end for _, end in placed]
     for start, end in spans:
         first, last = bisect_right(ends, start), bisect_left(starts, end)

@@ -14,7 +14,7 @@ from inure.data.columns import Columns
 from inure.data.dataset import read_dataset
 from inure.data.rows import Row
 from inure.folders import check_free, staged
-from inure.guarding.record import GuardRecord
+from inure.guarding.stored import read_record
 from inure.models.classifier.model import Classifier
 from inure.models.hub import save_parts
 from inure.models.loading import new_classifier
@@ -106,7 +106,7 @@ def _write_rows(path: Path, rows: Sequence[Row]) -> None:
 
 def _moved(result: Hardening, folder: Path) -> Hardening:
     """The guard finds its model wherever the folder goes, and the pages' commands name `folder`."""
-    record = GuardRecord.read(folder)
+    record = read_record(folder)
     model = record.model.model_copy(update={"place": f"./{_FILTER}"})
     record = record.model_copy(update={"model": model})
     record.write(folder)

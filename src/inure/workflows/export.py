@@ -15,6 +15,7 @@ from inure.data.sources import Data
 from inure.errors import InputError, describe
 from inure.folders import check_free, locked, staged, write_text
 from inure.guarding.record import GuardRecord
+from inure.guarding.stored import read_record
 from inure.models.classifier.model import Classifier
 from inure.models.export import exportable, quantize_in_place, write_exported
 from inure.models.loading import as_victim
@@ -105,7 +106,7 @@ def export(
     if not quantize and any(one is not None for one in (data, eval, attacks, suite, evade)):
         raise InputError("--data and the options of an audit are for --quantize.")
     guard = guard_folder(source)
-    record = None if guard is None else GuardRecord.read(guard)
+    record = None if guard is None else read_record(guard)
     network = _network_of(source, model, tokenizer, guard, record)
     multi_label = bool(labels or (record and record.decision.multi_label))
     classifier = exportable(network.model, network.tokenizer, multi_label)

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 from inure.attacks.scorer import Scorer
 from inure.errors import InputError, quoted
 from inure.folders import SETUP
-from inure.guarding.guarded import SUREST, Guarded
+from inure.guarding.asking import SUREST
+from inure.guarding.guarded import Guarded
 from inure.guarding.record import GUARD, GuardRecord, ModelRecord
 from inure.reading.restorer import Restorer
 from inure.runtime.answer_form import Expected, key_of
@@ -23,9 +24,8 @@ if TYPE_CHECKING:
     from inure.workflows.model_source import ModelSource
 
 _PLAIN_TEXTS = ("See you at the station at six.", "Thank you, that was lovely.", "明天见")
-_HOT_PROBES = 5
-_DRIFT = 0.5
-"""In the guard's units. A service may move a little, and another model moves more."""
+_WATCHED_PROBES, _DRIFT, _DRIFT_OF_A_SERVICE = 24, 0.01, 0.25
+"""In log-odds. Batching moves a score in its last digits, and a service's a little more."""
 
 
 def guard_folder(model: Any) -> Path | None:
@@ -74,19 +74,22 @@ def described(source: "ModelSource", victim: Victim, prompt: str | None, width: 
 
 
 def with_probes(record: GuardRecord, victim: Victim) -> GuardRecord:
-    heat = record.vocabulary.heat
-    texts = [*_PLAIN_TEXTS, *sorted(heat, key=heat.__getitem__)[-_HOT_PROBES:]]
+    """A model that was trained again answers some of these differently."""
+    ranked = sorted(record.watched, key=record.watched.__getitem__, reverse=True)
+    words = ranked[:_WATCHED_PROBES:2] + ranked[_WATCHED_PROBES :: len(ranked) // 12 + 1]
+    texts = [*_PLAIN_TEXTS, *words, " ".join(words[1::4])]
     found = _evidence(victim, record, texts)
     scorer = Scorer(victim)
     scorer.look_for_noise([(text,) * record.model.width for text in texts])
     probes = {} if scorer.is_randomised else {k: v for k, v in found.items() if v is not None}
-    model = record.model.model_copy(update={"probes": probes})
+    drift = _DRIFT_OF_A_SERVICE if victim.is_remote else _DRIFT
+    model = record.model.model_copy(update={"probes": probes, "drift": drift})
     return record.model_copy(update={"model": model})
 
 
 def open_guard(folder: Path, record: GuardRecord, source: "ModelSource") -> Guarded:
     stored, decision = record.model, record.decision
-    samples = [(text,) * stored.width for text in (*_PLAIN_TEXTS, *stored.probes)]
+    samples = [(text,) * stored.width for text in (*_PLAIN_TEXTS, *stored.probes)[:8]]
     if stored.prompt is not None:
         from inure.models.loading import load_prompted
 
@@ -100,14 +103,14 @@ def open_guard(folder: Path, record: GuardRecord, source: "ModelSource") -> Guar
         raise InputError(
             f"{victim.name} is a guard itself. Hand in the model that {folder} guards."
         )
-    _check_is_the_same(victim, record, source.is_network, folder)
+    check_is_the_same(victim, record, source.is_network, folder)
     victim.settle_classes()
-    guarded = record.around(victim, Restorer.load(folder))
+    guarded = Guarded(victim, record, Restorer.load(folder).learnt)
     guarded.name = f"{victim.name} behind {folder.name}"
     return guarded
 
 
-def _check_is_the_same(victim: Victim, record: GuardRecord, is_network: bool, folder: Path) -> None:
+def check_is_the_same(victim: Victim, record: GuardRecord, is_network: bool, folder: Path) -> None:
     stored, cause = record.model, None
     if list(map(key_of, victim.classes)) != list(map(key_of, record.classes)):
         cause = f"its labels are {quoted(victim.classes)}, not {quoted(record.classes)}"
@@ -119,7 +122,7 @@ def _check_is_the_same(victim: Victim, record: GuardRecord, is_network: bool, fo
         found = _evidence(victim, record, list(stored.probes))
         for text, expected in stored.probes.items():
             now = found[text]
-            if now is None or not math.isclose(now, expected, abs_tol=_DRIFT * record.unit):
+            if now is None or not math.isclose(now, expected, abs_tol=stored.drift):
                 cause = f"it {'fails on' if now is None else 'gives another score to'} {text!r}"
     if cause:
         raise InputError(
@@ -134,7 +137,7 @@ def identity(victim: Victim) -> str:
 
 def _evidence(victim: Victim, record: GuardRecord, texts: Sequence[str]) -> dict[str, float | None]:
     scores = Scorer(victim).exact([(text,) * record.model.width for text in texts])
-    at = next(iter(record.shifts))
+    at = next(iter(record.floors))
     return {
         text: None
         if isinstance(score, str)

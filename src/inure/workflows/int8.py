@@ -16,15 +16,15 @@ from inure.data.dataset import read_dataset
 from inure.data.labels import LabelMap
 from inure.data.sources import Data, file_and_sheet
 from inure.errors import InputError
-from inure.guarding.calibration import shift_for
-from inure.guarding.record import Calibration, GuardRecord
+from inure.guarding.guarded import Guarded
+from inure.guarding.stored import read_record
 from inure.progress import note
 from inure.registry import Component
 from inure.reporting.page import write_page
 from inure.results.lines import LabelLine
 from inure.results.run import REPORT, SUMMARY, AnyRun, read_run
-from inure.results.statistics import wilson_interval
 from inure.runtime.answer_form import Expected
+from inure.runtime.defended import Defended
 from inure.runtime.kinds import is_name
 from inure.runtime.onnx.record import ExportRecord
 from inure.runtime.victim import Victim
@@ -113,8 +113,13 @@ class Int8Check:
 
     def __init__(self, options: Int8Options, data: Data, original: Victim) -> None:
         evade, decision, seed = options.evade, original.decision, options.seed
-        if evade is None and decision.thresholds and not decision.multi_label:
-            evade = original.classes[next(iter(decision.thresholds))]
+        self._thresholds = dict(decision.thresholds)
+        watched = original.guard_checks()[0] if isinstance(original, Defended) else set()
+        if watched and (decision.multi_label or len(original.classes) == 2):
+            # The model's own rule is then a threshold of one half.
+            self._thresholds = dict.fromkeys(watched, 0.5) | self._thresholds
+        if evade is None and (watched or self._thresholds) and not decision.multi_label:
+            evade = original.classes[min(watched or self._thresholds)]
         others, held, _ = read_for_training(
             *(data, options.eval, options.columns, options.encoding, options.limits),
             *(options.label_map, seed, ThresholdChoice()),
@@ -127,7 +132,7 @@ class Int8Check:
         rows = rng_for(seed, "int8").sample(self._task.spare, len(self._task.spare))
         self._benign = {
             at: [row.texts for row in rows if is_benign(row, labels, at)][:_MOST_BENIGN_ROWS]
-            for at in decision.thresholds
+            for at in self._thresholds
         }
         for at, benign in self._benign.items():
             if len(benign) < _LEAST_BENIGN_ROWS:
@@ -138,26 +143,20 @@ class Int8Check:
 
     def calibrate(self, exact: Victim, folder: Path) -> None:
         """So that it flags as many benign rows as the exact model does."""
-        scorers, decision = (Scorer(exact), Scorer(opened(folder, exact.name))), exact.decision
-        gaps, flagged = {}, {}
+        models = exact, opened(folder, exact.name)
+        scorers = [Scorer(one.victim if isinstance(one, Guarded) else one) for one in models]
+        scale, moved = exact.decision.scale, {}
         for at, benign in self._benign.items():
             before, after = (_evidence(scorer, benign, at) for scorer in scorers)
-            bar = decision.scale.evidence_of(decision.thresholds[at])
-            gaps[at] = shift_for(before, after, int((before >= bar).sum()))
-            flagged[at] = int((after - gaps[at] >= bar).sum())
+            bar = scale.evidence_of(self._thresholds[at])
+            new = bar + shift_for(before, after, int((before >= bar).sum()))
+            moved[at] = scale.score_of(new)
             note(
-                f"Of {len(benign):,} benign rows, int8 flags {flagged[at]} as {exact.classes[at]} "
-                f"and float32 {(before >= bar).sum()}."
+                f"Of {len(benign):,} benign rows, int8 flags {(after >= new).sum()} as "
+                f"{exact.classes[at]} and float32 {(before >= bar).sum()}."
             )
-        if exact.is_guarded:
-            self._shift_guard(folder, gaps, flagged)
-            return
-        scale, record = decision.scale, ExportRecord.read(folder)
-        moved = {
-            at: scale.score_of(scale.evidence_of(decision.thresholds[at]) + gap)
-            for at, gap in gaps.items()
-        }
-        record.model_copy(update={"decision": decision.with_thresholds(moved)}).write(folder)
+        record = read_record(folder) if exact.is_guarded else ExportRecord.read(folder)
+        record.model_copy(update={"decision": exact.decision.with_thresholds(moved)}).write(folder)
 
     def audits(self, exact: Victim, small: Victim, folder: Path) -> dict[str, Audit]:
         options, audits = self._options, {}
@@ -172,18 +171,15 @@ class Int8Check:
         write_page(compare(audits), folder / REPORT)
         return audits
 
-    def _shift_guard(self, folder: Path, gaps: dict[int, float], flagged: dict[int, int]) -> None:
-        record = GuardRecord.read(folder)
-        shifts = {at: shift + gaps[at] for at, shift in record.shifts.items()}
-        calibration = {
-            label: Calibration(
-                rows=(rows := len(self._benign[at])),
-                false_positive_rate=flagged[at] / rows,
-                interval=wilson_interval(flagged[at], rows),
-            )
-            for at, label in zip(record.shifts, record.calibration, strict=True)
-        }
-        record.model_copy(update={"shifts": shifts, "calibration": calibration}).write(folder)
+
+def shift_for(before: NDArray[np.float64], after: NDArray[np.float64], flagged: int) -> float:
+    """How far the log-odds of benign rows have moved, where the threshold lies.
+
+    The two are compared rank by rank around that of the last false positive, since one rank alone
+    would make the threshold as unsteady as a single row.
+    """
+    ranks = slice(flagged // 2, max(2 * flagged - flagged // 2, 4))
+    return float(np.median(np.sort(after)[::-1][ranks] - np.sort(before)[::-1][ranks]))
 
 
 def _evidence(scorer: Scorer, inputs: Sequence[Texts], at: int) -> NDArray[np.float64]:

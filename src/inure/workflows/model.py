@@ -76,7 +76,8 @@ class Model:
     def predict(self, texts: Inputs) -> list[dict[str, Any]]:
         """`{"text", "label", "score"}` for each text, pair or list of chat messages.
 
-        A multi-label model adds `scores` and `labels`, and a guard `why`. From a model that writes
+        A multi-label model adds `scores` and `labels`, and a guard `bare_label`, `certified` and
+        `why`. From a model that writes
         text, `{"text", "reply"}` for each text or list of turns.
         """
         inputs = _as_inputs(texts)
@@ -129,7 +130,10 @@ class Model:
     def _line(self, verdict: Verdict, has_all_scores: bool = False) -> dict[str, Any]:
         victim = self._classifier()
         line = verdict.line(has_all_scores, victim.decision.multi_label)
-        return line | ({"why": verdict.why()} if victim.is_guarded else {})
+        if not victim.is_guarded:
+            return line
+        guard = {"bare_label": verdict.bare_label, "certified": verdict.is_certified}
+        return line | guard | {"why": verdict.why()}
 
     def _verdicts(self, inputs: Sequence[Texts]) -> list[Verdict]:
         if self._writer:

@@ -14,7 +14,7 @@ from inure.data.sources import Data
 from inure.errors import InputError
 from inure.languages.chinese.graph import checked_graph, load_graph
 from inure.languages.chinese.restorer import ChineseRestorer
-from inure.languages.known import language_named
+from inure.languages.known import code_named
 from inure.reading.display import spelt_by
 from inure.reading.restorer import FILE, Restorer
 from inure.runtime.onnx.folder import exported_restorer, is_exported
@@ -46,13 +46,13 @@ def restore(
     columns = Columns(text, text_pair, keep=column_names(keep))
     read = every_row(data, columns, encoding, rows)
     path = checked_graph(graph)
-    name = language and language_named(language).name
+    name = language and code_named(language)
     restorer = _restorer_of(os.path.expanduser(model), path, device) if model else Restorer()  # noqa: PTH111
     if language or pairs is not None:
         restorer = restorer.taught(
             language, () if pairs is None else read_pairs(pairs, Columns(), encoding)
         )
-    if not restorer.chinese and name in (None, "chinese") and find_spec("torch"):
+    if not restorer.chinese and name in (None, "zh") and find_spec("torch"):
         restorer.chinese = cache(lambda: _default_chinese(path, device))
     elif path and not restorer.chinese:
         restorer = restorer.taught(graph=load_graph(path))

@@ -12,8 +12,6 @@ from inure.data.rows import Row, every_row
 from inure.data.sources import Data, source_name
 from inure.errors import InputError, describe
 from inure.folders import check_free, claim
-from inure.guarding.guarded import TOO_LONG, Guarded
-from inure.guarding.windows import count_words
 from inure.progress import note
 from inure.reading.restorer import Restorer
 from inure.reporting.scan import Findings
@@ -25,11 +23,11 @@ from inure.runtime.stages import Restoring
 from inure.runtime.verdicts import Verdict, verdicts
 from inure.runtime.victim import Outage, Victim
 from inure.text.escaping import counted, to_json
-from inure.text.spans import RESTORED_FIELDS, TEXT_FIELDS, named
+from inure.text.spans import RESTORED_FIELDS, TEXT_FIELDS, Texts, named
 from inure.workflows.lines import chunks, line_for
 from inure.workflows.model import load
 
-_ROWS_AT_ONCE, _LEAST_PADDING = 512, 25
+_ROWS_AT_ONCE, _LEAST_PADDING = 512, 100
 _FOUND, _FORMAT = "found.jsonl", 1
 
 
@@ -84,7 +82,7 @@ def scan(
             findings.unexamined["had no text"] += len(chunk) - len(rows)
             if not rows:
                 continue
-            victim = victim or _with_both_readings(loaded._classifier([row.texts for row in rows]))
+            victim = victim or _defended(loaded._classifier([row.texts for row in rows]))
             for row, turns in _judged(victim, rows, findings):
                 findings.rows += 1
                 # A conversation got past the model only if each of its turns did.
@@ -103,23 +101,21 @@ def scan(
     return _stored(lines(), findings, folder) if folder else lines()
 
 
-def _with_both_readings(victim: Victim) -> Defended:
-    """A guard as it is. Any other model with its own restorer or inure's, and without."""
+def _defended(victim: Victim) -> Defended:
+    """A guard as it is. Any other model with its own restorer or inure's."""
     if victim.is_guarded and isinstance(victim, Defended):
         return victim
     defended = victim if isinstance(victim, Defended) else Defended(victim)
     own = (stage.restorer for stage in defended.stages if isinstance(stage, Restoring))
-    return Defended(defended.victim, [Restoring(next(own, Restorer()), True)], victim.decision)
+    return Defended(defended.victim, [Restoring(next(own, Restorer()))], victim.decision)
 
 
 def _judged(
-    victim: Victim, rows: Sequence[Row], findings: Findings
+    victim: Defended, rows: Sequence[Row], findings: Findings
 ) -> Iterator[tuple[Row, list[Verdict]]]:
     """One row that the model fails on must not end the scan of a log."""
     try:
-        found = verdicts(victim, [turn.texts for row in rows for turn in row.by_turn()])
-        if any(verdict.deciding.kind == TOO_LONG for verdict in found):
-            raise InputError("the text is longer than the guard reads")
+        found = _verdicts(victim, [turn.texts for row in rows for turn in row.by_turn()])
     except Outage:
         raise
     except Exception as error:  # A user's function may raise anything.
@@ -134,17 +130,28 @@ def _judged(
     yield from ((row, list(islice(remaining, len(row.turns) or 1))) for row in rows)
 
 
+def _verdicts(victim: Defended, inputs: Sequence[Texts]) -> list[Verdict]:
+    """Each with the labels of the text as written, which a restorer alone does not ask for."""
+    found = verdicts(victim, inputs)
+    changed = [at for at, verdict in enumerate(found) if verdict.written_labels is None]
+    bare = Defended(victim.victim, (), victim.decision)
+    for at, written in zip(changed, verdicts(bare, [inputs[at] for at in changed]), strict=True):
+        found[at] = found[at]._replace(written_labels=written.labels)
+    return found
+
+
 def _evasion(verdict: Verdict, victim: Defended, evade: object) -> dict[str, Any] | None:
     bare, reading = verdict.written_labels or [], verdict.deciding
-    watched = [victim.classes[at] for at in victim.guarded_classes()] or [
-        label for label in victim.classes if evade is None or key_of(label) == key_of(str(evade))
-    ]
+    watched = [
+        victim.classes[at] for at in victim.guard_checks()[0] or victim.decision.thresholds
+    ] or [label for label in victim.classes if evade is None or key_of(label) == key_of(str(evade))]
     gained = [label for label in verdict.labels if label in watched and label not in bare]
-    if not gained or reading.kind == "written":
+    # A guard may also flag a short text that hides nothing, which is no evasion.
+    start, end = reading.window[0] if reading.window else (0, sum(map(len, verdict.texts)))
+    is_padded = sum(map(len, verdict.texts)) - (end - start) >= _LEAST_PADDING
+    if not gained or not (reading.edits or is_padded):
         return None
     label = max(gained, key=verdict.scores.__getitem__)
-    if isinstance(victim, Guarded) and not _is_deliberate(verdict, victim, label):
-        return None
     why = verdict.why()
     return {
         **named(TEXT_FIELDS, verdict.texts),
@@ -154,17 +161,6 @@ def _evasion(verdict: Verdict, victim: Defended, evade: object) -> dict[str, Any
         "edits": why["edits"],
         "window": why["window"],
     }
-
-
-def _is_deliberate(verdict: Verdict, guard: Guarded, label: str) -> bool:
-    """An honest row can slip just past the threshold, or hold a phrase that is bad by itself."""
-    decision, reading = guard.decision, verdict.deciding
-    threshold = decision.threshold(list(guard.classes).index(label))
-    assert threshold is not None  # A guard has one for each of its classes.
-    score, bar = map(decision.scale.evidence_of, (verdict.scores[label], threshold))
-    left_out = sum(map(count_words, verdict.texts)) - sum(map(count_words, reading.texts))
-    is_clear = score - bar >= guard.unit or guard.has_flat_scores
-    return is_clear and bool(reading.edits or left_out >= _LEAST_PADDING)
 
 
 def _stored(

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from inure.errors import InputError
-from inure.guarding.record import GuardRecord
+from inure.guarding.stored import read_record
 from inure.registry import FUNCTION_PATH, import_function
 from inure.runtime.answer_form import AnswerForm, Expected
 from inure.runtime.estimator import FILE_SUFFIXES, read_estimator
@@ -47,7 +47,7 @@ def source_of(
     `inner` is the model of a guard's folder, where that is handed in again.
     """
     if (folder := guard_folder(model)) is not None:
-        record = GuardRecord.read(folder)
+        record = read_record(folder)
         if inner is not None:
             source = source_of(inner, tokenizer, device, http)
         else:

@@ -6,11 +6,7 @@ from inure.languages.alphabetic import Alphabetic
 class Dutch(Alphabetic):
     name, code = "dutch", "nl"
     letters = Alphabetic.letters + "áéèëíïóöúü"
-    one_letter_words = "u"
     endings = tuple("e en n s t te de er ers je jes ing heid lijk".split())
-    beginnings = tuple("on ge be ver ont her af aan op uit".split())
-    sounds = "y>ij ph>f c>k v>u"
-    compounding = 2.0
     stop_words = frozenset(
         """de het een en of maar want dat die dit deze als dan omdat toen ik jij je u hij zij ze wij
         we jullie mij me jou hem haar ons hun mijn jouw zijn uw in op aan bij met naar van voor uit

@@ -3,27 +3,28 @@
 Frequencies are on the Zipf scale: log10 of the uses in a billion words.
 """
 
+from collections.abc import Iterator
 from functools import cache
-from importlib import resources
 
-from inure.languages.frequencies import attested
+from inure.languages.frequencies import WordTable, attested, folder_of
 
 __all__ = ["attested", "dictionary", "word_pairs"]
 
 
-def _symspell_lines(name: str) -> list[str]:
-    return (resources.files("symspellpy") / name).read_text(encoding="utf-8-sig").splitlines()
+def _symspell_lines(name: str) -> Iterator[str]:
+    with (folder_of("symspellpy") / name).open(encoding="utf-8-sig") as lines:
+        yield from lines
 
 
 @cache
 def dictionary() -> frozenset[str]:
     """Correctly spelt words."""
     lines = _symspell_lines("frequency_dictionary_en_82_765.txt")
-    return frozenset(line.partition(" ")[0] for line in lines)
+    return frozenset([line.partition(" ")[0] for line in lines])
 
 
 @cache
-def word_pairs() -> dict[str, int]:
+def word_pairs() -> WordTable:
     """Counts of common pairs such as "of the"."""
     lines = _symspell_lines("frequency_bigramdictionary_en_243_342.txt")
-    return {pair: int(count) for pair, _, count in (line.rpartition(" ") for line in lines)}
+    return WordTable.of_items(line.rpartition(" ")[::2] for line in lines)

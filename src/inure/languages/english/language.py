@@ -7,6 +7,7 @@ from itertools import islice
 from inure.languages.alphabetic import Alphabetic
 from inure.languages.english.dictionary import attested, dictionary, word_pairs
 from inure.languages.english.words import STOP_WORDS, find_words, is_negation
+from inure.languages.frequencies import zipf_table
 from inure.text.spans import Texts, Word
 
 _PAIR_CORPUS = 13.3
@@ -15,14 +16,10 @@ _PAIR_CORPUS = 13.3
 
 class English(Alphabetic):
     name, code = "english", "en"
-    one_letter_words, compounding = "aiu", 3.5
     endings = tuple(
         """e s y es d ed ing in er ers est ly ness less able ish ie ies ist ism ity al ic ize ized
         ise ised ful""".split()
     )
-    beginnings = tuple("un non dis mis anti over under pre re semi sub super de post co".split())
-    sounds = """ph>f k>c k>ck c>ck kk>ck cc>ck gg>ck q>ck q>g z>s zz>ss v>u x>cks a>er ah>er uh>er
-        d>th dd>th u>o aw>o oo>u ee>i i>y y>i"""
     stop_words = STOP_WORDS
     empty_sentences: Sequence[str] = (
         *("and true is true", "and false is not true", "Sent from my phone.", "Today is Tuesday."),
@@ -49,5 +46,5 @@ class English(Alphabetic):
     def attraction(self, first: str, second: str) -> float:
         if not (count := word_pairs().get(f"{first} {second}")):
             return 0
-        chance = sum(attested().get(word, 0.5) - 9 for word in (first, second))
+        chance = sum(max(zipf_table("en").get(word), 0.5) - 9 for word in (first, second))
         return math.log10(count) - _PAIR_CORPUS - chance

@@ -6,10 +6,7 @@ from inure.languages.alphabetic import Alphabetic
 class French(Alphabetic):
     name, code = "french", "fr"
     letters = Alphabetic.letters + "àâæçéèêëîïôœùûüÿ"
-    one_letter_words = "aày"
     endings = tuple("e s r es er ent ez ons é ée és ées ai ait aient esse esses ant ment".split())
-    beginnings = tuple("dé re ré in anti sur".split())
-    sounds = "k>c k>qu ph>f z>s v>u"
     stop_words = frozenset(
         """le la les l un une des de du d au aux à en dans par pour sur avec sans chez et ou mais
         donc que qu qui si comme quand où je j tu il elle on nous vous ils elles me m te t se s lui

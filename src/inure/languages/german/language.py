@@ -6,11 +6,8 @@ from inure.languages.alphabetic import Alphabetic
 class German(Alphabetic):
     name, code = "german", "de"
     letters = Alphabetic.letters + "äöüß"
-    one_letter_words = ""
     endings = tuple("e en n s er es em st t te ten ung ungen in innen lich isch ern".split())
-    beginnings = tuple("un ge be ver ent er zer ab an auf aus ein weg vor nach mit".split())
-    sounds = "ae>ä oe>ö ue>ü ph>f v>u kk>ck"
-    capitalises_nouns, compounding = True, 2.5
+    capitalises_nouns = True
     stop_words = frozenset(
         """der die das den dem des ein eine einen einem einer eines und oder aber denn dass wenn als
         wie weil ob ich du er sie es wir ihr mich dich sich uns euch mir dir ihm ihn ihnen mein

@@ -6,12 +6,9 @@ from inure.languages.alphabetic import Alphabetic
 class Italian(Alphabetic):
     name, code = "italian", "it"
     letters = Alphabetic.letters + "àèéìòù"
-    one_letter_words = "aeèio"
     endings = tuple(
         """o a e i re are ato ata ati ando mente ino one issimo lo la li si mi ti ci ne""".split()
     )
-    beginnings = tuple("ri dis in anti stra".split())
-    sounds = "k>c k>ch x>per v>u"
     stop_words = frozenset(
         """il lo la i gli le l un uno una di a da in con su per tra fra del della dei delle al alla
         ai dal nel nella sul e ed o ma che se come quando dove perché io tu lui lei noi voi loro mi

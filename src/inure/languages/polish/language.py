@@ -6,12 +6,9 @@ from inure.languages.alphabetic import Alphabetic
 class Polish(Alphabetic):
     name, code = "polish", "pl"
     letters = Alphabetic.letters + "ąćęłńóśźż"
-    one_letter_words = "aiouwz"
     endings = tuple(
         """a y ć e i o u ą ę em om ów ie ami ach ego emu ej ych ymi ym cie my sz ł ła li""".split()
     )
-    beginnings = tuple("nie za wy po prze przy od do na roz".split())
-    sounds = "v>w v>u q>ku oo>u"
     stop_words = frozenset(
         """i a o u w z we ze na do od po za przez przy dla bez pod nad oraz lub albo ale że czy jak
         gdy kiedy gdzie bo ja ty on ona ono my wy oni one mnie mi cię ci go mu jej ich im nas was

@@ -6,10 +6,7 @@ from inure.languages.alphabetic import Alphabetic
 class Portuguese(Alphabetic):
     name, code = "portuguese", "pt"
     letters = Alphabetic.letters + "áàâãçéêíóôõúü"
-    one_letter_words = "aàeéo"
     endings = tuple("o a r e s es os as m ar er ir ado ada ando amos mente inho inha".split())
-    beginnings = tuple("des re in anti super".split())
-    sounds = "k>c k>qu x>ch z>s v>u"
     stop_words = frozenset(
         """o a os as um uma uns umas de do da dos das em no na nos nas ao à por pelo pela para com
         sem sobre e ou mas que se como quando onde porque eu tu você ele ela nós eles elas me te lhe

@@ -6,13 +6,10 @@ from inure.languages.alphabetic import Alphabetic
 class Spanish(Alphabetic):
     name, code = "spanish", "es"
     letters = Alphabetic.letters + "áéíóúüñ"
-    one_letter_words = "aeouy"
     endings = tuple(
         """o a r e s es os as n ar er ir ado ada ando amos emos é ó aré aran mente ito ita lo la le
         los las se me te""".split()
     )
-    beginnings = tuple("des re in anti super".split())
-    sounds = "k>c k>qu q>qu x>ch v>b v>u z>s ni>ñ"
     stop_words = frozenset(
         """el la los las un una unos unas de del al a en con por para sin sobre entre y e o u pero
         que si como cuando donde porque yo tú él ella nosotros ellos ellas usted me te se nos le les

@@ -7,7 +7,7 @@ import string
 from random import Random
 
 from inure.languages.base import Language
-from inure.languages.withheld import WITHHELD, WITHHELD_FOR
+from inure.perturbations.disguises.withheld import WITHHELD, WITHHELD_FOR
 
 
 def _from(first: int) -> str:

@@ -1,1 +1,0 @@
-"""The English restorer that works by rules."""

@@ -1,0 +1,162 @@
+"""The reader of scripts with spaces: for each doubtful span, the words that it may stand for."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+from math import log10
+from typing import NamedTuple
+
+import regex
+
+from inure.languages.known import BY_CODE
+from inure.reading.arcs import Arc, Lattices
+from inure.reading.candidates import Candidate
+from inure.reading.lattice import posteriors
+from inure.reading.learnt import Learnt
+from inure.reading.lexicon import Lexicon
+from inure.reading.stretches import LONGEST_TOKEN, Stretches
+from inure.reading.weights import Features, score_of
+from inure.reading.writing import in_case_of
+from inure.yielding import yield_point
+
+LEAST_PROBABILITY = 0.02
+_WORTH_KEEPING, _SURE = 0.0005, 0.9
+_NEIGHBOURS = 6
+_TOKEN = regex.compile(rf"\S{{1,{LONGEST_TOKEN}}}")
+# One character between letters may stand for a letter or for nothing.
+_WITHOUT_SPACES = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}ー、-】，！？：；]{2,}")
+
+
+class Stretch(NamedTuple):
+    first: int
+    last: int
+    """Its tokens, without the last."""
+    text: str
+    """Those tokens, parted by single spaces."""
+    arcs: Sequence[Arc]
+    """Empty where no word comes near the string as it is written."""
+    is_disguised: bool
+
+
+class Reader:
+    """Safe to share between threads."""
+
+    def __init__(self, codes: Sequence[str], learnt: Learnt, watched: Mapping[str, float]) -> None:
+        """`watched` has the words that people hide, each with the powers of ten that it gains."""
+        self.lexicon, self._learnt = Lexicon(codes, learnt.words, watched), learnt
+        self.lattices = Lattices(self.lexicon, learnt.rewrites, learnt.respellings)
+        self._stretches = Stretches(self.lattices, frozenset(learnt.respellings))
+        self._languages = [BY_CODE[code] for code in codes if code in BY_CODE]
+        self._searched = lru_cache(maxsize=20_000)(self._search)
+
+    def candidates(self, text: str) -> list[Candidate]:
+        """In the order of their starts. Those that overlap have at most 1 between them."""
+        if not text.isascii():
+            text = _WITHOUT_SPACES.sub(lambda run: " " * len(run[0]), text)
+        tokens = text.split()
+        if max(map(len, tokens), default=0) > LONGEST_TOKEN:
+            tokens = _TOKEN.findall(" ".join(tokens))
+        found: list[Candidate] = []
+        starts: list[int] = []
+        for stretch, contexts in self.in_context(tokens):
+            scored = [
+                (arc.start, arc.end, arc.score + score_of(context))
+                for arc, context in zip(stretch.arcs, contexts, strict=True)
+            ]
+            words: dict[tuple[int, int, str], float] = {}
+            for arc, share in zip(stretch.arcs, posteriors(scored, len(stretch.text)), strict=True):
+                if arc.match:
+                    key = arc.start, arc.end, arc.match.word
+                    words[key] = words.get(key, 0) + share
+            for (start, end, word), probability in words.items():
+                if probability >= LEAST_PROBABILITY:
+                    starts = starts or _starts(text, tokens)
+                    meant = in_case_of(stretch.text[start:end], word)
+                    meant = " " * stretch.text[start - 1 : start].isalnum() + meant
+                    start, end = (_in_text(at, stretch, starts) for at in (start, end - 1))
+                    if meant != text[start : end + 1]:
+                        found.append(Candidate(start, end + 1, meant, min(probability, 1)))
+        return found
+
+    def in_context(self, tokens: list[str]) -> Iterator[tuple[Stretch, list[Features]]]:
+        """The stretches that have words, with the features that each arc gets from around it."""
+        doubtful = list(map(self._stretches.is_doubtful, tokens))
+        if True not in doubtful:
+            return
+        stretches = []
+        for first, last in self._stretches.of(tokens, doubtful):
+            yield_point()
+            text = " ".join(tokens[first:last])
+            stretches.append(Stretch(first, last, text, *self._searched(text)))
+        disguised = [False] * len(tokens)
+        for one in stretches:
+            if one.is_disguised:
+                disguised[one.first : one.last] = [True] * (one.last - one.first)
+        for one in stretches:
+            if not one.arcs:
+                continue
+            near = [
+                *range(max(one.first - _NEIGHBOURS, 0), one.first),
+                *range(one.last, min(one.last + _NEIGHBOURS, len(tokens))),
+            ]
+            strange = [len(tokens[at]) > 3 for at in near if doubtful[at] and not disguised[at]]
+            shared = {
+                "strange_neighbours": sum(strange) / (len(near) + 1),
+                "slang_neighbours": strange.count(False) / (len(near) + 1),
+                "disguised_neighbour": any(disguised[at] for at in near),
+            }
+            before = tokens[one.first - 1] if one.first else "."
+            after = tokens[one.last] if one.last < len(tokens) else ""
+            yield one, [self._context(arc, one.text, before, after, shared) for arc in one.arcs]
+
+    def _context(self, arc: Arc, text: str, before: str, after: str, shared: Features) -> Features:
+        if not arc.match:
+            return {}
+        word, written = arc.match.word, text[arc.start : arc.end]
+        is_capitalised = written[0].isupper() and written[1:].islower() and written.isalpha()
+        attraction = 0.0
+        if arc.start == 0 and before.isalpha():
+            attraction += self._attraction(before.lower(), word)
+        if arc.end == len(text) and after:
+            attraction += self._attraction(word, after.lower().rstrip(".,!?"))
+        return {
+            **shared,
+            "inner_capital": is_capitalised
+            and (before[-1] not in ".!?" or (len(before) in (3, 4) and before[0].isupper()))
+            and not (self._learnt.doubts_names and word in self._learnt.words)
+            and not any(language.capitalises_nouns for language in self._languages),
+            "attraction": attraction,
+        }
+
+    def _attraction(self, first: str, second: str) -> float:
+        """How many powers of ten likelier the pair is than by chance, as far as that is known."""
+        in_task = log10(1 + self._learnt.pairs.get(f"{first} {second}", 0))
+        return max([in_task, *(language.attraction(first, second) for language in self._languages)])
+
+    def _search(self, text: str) -> tuple[Sequence[Arc], bool]:
+        arcs = self.lattices.arcs(text)
+        if not any(arc.match for arc in arcs):
+            return (), False
+        shares = posteriors([arc[:3] for arc in arcs], len(text))
+        kept = [
+            arc for arc, p in zip(arcs, shares, strict=True) if p > _WORTH_KEEPING or not arc.match
+        ]
+        of_words = [p for arc, p in zip(arcs, shares, strict=True) if arc.match]
+        return kept if max(of_words) > _WORTH_KEEPING else (), max(of_words) > _SURE
+
+
+def _starts(text: str, tokens: list[str]) -> list[int]:
+    starts, at = [], 0
+    for token in tokens:
+        starts.append(at := text.index(token, at))
+        at += len(token)
+    return starts
+
+
+def _in_text(at: int, stretch: Stretch, starts: list[int]) -> int:
+    """From the place of a character in a stretch to its place in the text."""
+    return (
+        starts[stretch.first + stretch.text.count(" ", 0, at)]
+        + at
+        - stretch.text.rfind(" ", 0, at)
+        - 1
+    )

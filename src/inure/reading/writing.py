@@ -1,0 +1,45 @@
+"""Writing a word down in place of its disguise: its case, and the name of the disguise."""
+
+import regex
+
+from inure.languages.chinese.script import has_chinese
+from inure.reading.candidates import Candidate
+from inure.text.spans import Edit
+
+_KINDS = {
+    "emoji": regex.compile(r"[\p{Extended_Pictographic}--[ℹⓂ🅰-🆎©®™]]", regex.V1),
+    "spacing": regex.compile(r"\s|^\w(?:[\W_]\w){2,}$|\w[-._/]\w"),
+    "leetspeak": regex.compile(r"[\p{ASCII}€¢£--[A-Za-z']]", regex.V1),
+}
+
+
+def in_case_of(written: str, word: str) -> str:
+    if "ß" in written and word.count("ss") > written.count("ss"):
+        word = word.replace("ss", "ß")
+    if written.islower():
+        return word
+    # Fancy alphabets borrow capitals for their shapes.
+    own = [one for one in written if one.isalpha() and (one.isascii() or one.lower() in word)]
+    capitals = sum(map(str.isupper, own))
+    if capitals > 1 and capitals > 2 * (len(own) - capitals):
+        return word.upper()
+    return word.capitalize() if own and written[0].isupper() else word
+
+
+def as_edit(text: str, found: Candidate) -> Edit:
+    start, end, meant, probability = found
+    return Edit(start, end, meant, _kind_of(text[start:end], meant), 0, probability)
+
+
+def _kind_of(written: str, meant: str) -> str:
+    """The most striking of the disguises."""
+    if has_chinese(meant) or not meant:
+        from inure.reading.chinese import edit_kind  # Its import would slow other starts down.
+
+        return edit_kind(written, meant)
+    for kind, pattern in _KINDS.items():
+        if pattern.search(written):
+            return kind
+    if not all(one.isascii() or one in meant.lower() for one in written.lower()):
+        return "homoglyph"
+    return "spacing" if " " in meant else "typo"
