@@ -40,17 +40,25 @@ def service(run_app):
 
 
 def test_a_proxy_keeps_the_categories_and_a_shadow_only_counts(serve, service, tmp_path):
-    rows = [row | {"text": f"{row['text']} at {hour}"} for row in ROWS for hour in range(25)]
+    names = {"spam": "fraud", "ham": "legit"}  # Only the guard says which of them to flag.
+    rows = [
+        {"text": f"{row['text']} at {hour}", "label": names[row["label"]]}
+        for row in ROWS
+        for hour in range(25)
+    ]
     options = {"attacks": "leetspeak", "eval_rows": 4, "settings": {"words": 100}}
-    inure.guard(service.url, rows, evade="spam", out=tmp_path, **options)
+    inure.guard(service.url, rows, evade="fraud", out=tmp_path, **options)
     guarded = inure.load(tmp_path, model=service.url)
     proxy, shadow = serve(guarded), serve(guarded, shadow=True)
     texts = ["claim your pr1ze", "claim your prize", "we talked today"]
 
     results = classify(proxy, *texts).json()["results"]
-    assert [one["label"] for one in results] == ["spam", "spam", "ham"]
+    assert [one["label"] for one in results] == ["fraud", "fraud", "legit"]
     found, why = counts(proxy), results[0]["why"]
-    assert (found["inure_verdicts_total", "spam"], found["inure_verdicts_total", "ham"]) == (2, 1)
+    assert (found["inure_verdicts_total", "fraud"], found["inure_verdicts_total", "legit"]) == (
+        2,
+        1,
+    )
     assert found["inure_changed_verdicts_total", why["reading"]] == 1
     assert found["inure_restored_texts_total", why["edits"][0]["kind"]] == 1
 
@@ -62,13 +70,13 @@ def test_a_proxy_keeps_the_categories_and_a_shadow_only_counts(serve, service, t
     assert [one.category_scores.illicit for one in results] == [0.9, 0.9, 0.02]
 
     results = classify(shadow, *texts).json()["results"]
-    assert [one["label"] for one in results] == ["ham", "spam", "ham"]
+    assert [one["label"] for one in results] == ["legit", "fraud", "legit"]
     assert results[0].keys() == {"row", "text", "label", "score", "scores"}
     assert counts(shadow)["inure_changed_verdicts_total", why["reading"]] == 1
     assert shadow.post(LITELLM, json={"texts": texts[:1]}).json() == {"action": "NONE"}
 
     hidden = classify(serve(guarded, hide_scores=True), texts[0]).json()["results"]
-    assert hidden == [{"row": 0, "text": texts[0], "label": "spam"}]
+    assert hidden == [{"row": 0, "text": texts[0], "label": "fraud"}]
 
 
 def test_a_long_pause_is_handed_on_and_freezes_nothing(serve, service, monkeypatch):

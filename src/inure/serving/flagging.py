@@ -3,6 +3,7 @@
 import re
 
 from inure.runtime.answer_form import key_of
+from inure.runtime.defended import Defended
 from inure.runtime.victim import Victim
 from inure.serving.shapes import Refusal
 
@@ -21,7 +22,8 @@ def flagging_labels(victim: Victim, evade: str | None) -> list[str]:
     suspect = [label for label in classes if not _HARMLESS.fullmatch(key_of(label))]
     if decision.multi_label:
         return suspect
-    watched = [classes[at] for at in getattr(victim, "shifts", None) or decision.thresholds]
+    guarded = victim.guard_checks()[0] if isinstance(victim, Defended) else ()
+    watched = [classes[at] for at in sorted(guarded or decision.thresholds)]
     if watched and set(watched) <= set(suspect):
         return watched
     # A model that gives only labels may not have given its other ones yet.
