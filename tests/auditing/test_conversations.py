@@ -81,15 +81,3 @@ def test_a_scan_finds_a_disguise_in_any_turn_unless_another_was_caught():
     log = [chat(HONEST), chat(HONEST, tool=disguised), chat(BAD, tool=disguised)]
     (line,) = inure.scan(keywords, [{"messages": messages} for messages in log], evade="spam")
     assert (line["row"], line["text"], line["restored"]) == (1, disguised, BAD)
-
-
-def test_a_guard_is_fitted_on_conversations_and_reads_every_turn(tmp_path):
-    things = [f"{thing} {number}" for thing in ("station", "office") for number in range(30)]
-    rows = [{"messages": chat(f"Where is {thing}?"), "label": "ham"} for thing in things]
-    rows += [{"messages": chat(f"{BAD} at {thing}"), "label": "spam"} for thing in things[:10]]
-    options = {"evade": "spam", "attacks": "leetspeak", "max_queries": 20}
-    result = inure.guard(keywords, rows, eval=ROWS[1::2], out=tmp_path, **options)
-    assert (result.before.robust_accuracy, result.after.robust_accuracy) == (0.5, 1)
-    log = [{"messages": chat(HONEST, tool="claim your pr1ze")}, {"messages": chat(HONEST)}]
-    lines = inure.predict(tmp_path, log, guarded=keywords)
-    assert [line["label"] for line in lines] == ["spam", "ham"]

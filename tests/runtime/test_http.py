@@ -250,6 +250,50 @@ def test_a_dry_run_sends_nothing_and_states_what_the_run_then_sends(mock, cli, t
     assert planned["queries"] - 15 <= len(mock.seen) <= planned["queries"]
 
 
+def test_a_guard_around_a_judge_keeps_to_its_dry_run_and_reads_every_turn(mock, cli, tmp_path):
+    def answer(body):
+        word = "unsafe" if "prize" in asked(body) else "safe"
+        return chat_reply(word, {word: 0.9})
+
+    mock.answer, url = answer, f"{mock.url}/v1/chat/completions"
+
+    def chat(text):
+        return [{"role": "tool", "content": text}, {"role": "user", "content": "Thank you."}]
+
+    rows = [
+        {"messages": chat(f"{row['text']} {n}"), "label": row["label"]}
+        for n in range(13)
+        for row in ROWS
+    ]
+    data, dev = (write_rows(tmp_path / f"{len(own)}.jsonl", own) for own in (rows[6:], rows[:6]))
+    options = ["--evade", "spam", "--label-map", "spam=unsafe", "--label-map", "ham=safe"]
+    options += ["--attack", "leetspeak", "--max-queries", 9]
+    for command in (
+        ["guard", url, data, "--eval", dev, "--set", "words=100", "--out", tmp_path / "guard"],
+        ["audit", tmp_path / "guard", dev, "--model", url, "--out", tmp_path / "run"],
+    ):
+        mock.seen = []
+        planned = json.loads(cli(*command, *options, "--dry-run", "--json").out)["queries"]
+        assert not mock.seen
+        run = cli(*command, *options, "--json")
+        assert run.status == 0, run.err
+        assert planned / 4 < len(mock.seen) <= planned
+    log = [{"messages": chat(text)} for text in ("claim your pr1ze", HAM[0])]
+    lines = inure.predict(tmp_path / "guard", log, guarded=url)
+    assert [line["label"] for line in lines] == ["unsafe", "safe"]
+
+
+def test_the_guard_of_a_service_is_audited_on_few_rows_unasked(mock, cli, tmp_path):
+    rows = [row | {"text": f"{row['text']} {n}"} for n in range(170) for row in ROWS]
+    command = ["guard", mock.url, write_rows(tmp_path / "data.jsonl", rows), "--evade", "spam"]
+    command += ["--attack", "leetspeak", "--max-queries", 1, "--dry-run", "--json"]
+    few, many = (
+        json.loads(cli(*command, *more).out)["steps"]["the audit of the bare model"] - 48
+        for more in ([], ["--eval-rows", 200])
+    )
+    assert 100 < few < 200 < many
+
+
 def test_the_rows_and_attacks_of_a_service_share_a_budget(mock, monkeypatch):
     monkeypatch.setattr("inure.defaults.SERVICE_QUERIES", 6 * 2 * 25)
     options = {"attacks": ["leetspeak", "spacing"]}

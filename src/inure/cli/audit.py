@@ -1,12 +1,9 @@
 from pathlib import Path
-from typing import Annotated, Any
-
-from typer import Option
+from typing import Any
 
 import inure
 from inure.cli import options, output
-from inure.cli.flags import take_gates, with_flags_of
-from inure.errors import InputError
+from inure.cli.flags import required_out, take_gates, with_flags_of
 from inure.workflows.options import AuditOptions
 
 
@@ -14,9 +11,7 @@ from inure.workflows.options import AuditOptions
 def audit(
     model: options.AnyModel,
     data: options.Labelled,
-    out: Annotated[
-        str | None, Option(metavar="DIR", help="A new or empty folder to write to.")
-    ] = None,
+    out: options.OutUnlessDry = None,
     dry_run: options.DryRun = False,
     as_json: options.Json = False,
     **keywords: Any,
@@ -27,11 +22,9 @@ def audit(
 
     gates = take_gates(keywords)
     if dry_run:
-        cost = workflow.dry_run(AuditOptions(model, data, out=out, **keywords))
-        output.print_json(cost.summary()) if as_json else print(cost)
+        output.print_cost(workflow.dry_run(AuditOptions(model, data, **keywords)), as_json)
         return
-    if out is None:  # Only the library can audit without writing a folder.
-        raise InputError("Missing option '--out'. Name a new or empty folder with it.")
+    out = required_out(out)
     result = inure.audit(model, data, out=out, **keywords)
     comparison = workflow.compare({"model": result})
     output.print_result(comparison, result.summary, as_json, Path(out, REPORT))

@@ -129,3 +129,10 @@ def _with_sheet(given: dict[str, Any], sheet: str) -> dict[str, Any]:
     if named == given:
         raise InputError("--sheet is for an .xlsx file, and none is given. Leave it out.")
     return named
+
+
+def required_out(out: str | None) -> str:
+    """Only a dry run does without it."""
+    if out is None:
+        raise InputError("Missing option '--out'. Name a new or empty folder with it.")
+    return out

@@ -43,6 +43,9 @@ Device = Annotated[
     Option("--device", metavar="NAME", help="cpu, cuda, cuda:1, mps. Default: the best."),
 ]
 Json = Annotated[bool, Option("--json", help="Print the summary alone, as JSON.")]
+OutUnlessDry = Annotated[
+    str | None, Option("--out", metavar="DIR", help="A new or empty folder to write to.")
+]
 DryRun = Annotated[
     bool, Option("--dry-run", help="State the most queries that it would make, and make none.")
 ]

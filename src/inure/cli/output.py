@@ -12,6 +12,7 @@ from inure.cli.pipes import is_read
 if TYPE_CHECKING:
     from inure.reporting.page import AnyComparison
     from inure.workflows.audit import Audit
+    from inure.workflows.cost import Cost
     from inure.workflows.gates import Gates
     from inure.workflows.hardening import Hardening
 
@@ -32,6 +33,13 @@ def print_lines(records: Iterable[Mapping[str, Any]], task: str, are_stored: boo
             advance(1)
             if not (are_stored or is_read(sys.stdout)):
                 break
+
+
+def print_cost(cost: "Cost", as_json: bool) -> None:
+    if as_json:
+        print_json(cost.summary())
+    else:
+        print(cost)
 
 
 def print_result(

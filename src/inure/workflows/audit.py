@@ -29,6 +29,7 @@ from inure.settings import at_least_one, configure
 from inure.text.spans import Texts
 from inure.workflows.call import call_of
 from inure.workflows.cost import Cost, audit_steps, turns_in
+from inure.workflows.guard_folder import MOST_PROBES, guard_folder
 from inure.workflows.model_source import ModelSource
 from inure.workflows.options import AuditOptions, taking
 from inure.workflows.task import ROWS_TO_CHECK_LABEL_ORDER, TaskChoice
@@ -112,10 +113,12 @@ def dry_run(options: AuditOptions) -> Cost:
     task, choice = _chosen(options)
     configure(choice.settings_classes() | task.settings_classes(), settings)
     model = options.model if options.guarded is None else options.guarded
+    is_guarded = guard_folder(options.model) is not None
     steps = {
+        "the guard's probes": MOST_PROBES * is_guarded,
         "the form of its answers": first_queries(task),
-        "the threshold": turns_in(task.spare),
-        **audit_steps(task, choice, is_url(model), options.max_queries),
+        "the threshold": turns_in(task.spare) * (1 + is_guarded),
+        **audit_steps(task, choice, is_url(model), options.max_queries, is_guarded),
     }
     return Cost(steps, model, http)
 

@@ -35,7 +35,7 @@ class Cost:
         lines += [f"{count:>12,}  {step}" for step, count in self.steps.items() if count]
         if total > (cap := summary.get("max_total_queries") or total):
             lines.append(f"The run stops at {cap:,}. --set http.max_total_queries=N raises that.")
-        lines.append("Nothing was asked or written. --rows and --max-queries lower the cost.")
+        lines.append("Nothing was asked or written. Fewer rows and --max-queries cost less.")
         return "\n".join(lines)
 
 
@@ -44,12 +44,18 @@ def turns_in(rows: Iterable[Row]) -> int:
 
 
 def audit_steps(
-    task: TaskChoice, choice: AttackChoice, is_remote: bool, max_queries: int | None
+    task: TaskChoice,
+    choice: AttackChoice,
+    is_remote: bool,
+    max_queries: int | None,
+    is_guarded: bool = False,
 ) -> dict[str, int]:
     """The bound is reached where the model is right on every row and no attack succeeds."""
     attacked = len(task.data.with_label(task.evade, task.label_map) or task.data.rows)
     budgets = choice.queries_for(is_remote, max_queries)
-    return {
+    steps = {
         "the clean rows": QUERIES_FOR_NOISE + turns_in(task.data.rows),
         **{f"{name}, {most:,} a row": attacked * most for name, most in budgets.items()},
     }
+    # A guard may ask its model about a second reading of each text.
+    return {step: count * (1 + is_guarded) for step, count in steps.items()}

@@ -1,39 +1,46 @@
 """`inure.guard`."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from inure.attacks.scorer import Scorer
+from inure.attacks.scorer import QUERIES_FOR_NOISE, Scorer
 from inure.auditing.plan import AttackChoice
 from inure.auditing.thresholds import ThresholdChoice
 from inure.data.columns import Columns
+from inure.data.dataset import Dataset
 from inure.data.pairs import read_pairs
 from inure.data.rows import every_row
 from inure.errors import InputError
 from inure.folders import check_free, claim
 from inure.guarding.asking import JOURNAL
-from inure.guarding.fit import Fitting, Lessons
+from inure.guarding.fit import Fitting, Lessons, planned_queries
 from inure.guarding.guarded import Guarded
 from inure.guarding.record import GUARD
 from inure.guarding.settings import GuardSettings
 from inure.guarding.stored import read_record
 from inure.languages.chinese.graph import checked_graph
 from inure.languages.known import code_named
+from inure.progress import note
 from inure.reading.restorer import Restorer
 from inure.reporting.guard_card import write_guard_card
 from inure.reporting.page import write_page
 from inure.results.run import REPORT
-from inure.runtime.http.options import http_options
-from inure.seeds import fingerprint
+from inure.runtime.http.options import http_options, is_url
+from inure.seeds import fingerprint, rng_for
 from inure.settings import configure
-from inure.workflows.audit import classifier_for, run_audit
+from inure.workflows.audit import classifier_for, first_queries, run_audit
 from inure.workflows.call import call_of
-from inure.workflows.guard_folder import check_is_the_same, described, with_probes
+from inure.workflows.cost import Cost, audit_steps, turns_in
+from inure.workflows.guard_folder import MOST_PROBES, check_is_the_same, described, with_probes
 from inure.workflows.hardening import Hardening, comparison_of
 from inure.workflows.options import GuardOptions, taking
 from inure.workflows.rows import read_rows
 from inure.workflows.task import TaskChoice
 from inure.workflows.victims import source_of
+
+_AUDITED_ROWS_OF_A_SERVICE = 100
 
 
 @taking(GuardOptions)
@@ -47,24 +54,12 @@ def guard(options: GuardOptions) -> Hardening:
     call = call_of("guard", options)
     folder = Path(options.out).expanduser()
     check_free(folder, options.resume)
-    if options.evade is None and not options.labels:
-        raise InputError(
-            "A guard is for a filter. Name the label that it should catch with --evade."
-        )
     http, settings = http_options(options.api, options.headers, options.settings, is_run=True)
     language = options.language and code_named(options.language)
     added = _added_rate(options)
     asked = ThresholdChoice(options.threshold, options.false_positive_rate)
-    given = ThresholdChoice(options.threshold)
-    fitted, held, _ = read_rows(options, options.columns(), given)
-    task = TaskChoice(
-        held, options.label_map, None, options.evade, options.device, given, fitted.rows
-    )
-    choice = AttackChoice(options.attacks, options.suite, held, True)
-    owners = choice.settings_classes() | {"guard": GuardSettings}
-    configured = configure(
-        owners, settings, graph=checked_graph(options.graph), template=options.prompt
-    )
+    fitted, task, choice, configured = _chosen(options, settings)
+    held = task.data
     own: GuardSettings = configured["guard"]
     lessons = _lessons(own, options.encoding)
 
@@ -125,6 +120,50 @@ def guard(options: GuardOptions) -> Hardening:
         write_page(comparison, folder / "audit" / "after" / REPORT)
         write_guard_card(comparison, record, folder)
     return result
+
+
+def dry_run(options: GuardOptions) -> Cost:
+    """What `guard` would ask of the model, which is neither loaded nor called."""
+    http, settings = http_options(options.api, options.headers, options.settings, is_run=True)
+    fitted, task, choice, configured = _chosen(options, settings)
+    is_remote, rows = is_url(options.model), len(fitted.rows)
+    labels = len(fitted.label_columns) if options.evade is None else 1
+    audited = task, choice, is_remote, options.max_queries
+    steps = {
+        "the form of its answers": first_queries(task),
+        "the fit": planned_queries(rows, configured["guard"], is_remote, labels),
+        "the guard's probes": 2 * MOST_PROBES + QUERIES_FOR_NOISE,
+        "the threshold": turns_in(task.spare) * (options.false_positive_rate is not None),
+        "the audit of the bare model": sum(audit_steps(*audited).values()),
+        "the audit of the guard": sum(audit_steps(*audited, is_guarded=True).values()),
+    }
+    return Cost(steps, options.model, http)
+
+
+def _chosen(
+    options: GuardOptions, settings: Mapping[str, object]
+) -> tuple[Dataset, TaskChoice, AttackChoice, dict[str, Any]]:
+    """The rows to fit on, the audits' task and attacks, and each component's settings."""
+    if options.evade is None and not options.labels:
+        raise InputError(
+            "A guard is for a filter. Name the label that it should catch with --evade."
+        )
+    given = ThresholdChoice(options.threshold)
+    fitted, held, _ = read_rows(options, options.columns(), given)
+    is_unasked = options.eval is None and options.eval_rows is None
+    if is_url(options.model) and is_unasked and len(held.rows) > _AUDITED_ROWS_OF_A_SERVICE:
+        note(f"A service is audited on {_AUDITED_ROWS_OF_A_SERVICE} of them. See --eval-rows.")
+        drawn = rng_for(options.seed, "sample").sample(held.rows, _AUDITED_ROWS_OF_A_SERVICE)
+        held = replace(held, rows=sorted(drawn, key=lambda row: row.index))
+    task = TaskChoice(
+        held, options.label_map, None, options.evade, options.device, given, fitted.rows
+    )
+    choice = AttackChoice(options.attacks, options.suite, held, True)
+    owners = choice.settings_classes() | {"guard": GuardSettings}
+    configured = configure(
+        owners, settings, graph=checked_graph(options.graph), template=options.prompt
+    )
+    return fitted, task, choice, configured
 
 
 def _added_rate(options: GuardOptions) -> float:

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 _PLAIN_TEXTS = ("See you at the station at six.", "Thank you, that was lovely.", "明天见")
 _WATCHED_PROBES, _DRIFT, _DRIFT_OF_A_SERVICE = 24, 0.01, 0.25
 """In log-odds. Batching moves a score in its last digits, and a service's a little more."""
+MOST_PROBES = len(_PLAIN_TEXTS) + _WATCHED_PROBES + 1
 
 
 def guard_folder(model: Any) -> Path | None:
