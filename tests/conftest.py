@@ -19,6 +19,7 @@ from toys import (
 import inure
 from inure.attacks import ATTACKS
 from inure.cli import main
+from inure.guarding.honest import honest_texts
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -35,6 +36,18 @@ def short_garbage_collections():
 @pytest.fixture(autouse=True)
 def own_cache(monkeypatch, tmp_path_factory):
     monkeypatch.setenv("INURE_CACHE", str(tmp_path_factory.getbasetemp() / "cache"))
+
+
+@pytest.fixture(autouse=True, scope="session")
+def few_honest_texts():
+    """Reading all of the package's honest texts would take nine tenths of a toy guard's fit."""
+
+    def few():
+        return {kind: [text[:80] for text in texts[:5]] for kind, texts in honest_texts().items()}
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("inure.guarding.fit.honest_texts", few)
+        yield
 
 
 @pytest.fixture(scope="session")
