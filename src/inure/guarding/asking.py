@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from inure.attacks.scorer import Scorer
 from inure.errors import InputError
+from inure.guarding.mail import as_message
 from inure.progress import note, progress
 from inure.runtime.decision import bar_for
 from inure.runtime.scale import Scale
@@ -41,6 +42,8 @@ class Answers(NamedTuple):
 class Asker:
     def __init__(self, victim: Victim, classes: Sequence[int], journal: Path | None = None) -> None:
         self.victim, self.classes, self._journal = victim, classes, journal
+        self.takes_mail = False
+        """Whether a text that is no message is sent as the body of one."""
         self.decision, self._scorer = victim.decision, Scorer(victim)
         # Keyed by a hash, so that the journal holds no text.
         self._outputs: dict[str, list[float] | None] = {}
@@ -98,7 +101,8 @@ class Asker:
             )
 
     def _ask(self, inputs: dict[str, Texts]) -> None:
-        scores = self._scorer.exact(list(inputs.values()))
+        sent = [(as_message(one[0]),) if self.takes_mail else one for one in inputs.values()]
+        scores = self._scorer.exact(sent)
         if len(scores) > _FEW and all(isinstance(score, str) for score in scores):
             raise InputError(f"{self.victim.name} failed on every text: {scores[0]}")
         outputs = [None if isinstance(score, str) else score.tolist() for score in scores]

@@ -12,6 +12,7 @@ from math import floor
 
 from inure.guarding.asking import Asker
 from inure.guarding.floor import BANDS
+from inure.guarding.mail import as_shown
 from inure.guarding.rule import Assessment, Rule
 from inure.guarding.terms import units_of
 from inure.results.summary import Band, Count
@@ -77,7 +78,7 @@ class Calibration:
         self._rows, self._honest, self._confirmed = rows, honest, confirmed
         self.least_recovered = self._least_recovered(rate)
         passing = compress(rows, asker.answers(rows).passed())
-        texts, padding = [max(one, key=len) for one in passing], [""] * (len(rows[0]) - 1)
+        texts, padding = [as_shown(max(one, key=len)) for one in passing], [""] * (len(rows[0]) - 1)
         self._joined = [
             [(text, *padding) for text in joined(texts, most)] * (most > BANDS[0])
             for most in (*BANDS, _LONGEST_JOINED)
@@ -124,7 +125,8 @@ class Calibration:
             _LEAST_RECOVERED,
             threshold(
                 rows,
-                floor(_SHARE_ASKED_TWICE * len(rows)),
+                # Any message may hide filler, so each is read twice.
+                len(rows) if self._asker.takes_mail else floor(_SHARE_ASKED_TWICE * len(rows)),
                 lambda some: self._asker.answers(some).passed(),
             ),
             threshold(rows, allowed(len(rows), rate) // 2, self._gains),

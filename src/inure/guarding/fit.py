@@ -17,6 +17,7 @@ from inure.guarding.asking import Asker
 from inure.guarding.distilling import WIDTH, Budget, Distilled, Distilling
 from inure.guarding.floor import BANDS, Floor
 from inure.guarding.honest import honest_texts
+from inure.guarding.mail import as_shown
 from inure.guarding.record import GuardRecord, ModelRecord
 from inure.guarding.rereading import Rereader
 from inure.guarding.rule import Rule
@@ -31,6 +32,7 @@ from inure.results.summary import GuardChecks
 from inure.runtime.decision import rows_needed
 from inure.runtime.victim import Victim
 from inure.seeds import rng_for
+from inure.text.mail import parsed_mail
 from inure.text.spans import Texts
 
 _LEAST_BENIGN_ROWS, _SHARE_THAT_FITS, _SAMPLE = 30, 0.4, 64
@@ -101,6 +103,7 @@ class Fitting:
         benign = [row.texts for row in distinct if self._is_benign(row)][: budget.rows]
         inputs = [*benign, *(row.texts for row in positive)]
         asker = Asker(self.victim, self.watched, journal)
+        asker.takes_mail = model.width == 1 and all(parsed_mail(texts[0]) for texts in benign)
         asker.estimate(
             benign[:_SAMPLE],
             planned_queries(len(inputs), self.settings, self.victim.is_remote, len(self.watched)),
@@ -113,8 +116,9 @@ class Fitting:
 
         cut = min(int(_SHARE_THAT_FITS * len(benign)), max(len(benign) - _LEAST_BENIGN_ROWS, 0))
         fitting, calibrating = benign[:cut], benign[cut:]
-        codes = [code] if code else codes_of([*fitting, *(row.texts for row in positive)]) or ["en"]
-        learnt = _learnt(fitting, lessons)
+        shown = [tuple(map(as_shown, one)) for one in (*fitting, *(row.texts for row in positive))]
+        codes = [code] if code else codes_of(shown) or ["en"]
+        learnt = _learnt(shown[:cut], lessons)
         distilling = Distilling(asker, budget, codes, model.width, rng)
         distilled = {
             at: self._distilled(distilling, at, positive, fitting, lessons) for at in self.watched
@@ -181,9 +185,9 @@ class Fitting:
         passing = compress(benign, asker.answers(benign).passed(column))
         return distilling.distilled(
             column,
-            [" ".join(dict.fromkeys(texts)) for texts in own],
+            [as_shown(" ".join(dict.fromkeys(texts))) for texts in own],
             asker.answers(own).flagged[:, column].tolist(),
-            [" ".join(texts) for texts in passing],
+            [as_shown(" ".join(texts)) for texts in passing],
             [text for texts in _honest("fitting").values() for text in texts],
             lessons.honest,
         )

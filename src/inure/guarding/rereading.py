@@ -10,10 +10,13 @@ from inure.reading.display import displayed
 from inure.reading.readers import Readers
 from inure.reading.styles import unstyled
 from inure.reading.writing import as_edit
+from inure.text.mail import parsed_mail
 from inure.text.offsets import Draft, placements
 from inure.text.spans import Edit
 
 _ANY_WORD, _MOSTLY = 0.05, 0.8
+_A_MESSAGE = 10.0
+"""What reading a message recovers by itself, which puts it ahead of honest texts of other kinds."""
 _LEAST_PROBABILITY, _SURE = 0.1, 0.9
 """Of a watched word that is put in, and of any other."""
 
@@ -39,7 +42,11 @@ class Rereader:
     def rereadings(self, text: str, written: Sequence[Unit]) -> Iterator[Rereading]:
         """None for most honest texts. What is hidden from the eye is read apart."""
         shown, hidden = displayed(text)
+        is_mail = bool(hidden and parsed_mail(text))
         if found := self._restored("restored", text, shown, written):
+            if is_mail:  # Hidden filler dilutes a message, so to drop it is to recover something.
+                dropped = sum(len(edit.replacement.split()) for edit in hidden)
+                found = found._replace(recovered=found.recovered + _A_MESSAGE + _ANY_WORD * dropped)
             yield found
         if hidden:
             # All else goes, so that it neither dilutes the hidden text nor comes between its parts.
@@ -51,7 +58,8 @@ class Rereader:
                 for at, (edit, end) in enumerate(zip(hidden, ends, strict=True))
             ]
             if found := self._restored("hidden", text, alone, written):
-                yield found
+                # A person reads mail, so its hidden text must not displace the shown reading.
+                yield found._replace(recovered=0) if is_mail else found
 
     def _restored(
         self, kind: str, text: str, first: Sequence[Edit], written: Sequence[Unit]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from inure.guarding.floor import Floor, Window, best_window
+from inure.guarding.mail import in_place_of
 from inure.guarding.rereading import Rereader, Rereading
 from inure.guarding.terms import UNIT, inner_units, terms_in, units_of
 from inure.runtime.stages import Reading
@@ -56,6 +57,7 @@ class Rule:
         if not best:
             return Assessment(weighed, None, 0)
         second = _reading(texts, best)
+        second = second._replace(texts=tuple(map(in_place_of, texts, second.texts)))
         return Assessment(weighed, second, sum(one.recovered for one in best.values()))
 
     def explained(self, texts: Texts, at: int, weighed: Weighed) -> Reading:
