@@ -11,6 +11,7 @@ from inure.languages.chinese.vocabulary import LONGEST_WORD, UNLISTED, Vocabular
 from inure.reading.chinese.channel import Channel, Score
 from inure.reading.chinese.steps import Steps, Swap
 from inure.reading.chinese.tokens import Token
+from inure.yielding import yield_point
 
 # These bound the work for each token.
 _MOST_PREFIXES, _MOST_ARCS = 300, 12
@@ -50,6 +51,7 @@ class Search:
         arcs = list(self._as_written(tokens, steps))
         before, after = _viterbi(arcs, len(tokens))
         for start in range(len(tokens)):
+            yield_point()
             least = after[0] - before[start] - most_behind
             found = [
                 arc
