@@ -63,6 +63,7 @@ class Restorer:
         self.languages = tuple(dict.fromkeys(NAMES[code_named(one)] for one in languages))
         self.learnt = learnt or Learnt()
         self.chinese = chinese
+        self._as_stored: dict[str, Any] | None = None
 
     @staticmethod
     def learn(
@@ -85,7 +86,7 @@ class Restorer:
 
     @staticmethod
     def load(folder: Path, chinese: Callable[[], ChineseRestorer] | None = None) -> "Restorer":
-        content = read_json(folder / FILE, FORMAT)
+        content = as_stored = read_json(folder / FILE, FORMAT)
         if content["format"] < FORMAT:  # These were English, and listed what they had learnt.
             learnt = {key: content[key] for key in Learnt.model_fields if key in content}
             content = {"format": FORMAT, "languages": ["english"], "learnt": learnt}
@@ -95,7 +96,10 @@ class Restorer:
             fault = error.errors()[0]
             where = " / ".join(map(str, fault["loc"]))
             raise InputError(f"{folder / FILE} is damaged: {where}: {fault['msg']}.") from None
-        return Restorer(stored.languages, stored.learnt, chinese)
+        restorer = Restorer(stored.languages, stored.learnt, chinese)
+        # Guards and runs hold its fingerprint, which a migration must not change.
+        restorer._as_stored = as_stored
+        return restorer
 
     def taught(
         self,
@@ -142,7 +146,7 @@ class Restorer:
 
     def _content(self) -> dict[str, Any]:
         stored = _Stored(format=FORMAT, languages=list(self.languages), learnt=self.learnt)
-        return stored.model_dump()
+        return self._as_stored or stored.model_dump()
 
     def _edits_of(self, texts: list[str]) -> dict[str, list[Edit]]:
         drafts = {text: Draft(text) for text in texts}
