@@ -30,7 +30,7 @@ def slow_to_read(model):
     verdicts, loaded.reading, loaded.done = loaded._verdicts, threading.Event(), threading.Event()
 
     def read(inputs):
-        while inputs[0][0].startswith("x") and not loaded.done.wait(0.002):
+        while inputs[0][0].startswith("x") and not loaded.done.is_set():
             loaded.reading.set()
             yield_point()
         return verdicts(inputs)

@@ -27,7 +27,9 @@ from inure.yielding import on_yield
 _LANE_SIZES, _SIZE_OF_AN_EMPTY_TEXT, _SIZE_OF_A_BATCH = (1_500, 20_000), 100, 20_000
 """In characters."""
 LANES = len(_LANE_SIZES) + 1
-_SECONDS_UNTIL_SLOW, _SECONDS_TO_STOP = 0.005, 1
+_SECONDS_TO_STOP = 1
+_SLOW_TEXT = 0.01
+"""In seconds of the thread's own work. Ordinary batches are cheaper whole, and one at a time."""
 _DEADLINES_UNTIL_STALLED = 1.2
 """Work that is dropped at its deadline needs a moment to end."""
 
@@ -52,7 +54,6 @@ class _Request:
 class _Batch:
     places: dict[_Request, list[int]]
     """Of the inputs that it holds of each request."""
-    started: float = field(default_factory=time.monotonic)
     is_slow: bool = False
     """Whether a guard has been reading it for long, while the model itself is free."""
 
@@ -168,8 +169,9 @@ class Lane:
     def _run(self) -> None:
         while job := self._jobs.get():
             batch, loop = job
-            on_yield.set(partial(self._at_a_yield_point, batch, loop))
             asked = [[request.inputs[at] for at in own] for request, own in batch.places.items()]
+            slow_at = time.thread_time() + _SLOW_TEXT * sum(map(len, asked))
+            on_yield.set(partial(self._at_a_yield_point, batch, loop, slow_at))
             try:
                 outcomes = self._outcomes(asked)
             except _Dropped:
@@ -177,10 +179,12 @@ class Lane:
             with suppress(RuntimeError):  # The server has stopped meanwhile.
                 loop.call_soon_threadsafe(self._finish, batch, outcomes)
 
-    def _at_a_yield_point(self, batch: _Batch, loop: asyncio.AbstractEventLoop) -> None:
+    def _at_a_yield_point(
+        self, batch: _Batch, loop: asyncio.AbstractEventLoop, slow_at: float
+    ) -> None:
         if all(request.outcome.done() for request in batch.places):
             raise _Dropped
-        if not batch.is_slow and time.monotonic() > batch.started + _SECONDS_UNTIL_SLOW:
+        if not batch.is_slow and time.thread_time() > slow_at:
             batch.is_slow = True
             loop.call_soon_threadsafe(self._start)
 
