@@ -93,6 +93,10 @@ class Decision(Settings):
             tie = max(scale.evidence(logits, other) for other in range(len(logits)) if other != at)
         if scale.evidence(logits, at) < tie + lead:
             logits[:] = scale.with_evidence(logits, at, tie + lead)
+        if scale is Scale.PROBABILITY and threshold is None and not self.multi_label:
+            # No probability can pass a rival of 1, so that one gives way.
+            rivals = np.arange(len(logits)) != at
+            np.minimum(logits, np.nextafter(logits[at], 0), out=logits, where=rivals)
         if self.follows_model:
             chosen = changed[len(logits) :]
             chosen *= self.multi_label
