@@ -22,7 +22,7 @@ from inure.seeds import fingerprint
 from inure.text.spans import Texts
 
 JOURNAL = "queries.jsonl"
-SUREST, _AT_ONCE, _FEW, _ASKED_AGAIN = 20.0, 256, 8, 8
+SUREST, _AT_ONCE, _FEW = 20.0, 256, 8
 
 
 class Answers(NamedTuple):
@@ -55,7 +55,7 @@ class Asker:
     def estimate(self, sample: Sequence[Texts], queries: int, characters: int) -> None:
         """Says what the fit will take, from the time that the model needs for a sample."""
         if self._is_unchecked:
-            self._check_journal(sample[:_ASKED_AGAIN])
+            self._check_journal(sample)
             note(f"Resuming with {len(self._outputs):,} answers from before.")
             return
         started = time.monotonic()

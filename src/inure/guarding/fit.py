@@ -105,7 +105,8 @@ class Fitting:
         asker = Asker(self.victim, self.watched, journal)
         asker.takes_mail = model.width == 1 and all(parsed_mail(texts[0]) for texts in benign)
         asker.estimate(
-            benign[:_SAMPLE],
+            # A retrained model may differ on its catches alone, so the sample holds both kinds.
+            [*benign[: _SAMPLE // 2], *(row.texts for row in positive[: _SAMPLE // 2])],
             planned_queries(len(inputs), self.settings, self.victim.is_remote, len(self.watched)),
             sum(len(text) for texts in inputs for text in texts)
             + _CHARACTERS_OF_A_PROBE * budget.probes,

@@ -33,7 +33,7 @@ class ModelRecord(Settings):
     form: AnswerForm | None = None
     """Of a function's or a service's answers."""
     prompt: str | None = None
-    width: int = 1
+    width: int = Field(1, ge=1, le=2)
     """2 for a model of pairs."""
     probes: dict[str, float] = Field(default_factory=dict)
     """Its log-odds for some texts."""

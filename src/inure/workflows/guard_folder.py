@@ -77,7 +77,7 @@ def described(source: "ModelSource", victim: Victim, prompt: str | None, width: 
 def with_probes(record: GuardRecord, victim: Victim) -> GuardRecord:
     """A model that was trained again answers some of these differently."""
     ranked = sorted(record.watched, key=record.watched.__getitem__, reverse=True)
-    words = ranked[:_WATCHED_PROBES:2] + ranked[_WATCHED_PROBES :: len(ranked) // 12 + 1]
+    words = ranked[:_WATCHED_PROBES] + ranked[_WATCHED_PROBES :: len(ranked) // 12 + 1]
     texts = [*_PLAIN_TEXTS, *words, " ".join(words[1::4])]
     found = _evidence(victim, record, texts)
     scorer = Scorer(victim)
