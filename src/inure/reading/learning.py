@@ -47,7 +47,7 @@ def learn(
         pairs=_shared((map(" ".join, pairwise(row)) for row in rows), _MOST_PAIRS),
         rewrites=rewrites_in(counts, least_words=2),
         respellings=dict(sorted(respellings.items())),
-        chinese_words=vocabulary.count_words(texts),
+        chinese_words=vocabulary.count_words(texts, LEAST_ROWS),
         swaps=swaps,
         doubts_names=doubts_names,
     )

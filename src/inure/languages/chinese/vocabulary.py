@@ -60,17 +60,23 @@ def _trie(words: Iterable[str]) -> dict[str, set[str]]:
     return dict(followers)
 
 
-def count_words(texts: Iterable[str]) -> dict[str, int]:
-    """Neighbours that recur count as a word too, which gives short words their context."""
+def count_words(texts: Iterable[str], least_rows: int) -> dict[str, int]:
+    """Neighbours count as a word too, which gives short words their context.
+
+    What fewer than `least_rows` texts share may be a name, and is left out.
+    """
     words: Counter[str] = Counter()
-    phrases: Counter[str] = Counter()
+    rows: Counter[str] = Counter()
     for text in filter(has_chinese, texts):
         found = find_words((text,))
-        words.update(word.text for word in found)
-        phrases.update(a.text + b.text for a, b in pairwise(found) if a.end == b.start)
-    words.update({phrase: count for phrase, count in phrases.items() if count > 1})
+        strings = [word.text for word in found]
+        strings += (a.text + b.text for a, b in pairwise(found) if a.end == b.start)
+        words.update(strings)
+        rows.update(set(strings))
     return {
-        word: count for word, count in words.most_common(_MOST_WORDS) if len(word) <= LONGEST_WORD
+        word: count
+        for word, count in words.most_common(_MOST_WORDS)
+        if len(word) <= LONGEST_WORD and rows[word] >= least_rows
     }
 
 
