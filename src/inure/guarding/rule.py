@@ -84,7 +84,10 @@ def _weighed(
         and best_window(inner_units(written.text, written.units), weights, width).score >= highest
     )
     for other in others:
-        if (found := best_window(other.units, weights, width, other.shares)).score > window.score:
+        found = best_window(other.units, weights, width, other.shares)
+        # Styled letters weigh as much as plain ones, but only the other reading shows the disguise.
+        shows_more = any(edit.replacement.casefold() in weights for edit in other.edits)
+        if (found.score, shows_more) > (window.score, False):
             window, read = found, other
     return Weighed(window, len(written.units), segment, read, is_certified)
 
