@@ -173,7 +173,7 @@ def test_resuming_keeps_the_paid_queries_and_refuses_a_retrained_model(tmp_path)
     assert len(remote.asked) < queries - paid / 2  # Some are asked again, to know the model.
     assert not (tmp_path / "stopped/queries.jsonl").exists()
     is_refused_when_retrained()
-    assert run("stopped", resume=True).read_text() == whole and len(remote.asked) < 200
+    assert run("stopped", resume=True).read_text() == whole and len(remote.asked) < queries / 4
 
 
 def test_the_planned_queries_are_an_upper_bound(tmp_path):
