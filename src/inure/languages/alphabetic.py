@@ -9,8 +9,8 @@ from typing import Any
 import regex
 
 from inure.languages.base import Language
-from inure.languages.english.words import ADDRESS
 from inure.languages.frequencies import attested, zipf_table
+from inure.text.addresses import ADDRESS
 from inure.text.spans import Texts, Word
 
 

@@ -4,8 +4,8 @@ import regex
 
 from inure.languages.base import Language
 from inure.languages.chinese.script import is_han
-from inure.languages.english.words import ADDRESS
 from inure.languages.known import LANGUAGES
+from inure.text.addresses import ADDRESS
 from inure.text.spans import Texts, Word
 
 _ONE_FOR_EACH_SCRIPT = ("english", "russian", "chinese")

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import regex
 
-from inure.languages.english.words import ADDRESS
 from inure.languages.likeness import upright
 from inure.reading.background import RISE, Background
 from inure.reading.channel import Channel
 from inure.reading.lexicon import OFTEN, Lexicon
 from inure.reading.search import Match, Place, search
 from inure.reading.weights import Features, score_of
+from inure.text.addresses import ADDRESS
 
 _SHORT_WORD, _LOOK_AHEAD, _LONGEST_JUNK = 3, 5, 8
 CODE = regex.compile(r"\w\(|\w\[\w|\w=|[a-z]{2}[A-Z][a-z]|\w\w[_./:\\]+\w\w|[{}]|::|->")

@@ -14,7 +14,6 @@ from inure.folders import read_json, write_json
 from inure.languages.chinese.graph import Graph
 from inure.languages.chinese.restorer import ChineseRestorer
 from inure.languages.chinese.script import has_chinese
-from inure.languages.english.words import ADDRESS
 from inure.languages.frequencies import NAMES
 from inure.languages.known import code_named, codes_of
 from inure.reading.candidates import Candidate
@@ -25,6 +24,7 @@ from inure.reading.readers import Readers
 from inure.reading.styles import unstyled
 from inure.reading.writing import as_edit
 from inure.seeds import fingerprint
+from inure.text.addresses import ADDRESS
 from inure.text.offsets import Draft
 from inure.text.spans import Edit, Edits, Texts, edit_text, edit_texts
 

@@ -14,7 +14,7 @@ from inure.languages.chinese.lattice import segmentation_score
 from inure.languages.chinese.script import HAN, is_han
 from inure.languages.chinese.sounds import split_syllables, without_tones
 from inure.languages.english.dictionary import attested
-from inure.languages.english.words import ADDRESS
+from inure.text.addresses import ADDRESS
 from inure.text.spans import Edit
 
 Form = Literal["character", "symbol", "pinyin", "split", "fixed"]

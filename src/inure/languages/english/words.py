@@ -1,21 +1,10 @@
-"""Finding the words of a text, and the spans that are not prose."""
+"""Finding the words of a text."""
 
 import regex
 
+from inure.text.addresses import ADDRESS
 from inure.text.spans import Texts, Word
 
-ADDRESS = regex.compile(
-    r"""
-    (?<![\w.+-]) (?:
-        (?:[a-z][a-z0-9+]{1,15}://|www\.)\S+
-      | [\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}
-      | (?:[\w-]{1,63}\.){1,8}
-        (?:com|org|net|edu|gov|info|biz|io|co|uk|de|cn|ru|ly|tv|ai|app|dev|xyz|example
-          |txt|csv|json|pdf|html|py|exe|jpg|png)\b(?:/\S*)?
-    )
-    """,
-    regex.VERBOSE | regex.IGNORECASE,
-)
 _WORD = regex.compile(
     r"(?<![\p{Latin}\p{M}\d@'’_])\p{Latin}[\p{Latin}\p{M}]*+(?:['’]\p{Latin}++)*+(?![\d_])"
     r"|(?<=(?:^|\s)['’])\p{Latin}{3,}+(?![\d_])"

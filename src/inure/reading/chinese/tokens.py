@@ -9,8 +9,8 @@ import regex
 
 from inure.languages.chinese.script import HAN, is_han
 from inure.languages.chinese.sounds import without_tones
-from inure.languages.english.words import ADDRESS
 from inure.languages.likeness import letters_for
+from inure.text.addresses import ADDRESS
 
 Kind = Literal["han", "letter", "digit", "number", "emoji", "space", "stop", "sign", "fixed"]
 UNKNOWN_LETTER = "."
