@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import inure
+from inure.reading.restorer import Restorer
 
 FORMAT_1 = Path(__file__).parent / "formats" / "1"
 FORMAT_2 = FORMAT_1.with_name("2")
@@ -96,8 +97,10 @@ def test_format_2_models_answer_as_they_did():
 def test_a_format_2_restorer_doubts_names(tmp_path):
     shutil.copytree(FORMAT_1 / "model", tmp_path, dirs_exist_ok=True)
     shutil.copy(FORMAT_2 / "restorer.json", tmp_path)
-    (line,) = inure.restore(["a Pnderful film"], model=tmp_path)
-    assert line["restored"] == "a wonderful film"
+    learnt = Restorer.load(tmp_path).learnt
+    assert learnt.doubts_names and learnt.words == {"a": 50, "wonderful": 50, "film": 50}
+    (line,) = inure.restore(["a Wnderful film"], model=tmp_path)
+    assert line["restored"] == "a Wonderful film"
 
 
 def test_a_format_2_run_is_reported(tmp_path):
