@@ -32,9 +32,10 @@ from inure.reading.chinese.tokens import scan
 START_FILE = Path(__file__).with_name("chinese_reader_start.json")
 ROWS_LEFT_FOR_TUNING, LONGEST_TEXT = 500, 60
 RECORDED, MADE, HONEST = 700, 1100, 1200
-WEIGHT_OF_HONEST, MOST_BEHIND, PENALTY = 2.0, 1.8, 2.0
+WEIGHT_OF_HONEST, MOST_BEHIND, PENALTY = 2.5, 1.8, 2.0
 FILLERS = (*"  **..--__//~·丶|'`#+^&=。，♥★🔹😀\u200b\n018x", "  ", "..", "**", "66")
 ASIDES = (*"😂😭👍🙏❤🎉🐶🌹😅🔥 /·-+~", "3", "5", "2018", "10%", "5G")
+A_LETTER_IN_NO_TABLE = "ሯ"
 
 Example = list[tuple[str, str]]
 """A text in pieces, each as written and as meant."""
@@ -132,7 +133,7 @@ class Writer:
         """One or two kinds, on a few words or on many. Watched words are the likeliest."""
         rng, example = self.rng, []
         kinds = [self.edge] * 3 + [self.homophone] * 2 + [self.filled] * 2
-        kinds += [self.spelt, self.pictured, self.shortened, self.split, self.in_old_forms]
+        kinds += [self.spelt, self.spelt, self.pictured, self.shortened, self.split, self.in_old_forms]
         kinds, share = rng.sample(kinds, rng.choice((1, 1, 2))), rng.choice((0.06, 0.06, 0.3, 0.7))
         for word in self.words(text):
             pieces = [(one, one) for one in word]
@@ -176,7 +177,15 @@ class Writer:
         return self.swapped(word, self.traditional.get, 1)
 
     def spelt(self, word: Example) -> Example:
-        return self.swapped(word, self.syllable, 0.5)
+        def write(meant: str) -> str:
+            letters = list(self.syllable(meant))
+            if letters and self.rng.random() < 0.3:
+                at = self.rng.randrange(len(letters))
+                styled = chr(ord(letters[at]) - ord("a") + ord("ａ"))
+                letters[at] = self.rng.choice((styled, A_LETTER_IN_NO_TABLE))
+            return "".join(letters)
+
+        return self.swapped(word, write, 0.5)
 
     def pictured(self, word: Example) -> Example:
         def write(meant: str) -> str | None:
@@ -205,8 +214,8 @@ class Writer:
 def examples(pairs: list[Pair], graph: Graph) -> Iterator[tuple[Example, float]]:
     rng = Random(0)
     writer = Writer(graph, rng)
-    # Lower-case letters in these clean texts are mostly their writers' own disguises.
-    pairs = [pair for pair in pairs if not regex.search("[a-z]", pair[0])]
+    # In these clean texts, lower-case and invisible characters are mostly disguises too.
+    pairs = [pair for pair in pairs if not regex.search(r"[a-z\p{M}\p{Cf}]", pair[0])]
     for pair in rng.sample([pair for pair in pairs if pair[0] != pair[1]], RECORDED):
         yield aligned(*pair)[:LONGEST_TEXT], 1.0
     texts = sorted({clean[:LONGEST_TEXT] for clean, _ in pairs if len(clean) > 15})
@@ -217,7 +226,7 @@ def examples(pairs: list[Pair], graph: Graph) -> Iterator[tuple[Example, float]]
 def lattice_of(
     example: Example, reader: ChineseReader, names: Mapping[str, float]
 ) -> list[fitting.Arc]:
-    """A disguise that no arc undoes counts as meant. Empty if still no path is right."""
+    """Over a disguise that no arc undoes, any arc is right. Empty if still no path is right."""
     text = "".join(written for written, _ in example)
     meant = [one for written, own in example for one in (own, *[""] * (len(written) - 1))]
     tokens, offsets = scan(text)
@@ -230,7 +239,7 @@ def lattice_of(
     undone = {
         at for arc in filter(is_right, arcs) for at in range(offsets[arc.start], offsets[arc.end])
     }
-    meant = [one if at in undone else text[at] for at, one in enumerate(meant)]
+    lost = set(range(len(text))) - undone
     found, reached = [], {0}
     for start, end, _, arc in reader.lattice(tokens, arcs):
         features: dict[str, float] = defaultdict(float)
@@ -238,7 +247,8 @@ def lattice_of(
             for own in (name, HEAVY + name)[: 1 + start % 2]:
                 if value and own in names:
                     features[own] += value
-        found.append(fitting.Arc(start, end, features, is_right(arc)))
+        is_free = not lost.isdisjoint(range(offsets[arc.start], offsets[arc.end]))
+        found.append(fitting.Arc(start, end, features, is_free or is_right(arc)))
         if start in reached and found[-1].is_right:
             reached.add(end)
     return found if 2 * len(tokens) + 1 in reached else []

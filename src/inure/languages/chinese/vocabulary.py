@@ -7,7 +7,9 @@ from functools import cache
 from itertools import pairwise
 from pathlib import Path
 
-from inure.languages.chinese.script import has_chinese
+import regex
+
+from inure.languages.chinese.script import HAN, has_chinese
 from inure.languages.chinese.words import find_words, word_frequencies
 
 UNLISTED = -8.3
@@ -16,6 +18,7 @@ SURNAMES = frozenset(
     "王李张刘陈杨黄赵吴周徐孙马朱胡郭何林罗郑梁谢宋唐许韩冯邓曹彭曾肖田董袁潘蒋蔡余杜叶程苏魏吕丁沈姚卢姜崔钟谭陆"
     "汪范廖贾夏韦傅邹孟熊秦邱尹薛闫段雷侯陶黎贺顾毛郝龚邵钱严覃戴莫孔汤"
 )
+_WORD = regex.compile(f"{HAN.pattern}{{1,{LONGEST_WORD}}}", regex.V1)
 _RAREST_TARGET, _RAREST_WATCHED, _WHEN_LISTED = -6.0, -5.2, 1.7
 
 
@@ -31,7 +34,7 @@ class Vocabulary:
         if watched is None:
             watched = {word: _WHEN_LISTED for _, _, word in _listed()}
         self.watched = {
-            word: more for word, more in watched.items() if 0 < len(word) <= LONGEST_WORD
+            word: more for word, more in watched.items() if _WORD.fullmatch(word)
         }
         """The words that people disguise, each with what that adds to its score."""
         for word in self.watched:

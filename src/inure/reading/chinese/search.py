@@ -61,7 +61,7 @@ class Search:
             if len(found) > _MOST_ARCS:
                 found.sort(key=lambda arc: (-arc.heavy - after[arc.end], arc.word))
             arcs += found[:_MOST_ARCS]
-        return arcs + list(self._in_plain_forms(arcs, tokens, steps))
+        return list(self._in_plain_forms(arcs, tokens, steps)) if steps.forms else arcs
 
     def _score_word(self, word: str, is_disguised: bool) -> Score:
         vocabulary = self._vocabulary
@@ -91,24 +91,22 @@ class Search:
     def _in_plain_forms(
         self, arcs: list[Arc], tokens: Sequence[Token], steps: Steps
     ) -> Iterator[Arc]:
-        """A word as written that has marks or traditional forms also comes without them."""
-        if not steps.forms:
-            return
+        """A word as written loses its marks, and may lose its traditional forms."""
         is_mixed = any(
             in_simplified_set(token.plain) and not in_traditional_set(token.plain)
             for token in tokens
             if token.kind == "han"
         )
-        for start, end, _, _, word, swaps, _ in arcs:
-            if not swaps and (places := [at for at in range(start, end) if at in steps.forms]):
-                styled = sum(tokens[at].text != tokens[at].plain for at in places)
-                form = self._channel.score(
-                    ("styled", styled),
-                    ("traditional", not styled),
-                    ("traditional among simplified", is_mixed and not styled),
-                )
-                swaps = tuple(steps.forms[at] for at in places)
-                yield arc_of(start, end, word, swaps, self._word(word, True), form)
+        old = self._channel.score(("traditional", 1), ("traditional among simplified", is_mixed))
+        for arc in arcs:
+            start, end, _, _, word, swaps, _ = arc
+            forms = () if swaps else _with_forms((), start, end, steps)
+            if any(tokens[at].text != tokens[at].plain for at, _, _ in forms):
+                yield arc._replace(swaps=forms)
+                continue
+            yield arc
+            if forms:
+                yield arc_of(start, end, word, forms, self._word(word, True), old)
 
     def _whole(self, start: int, steps: Steps) -> Iterator[Arc]:
         """Words that are disguised as a whole, and a filler between words."""

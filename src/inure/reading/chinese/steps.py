@@ -6,7 +6,8 @@ from itertools import groupby
 from typing import NamedTuple
 
 from inure.languages.chinese.script import in_simplified_set
-from inure.languages.chinese.vocabulary import SURNAMES, abbreviations
+from inure.languages.chinese.sounds import split_syllables
+from inure.languages.chinese.vocabulary import LONGEST_WORD, SURNAMES, abbreviations
 from inure.languages.frequencies import attested
 from inure.reading.chinese.channel import Channel, Options, Score, emoji_names
 from inure.reading.chinese.tokens import Token
@@ -143,9 +144,11 @@ class Steps:
         is_english = all(
             word and attested("en", "small").get(word, 0) > _ZIPF_OF_ENGLISH for word in words
         )
+        syllables = split_syllables(plain, channel.graph.syllables, LONGEST_WORD)
         kept = channel.score(
             ("letters", 1),
             ("lower-case letter", len(plain) * (is_lower and not is_english)),
+            ("kept pinyin", is_lower and not is_english and bool(syllables)),
             ("styled letters", not written.isascii()),
         )
         self.kept[start] = end, kept
