@@ -32,7 +32,7 @@ from inure.reading.chinese.tokens import scan
 START_FILE = Path(__file__).with_name("chinese_reader_start.json")
 ROWS_LEFT_FOR_TUNING, LONGEST_TEXT = 500, 60
 RECORDED, MADE, HONEST = 700, 1100, 1200
-WEIGHT_OF_HONEST, MOST_BEHIND, PENALTY = 2.5, 1.8, 2.0
+WEIGHT_OF_HONEST, MOST_BEHIND, PENALTY = 2.0, 1.8, 2.0
 FILLERS = (*"  **..--__//~·丶|'`#+^&=。，♥★🔹😀\u200b\n018x", "  ", "..", "**", "66")
 ASIDES = (*"😂😭👍🙏❤🎉🐶🌹😅🔥 /·-+~", "3", "5", "2018", "10%", "5G")
 A_LETTER_IN_NO_TABLE = "ሯ"
@@ -133,7 +133,14 @@ class Writer:
         """One or two kinds, on a few words or on many. Watched words are the likeliest."""
         rng, example = self.rng, []
         kinds = [self.edge] * 3 + [self.homophone] * 2 + [self.filled] * 2
-        kinds += [self.spelt, self.spelt, self.pictured, self.shortened, self.split, self.in_old_forms]
+        kinds += [
+            self.spelt,
+            self.spelt,
+            self.pictured,
+            self.shortened,
+            self.split,
+            self.in_old_forms,
+        ]
         kinds, share = rng.sample(kinds, rng.choice((1, 1, 2))), rng.choice((0.06, 0.06, 0.3, 0.7))
         for word in self.words(text):
             pieces = [(one, one) for one in word]
@@ -226,7 +233,10 @@ def examples(pairs: list[Pair], graph: Graph) -> Iterator[tuple[Example, float]]
 def lattice_of(
     example: Example, reader: ChineseReader, names: Mapping[str, float]
 ) -> list[fitting.Arc]:
-    """Over a disguise that no arc undoes, any arc is right. Empty if still no path is right."""
+    """A character that no arc undoes counts as meant, and over any other such disguise all arcs are right.
+
+    It is empty if still no path is right.
+    """
     text = "".join(written for written, _ in example)
     meant = [one for written, own in example for one in (own, *[""] * (len(written) - 1))]
     tokens, offsets = scan(text)
@@ -239,7 +249,10 @@ def lattice_of(
     undone = {
         at for arc in filter(is_right, arcs) for at in range(offsets[arc.start], offsets[arc.end])
     }
-    lost = set(range(len(text))) - undone
+    meant = [
+        text[at] if is_han(text[at]) and at not in undone else one for at, one in enumerate(meant)
+    ]
+    lost = {at for at, one in enumerate(text) if at not in undone and not is_han(one)}
     found, reached = [], {0}
     for start, end, _, arc in reader.lattice(tokens, arcs):
         features: dict[str, float] = defaultdict(float)

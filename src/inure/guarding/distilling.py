@@ -104,7 +104,7 @@ class Distilling:
             for term, weight in sorted(weights.items())
             if weight > 0.03 * even_odds
         }
-        levels = dict(lifts)
+        levels = {term.replace(" ", ""): lift for term, lift in lifts.items()}
         for term in sharpened:
             for word in words_in(term):
                 levels[word] = max(levels.get(word, 0), weights[term] / even_odds)
