@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from inure.reading.chinese import ChineseReader
 
 _WITHOUT_SPACES = ("zh", "ja")
+_CHINESE_PROSE = regex.compile(r"\p{Han}{2}")
 _SPELT = regex.compile(r"[\p{L}--[\p{Han}\p{Hiragana}\p{Katakana}]]|[\d\p{S}]{2}", regex.V1)
 
 
@@ -43,8 +44,12 @@ class Readers:
         """Those of Chinese come first, and may overlap the others."""
         if text.isascii():
             return self.spelt(text)
-        found = reader.candidates(text) if (reader := self.chinese(text)) else []
-        return found + self.spelt(text) if _SPELT.search(text) else found
+        spelt = self.spelt(text) if _SPELT.search(text) else []
+        if not (reader := self.chinese(text)):
+            return spelt
+        # One character may be a filler in a spelt word, but several are words themselves.
+        apart = (one for one in spelt if not _CHINESE_PROSE.search(text, one.start, one.end))
+        return [*reader.candidates(text), *apart]
 
     def spelt(self, text: str) -> list[Candidate]:
         code = "en" if self._codes else language_code(text)
