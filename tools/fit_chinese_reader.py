@@ -121,7 +121,8 @@ class Writer:
         for _ in range(rng.choice((0, 1, 2, 3, 4))):
             name = "".join(rng.choices(self.characters, k=rng.choice((1, 2, 2))))
             code = "".join(rng.choices(ascii_letters, k=rng.randint(1, 4)))
-            latin = rng.choice((code, code.upper(), rng.choice(top_n_list("en", 5000))))
+            address = "".join(rng.choices("aeiomuwx17./", k=rng.randint(3, 10)))
+            latin = rng.choice((code, code.upper(), address, rng.choice(top_n_list("en", 5000))))
             added = (rng.choice(sorted(SURNAMES)) + name, name, rng.choice(self.rare), latin)
             words.insert(rng.randint(0, len(words)), rng.choice((*added, rng.choice(ASIDES))))
         text = "".join(words)

@@ -162,7 +162,11 @@ class Steps:
                     channel.score(("abbreviation", 1), ("capitals as a stand-in", not is_lower)),
                 )
             )
-        context = channel.score(("stand-in", 1), ("capitals as a stand-in", not is_lower))
+        # Letters between signs or digits are mostly part of a code or a disguised address.
+        apart = sum(self._tokens[at].kind not in ("han", "fixed") for at in (start - 1, end))
+        context = channel.score(
+            ("stand-in", 1), ("capitals as a stand-in", not is_lower), ("letters apart", apart == 2)
+        )
         if written.strip() not in channel.graph.syllables:
             self.swaps[start].append(Step(end, channel.of_string(written.strip()), context))
         for at, letter in enumerate(plain, start):
