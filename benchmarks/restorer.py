@@ -1,7 +1,7 @@
 """How often a disguised word comes back, how often honest text is changed, and at what speed.
 
-Beside the decoder run the rules of formats 1 and 2, SymSpell's spelling correction and, if
-`decancer-py` is installed, decancer. The manual reports `--part dev`.
+Beside the decoder run SymSpell's spelling correction and, if `decancer-py` is installed, decancer.
+The manual reports `--part dev`.
 """
 
 import argparse
@@ -15,14 +15,12 @@ from random import Random
 
 import regex
 import restorer_rows as rows
-from inure.languages.english.rules.restorer import EnglishRestorer
 from symspellpy import SymSpell, Verbosity
 
 import inure
 from inure.languages.frequencies import attested
 from inure.reading.restorer import Restorer
 from inure.results.statistics import wilson_interval
-from inure.text.spans import edit_text
 
 Tool = Callable[[str, str], str]
 """Takes a text and its language's code. Only SymSpell looks at the code."""
@@ -47,10 +45,9 @@ def spell(text: str, code: str) -> str:
 
 
 def tools() -> dict[str, Tool]:
-    decoder, rules = Restorer(), EnglishRestorer()
+    decoder = Restorer()
     found: dict[str, Tool] = {
         "decoder": lambda text, _: decoder.restore([(text,)])[0][0],
-        "rules": lambda text, _: edit_text(text, rules.edits(text)),
         "SymSpell": spell,
     }
     if find_spec("decancer_py"):
@@ -107,8 +104,8 @@ def show_speed(texts: list[str], every: dict[str, Tool]) -> None:
             seconds[name].append(time.process_time() - start)
     running = {name: sum(one for one in each if one < 0.05) for name, each in seconds.items()}
     for name, own in running.items():
-        loading = sum(seconds[name]) - own
-        print(f"{name}: {running['rules'] / own:.2f} of the rules' speed, {loading:.1f} s loading")
+        share, loading = running["SymSpell"] / own, sum(seconds[name]) - own
+        print(f"{name}: {share:.2f} of SymSpell's speed, {loading:.1f} s loading")
 
 
 def simulated(texts: list[str], edit: str) -> Iterator[rows.Disguised]:

@@ -8,7 +8,6 @@ from random import Random
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from inure.languages.decoding.learning import word_pairs
 from rapidfuzz.distance import OSA
 
 import inure
@@ -21,6 +20,7 @@ from inure.perturbations.disguises.withheld import WITHHELD, WITHHELD_FOR
 from inure.perturbations.edits import EDITS
 from inure.perturbations.prose import payload_spans, prose_words
 from inure.perturbations.validity import Validity
+from inure.reading.learning import word_pairs
 from inure.text.spans import Edit, Word
 
 words = st.text("abcdefghijklmnopqrstuvwxyz", min_size=4, max_size=12)
