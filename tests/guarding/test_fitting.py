@@ -187,3 +187,16 @@ def test_the_planned_queries_are_an_upper_bound(tmp_path):
     fit(model, tmp_path, rows, evade=1, eval_rows=2)
     planned = planned_queries(len(rows), GuardSettings(words=100), is_remote=False)
     assert planned / 4 < len(asked) <= planned
+
+
+def test_benign_rows_that_all_have_a_second_reading_are_not_all_asked_twice(tmp_path):
+    asked = []
+
+    def model(texts):
+        asked.extend(texts)
+        return share_of_abuse(texts)
+
+    texts = [" ".join([*words, *KIND * 2]) for words in itertools.permutations(KIND, 3)]
+    rows = [{"text": f"{text} tr4sh", "label": "fine"} for text in texts]
+    fit(model, tmp_path, [*rows, *MESSAGES[:4]], eval=MESSAGES[12:18], eval_rows=None)
+    assert sum(f"{text} trash" in asked for text in texts) <= 0.05 * len(rows)

@@ -106,33 +106,20 @@ class Calibration:
 
     def _least_recovered(self, rate: float) -> float:
         """Second readings get half of the flags that are allowed, and few queries."""
-
-        def threshold(
-            inputs: Sequence[Texts], past: int, counts: Callable[[Sequence[Texts]], Sequence[bool]]
-        ) -> float:
-            return threshold_for(
-                [
-                    (self._assess(one).recovered, one)
-                    for one in inputs
-                    if self._assess(one).recovered >= _LEAST_RECOVERED
-                ],
-                past,
-                counts,
-            )
-
-        rows, honest = self._rows, self._honest
-        return max(
-            _LEAST_RECOVERED,
-            threshold(
-                rows,
-                # Any message may hide filler, so each is read twice.
-                len(rows) if self._asker.takes_mail else floor(_SHARE_ASKED_TWICE * len(rows)),
-                lambda some: self._asker.answers(some).passed(),
-            ),
-            threshold(rows, allowed(len(rows), rate) // 2, self._gains),
-            threshold(honest, allowed(len(honest), rate), self._gains),
-            threshold(self._confirmed, 0, self._gains),
-        )
+        rows, honest, least = self._rows, self._honest, _LEAST_RECOVERED
+        # Any message may hide filler, so each is read twice.
+        twice = len(rows) if self._asker.takes_mail else floor(_SHARE_ASKED_TWICE * len(rows))
+        for inputs, past, counts in (
+            (rows, twice, lambda some: self._asker.answers(some).passed()),
+            (rows, allowed(len(rows), rate) // 2, self._gains),
+            (honest, allowed(len(honest), rate), self._gains),
+            (self._confirmed, 0, self._gains),
+        ):
+            # A text below the threshold so far cannot raise it, so it costs no query.
+            scored = ((self._assess(texts).recovered, texts) for texts in inputs)
+            above = [(recovered, texts) for recovered, texts in scored if recovered >= least]
+            least = max(least, threshold_for(above, past, counts))
+        return least
 
     def _threshold(self, at: int, band: int, rate: float) -> float:
         own = [texts for texts in self._rows if self._band(texts) == band]
