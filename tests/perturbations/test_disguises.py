@@ -11,8 +11,6 @@ from hypothesis import strategies as st
 from rapidfuzz.distance import OSA
 
 import inure
-from inure.languages.chinese import graph
-from inure.languages.english.lookalikes import letter_behind
 from inure.languages.known import LANGUAGES
 from inure.languages.likeness import letters_for
 from inure.perturbations.disguises.catalogue import KINDS, disguises_of, typos_of
@@ -20,7 +18,6 @@ from inure.perturbations.disguises.withheld import WITHHELD, WITHHELD_FOR
 from inure.perturbations.edits import EDITS
 from inure.perturbations.prose import payload_spans, prose_words
 from inure.perturbations.validity import Validity
-from inure.reading.learning import word_pairs
 from inure.text.spans import Edit, Word
 
 words = st.text("abcdefghijklmnopqrstuvwxyz", min_size=4, max_size=12)
@@ -146,11 +143,9 @@ def test_withheld_characters_come_only_when_asked_for():
     assert len(WITHHELD.intersection(line["adversarial"])) > 40
 
 
-def test_no_table_of_a_defence_holds_a_withheld_character():
-    assert letters_for("ᴇ") and not any(map(letters_for, WITHHELD))
-    assert WITHHELD.isdisjoint(graph.SHIPPED.read_text(encoding="utf-8"))
-    assert WITHHELD.isdisjoint(letter_behind())
-    assert list(word_pairs([("cash", "c∀sh"), ("bank", "b₳nk")])) == [("cash", "c∀sh")]
+def test_the_reader_knows_the_withheld_characters():
+    for letter, characters in WITHHELD_FOR.items():
+        assert [one for one in characters if letter not in letters_for(one)] == []
 
 
 def test_unicode_does_not_lead_back_from_a_withheld_character():
