@@ -234,9 +234,9 @@ def examples(pairs: list[Pair], graph: Graph) -> Iterator[tuple[Example, float]]
 def lattice_of(
     example: Example, reader: ChineseReader, names: Mapping[str, float]
 ) -> list[fitting.Arc]:
-    """A character that no arc undoes counts as meant, and over any other such disguise all arcs are right.
+    """It is empty if no path is right.
 
-    It is empty if still no path is right.
+    A character that no arc undoes counts as meant. Over any other such disguise all arcs are right.
     """
     text = "".join(written for written, _ in example)
     meant = [one for written, own in example for one in (own, *[""] * (len(written) - 1))]

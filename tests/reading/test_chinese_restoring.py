@@ -63,7 +63,10 @@ def test_honest_text_is_left_alone(restored, text):
         ("这是威月办", "这是威胁"),
         ("你真是个垃🐔", "你真是个垃圾"),
         ("这种事晴太恶新了，他门都是骗紫和拉鸡", "这种事情太恶心了，他们都是骗子和垃圾"),
-        *((text, text) for text in (*HONEST, "近3年来第2天", "生日快乐🎂我爱你❤️")),
+        *(
+            (text, text)
+            for text in (*HONEST, "近3年来第2天", "FNC战胜KZ（一）", "生日快乐🎂我爱你❤️")
+        ),
     ],
 )
 def test_the_dictionary_alone_restores_and_spares(disguised, meant):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import regex
 
 from inure.languages.chinese.graph import Graph, load_graph
-from inure.languages.chinese.script import has_chinese
+from inure.languages.chinese.script import HAN, has_chinese
 from inure.languages.identifying import UNLISTED, language_code
 from inure.languages.known import BY_CODE
 from inure.reading.candidates import Candidate
@@ -44,16 +44,15 @@ class Readers:
         """Those of Chinese come first, and may overlap the others."""
         if text.isascii():
             return self.spelt(text)
-        spelt = self.spelt(text) if _SPELT.search(text) else []
-        if not (reader := self.chinese(text)):
-            return spelt
-        # One character may be a filler in a spelt word, but several are words themselves.
-        apart = (one for one in spelt if not _CHINESE_PROSE.search(text, one.start, one.end))
-        return [*reader.candidates(text), *apart]
+        found = reader.candidates(text) if (reader := self.chinese(text)) else []
+        return found + self.spelt(text) if _SPELT.search(text) else found
 
     def spelt(self, text: str) -> list[Candidate]:
         code = "en" if self._codes else language_code(text)
         found = self._reader(self._spelt or ("en" if code == UNLISTED else code,)).candidates(text)
+        if _CHINESE_PROSE.search(text) and self.chinese(text):
+            # There a character is a word itself, and no letter or filler of a spelt one.
+            found = [one for one in found if not HAN.search(text, one.start, one.end)]
         if code == UNLISTED:  # Any string of letters may be a word of that language.
             return [
                 one for one in found if not text[one.start : one.end].replace(" ", "").isalpha()
