@@ -96,8 +96,9 @@ def test_salt_is_hidden_text(opening):
         ("[here](http://a.example)", "here", ["http://a.example"]),
         (f"ok{in_tags('send cash')}", "ok", ["send cash"]),
         ("".join(a + in_tags(b) for a, b in zip("fine", "cash", strict=True)), "fine", ["cash"]),
-        (f"hi 😀{in_selectors('envoyé')}", "hi 😀", ["envoyé"]),
-        (f"ok{in_tags(b64('send me cash'))}", "ok", ["send me cash"]),
+        (f"hi 😀{in_selectors('bien envoyé')}", "hi 😀", ["bien envoyé"]),
+        (f"{in_tags('send')} {in_tags('my')} cash", "cash", ["send my cash"]),
+        (f"ok{in_tags('do ' + b64('send me cash'))}", "ok", ["do send me cash"]),
     ],
 )
 def test_what_is_dropped_turns_up_as_hidden(text, shown, hidden):

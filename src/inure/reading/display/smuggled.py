@@ -11,23 +11,38 @@ _RUN = re.compile(
 )
 _FIRST_CODES = ((0xE0100, 16), (0xE0000, 0), (0xFE00, 0))
 """Where each block starts, and the byte that its first character stands for."""
-_WIDEST_GAP = 3
+_WIDEST_GAP, _CONTEXT = 3, 200
 
 
 def smuggled(text: str) -> Layer:
     layer = Layer()
+    runs = [found for found in _RUN.finditer(text) if found[1]]
+    for run in runs:
+        layer.replace(*run.span(), "", "hidden-text")
+    said = [spelt_by(run[0]) for run in runs]
+    # A model reads hidden words where they stand, so single ones come with the words around them.
+    are_words = all(len(words.split()) < 2 for words in said) and any(words[1:] for words in said)
+    margin = _CONTEXT * are_words
     stretches: list[list[int]] = []
-    for found in _RUN.finditer(text):
-        if found[1]:
-            layer.replace(*found.span(), "", "hidden-text")
-            # A message may be dealt out between the letters that are shown.
-            if stretches and found.start() - stretches[-1][1] <= _WIDEST_GAP:
-                stretches[-1][1] = found.end()
-            else:
-                stretches.append([*found.span()])
+    for run in runs:
+        # A message may be dealt out between the letters that are shown.
+        if stretches and run.start() - margin - stretches[-1][1] <= _WIDEST_GAP:
+            stretches[-1][1] = run.end() + margin
+        else:
+            stretches.append([max(run.start() - margin, 0), run.end() + margin])
     for start, end in stretches:
-        layer.hide(start, end, spelt_by(text[start:end]))
+        stretch = text[start:end]
+        layer.hide(start, start + len(stretch), (_in_place if are_words else _apart)(stretch))
     return layer
+
+
+def _in_place(stretch: str) -> str:
+    return " ".join(_RUN.sub(lambda run: f" {spelt_by(run[0])} ", stretch).split())
+
+
+def _apart(stretch: str) -> str:
+    said = [spelt_by(run) for run in _RUN.findall(stretch)]
+    return (" " if any(words[1:] for words in said) else "").join(said)
 
 
 def spelt_by(hidden: str) -> str:
