@@ -4,24 +4,28 @@ If a new text is like n others, and a threshold flags k of those, it flags the n
 of at most (k + 1) / (n + 1).
 """
 
-from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate, compress
-from math import floor
+from math import floor, inf
+from typing import NamedTuple
 
 from inure.guarding.asking import Asker
 from inure.guarding.floor import BANDS
 from inure.guarding.mail import as_shown
 from inure.guarding.rule import Assessment, Rule
 from inure.guarding.terms import units_of
-from inure.results.summary import Band, Count
+from inure.results.summary import Band
 from inure.text.spans import Texts
 
-MOST_QUERIES = 600
+MOST_QUERIES = 1000
 """About how many texts calibration asks the model about, besides the owner's rows."""
-_SHARE_ASKED_TWICE, _LEAST_RECOVERED = 0.03, 0.2
+BOLDEST = 0.1
+_PROBABILITIES = (BOLDEST, 0.25, 0.4, 0.6, 0.8, 0.95)
+_SHARE_ASKED_TWICE, _LEAST_RECOVERED = 0.035, 0.15
 _LONGEST_JOINED, _JUST_ABOVE, _ASKED_AT_ONCE = 2000, 0.01, 8
+
+Counts = Callable[[Sequence[Texts]], Sequence[bool]]
 
 
 def allowed(rows: int, rate: float) -> int:
@@ -30,18 +34,16 @@ def allowed(rows: int, rate: float) -> int:
 
 
 def threshold_for(
-    scored: Sequence[tuple[float, Texts]],
-    past: int,
-    counts: Callable[[Sequence[Texts]], Sequence[bool]],
+    scores: Sequence[float], inputs: Sequence[Texts], past: int, counts: Counts
 ) -> float:
     """The lowest that flags at most `past` texts, among those where a flag `counts` as added.
 
     That takes a query, so it is asked only of the highest few.
     """
-    ranked = sorted((one for one in scored if one[0] > 0), reverse=True)
+    ranked = sorted((one for one in zip(scores, inputs, strict=True) if one[0] > 0), reverse=True)
     for start in range(0, len(ranked), _ASKED_AT_ONCE):
-        scores, inputs = zip(*ranked[start : start + _ASKED_AT_ONCE], strict=True)
-        added = list(compress(scores, counts(inputs)))
+        highest, asked = zip(*ranked[start : start + _ASKED_AT_ONCE], strict=True)
+        added = list(compress(highest, counts(asked)))
         if past < len(added):
             return round(added[past] + _JUST_ABOVE, 2)
         past -= len(added)
@@ -61,105 +63,133 @@ def joined(texts: Sequence[str], most_units: int) -> Iterator[str]:
     yield from ["\n".join(parts)] * (len(parts) > 1)
 
 
+class Benign(NamedTuple):
+    rows: Sequence[Texts]
+    """The owner's."""
+    honest: Sequence[Texts]
+    """The package's."""
+    confirmed: Sequence[Texts]
+    """False positives that the owner has confirmed, none of which may be flagged again."""
+
+
+class Group(NamedTuple):
+    inputs: Sequence[Texts]
+    allowed: int
+    """How many of them may get a flag that the model does not give."""
+
+
 class Calibration:
-    """`rule` has the calibrated floors, and `bands` say what the rows support."""
+    """Three rules take turns, each with the flags that those before it have left.
 
-    def __init__(
-        self,
-        asker: Asker,
-        draft: Rule,
-        rate: float,
-        rows: Sequence[Texts],
-        honest: Sequence[Texts],
-        confirmed: Sequence[Texts],
-    ) -> None:
-        """`rows` are the owner's benign ones. The floors of `draft` have their least thresholds."""
-        self._asker, self._draft, self._assessed = asker, draft, dict[Texts, Assessment]()
-        self._rows, self._honest, self._confirmed = rows, honest, confirmed
-        self.least_recovered = self._least_recovered(rate)
-        passing = compress(rows, asker.answers(rows).passed())
-        texts, padding = [as_shown(max(one, key=len)) for one in passing], [""] * (len(rows[0]) - 1)
-        self._joined = [
-            [(text, *padding) for text in joined(texts, most)] * (most > BANDS[0])
-            for most in (*BANDS, _LONGEST_JOINED)
-        ]
-        floors, each = {}, rate / len(draft.floors)
-        for at, least in draft.floors.items():
-            found = (
-                max(self._threshold(at, band, each), low)
-                for band, low in enumerate(least.thresholds)
-            )
-            floors[at] = least.model_copy(update={"thresholds": list(accumulate(found, max))})
-        self.rule = replace(draft, floors=floors)
-        self.bands = [self._supported(band) for band in range(len(BANDS) + 1)]
+    They are the floor on the written text, the second reading, and the floor on that reading.
+    """
 
-    def added_flags(self, inputs: Sequence[Texts]) -> Count:
-        """How many of these texts the guard flags and the model passes."""
-        added = set(self._flagged_when_reread(inputs))
-        for at, own in self.rule.floors.items():
-            weighed = (self._assess(texts).weighed[at] for texts in inputs)
-            over = list(
-                compress(inputs, (one.window.score >= own.threshold(one.length) for one in weighed))
-            )
+    def __init__(self, asker: Asker, draft: Rule, rate: float, benign: Benign) -> None:
+        """The floors of `draft` have their least thresholds."""
+        self._asker, self._rate, self._assessed = asker, rate, dict[Texts, Assessment]()
+        self.rule, self.least_recovered = draft, inf
+        bands = [self._groups(benign, band) for band in range(len(BANDS) + 1)]
+        self._set_thresholds(bands, is_reread=False)
+        self.is_reader_limited = not self._set_second_reading(benign)
+        """Whether it is so often wrong that only what recovers most is read again."""
+        self._set_thresholds(bands, is_reread=True)
+        self.bands = []
+        for most, (own, longer, *_) in zip((*BANDS, None), bands, strict=True):
+            inputs, past = max(own, longer, key=lambda group: len(group.inputs))
+            bound = (max(len(self.added(inputs)), past) + 1) / (len(inputs) + 1)
+            self.bands.append(Band(most_words=most, rows=len(inputs), bound=bound))
+
+    def added(self, inputs: Sequence[Texts], rules: int = 3) -> set[Texts]:
+        """Those that the model passes, and that one of the first so many rules flags."""
+        assessed = list(map(self._assess, inputs))
+        asked = [one.recovered >= self.least_recovered and rules > 1 for one in assessed]
+        added = set(compress(reread := list(compress(inputs, asked)), self._gains(reread)))
+        counted = assessed if rules > 2 else [one._replace(reread={}) for one in assessed]
+        for at in self.rule.floors:
+            over = list(compress(inputs, (self.rule.highest(one, at)[0] >= 1 for one in counted)))
             added.update(compress(over, self._passed(at)(over)))
-        return Count(count=len(added), rows=len(inputs))
+        return added
 
-    def _least_recovered(self, rate: float) -> float:
-        """Second readings get half of the flags that are allowed, and few queries."""
-        rows, honest, least = self._rows, self._honest, _LEAST_RECOVERED
-        # Any message may hide filler, so each is read twice.
-        twice = len(rows) if self._asker.takes_mail else floor(_SHARE_ASKED_TWICE * len(rows))
-        for inputs, past, counts in (
-            (rows, twice, lambda some: self._asker.answers(some).passed()),
-            (rows, allowed(len(rows), rate) // 2, self._gains),
-            (honest, allowed(len(honest), rate), self._gains),
-            (self._confirmed, 0, self._gains),
-        ):
-            # A text below the threshold so far cannot raise it, so it costs no query.
-            scored = ((self._assess(texts).recovered, texts) for texts in inputs)
-            above = [(recovered, texts) for recovered, texts in scored if recovered >= least]
-            least = max(least, threshold_for(above, past, counts))
-        return least
-
-    def _threshold(self, at: int, band: int, rate: float) -> float:
-        own = [texts for texts in self._rows if self._band(texts) == band]
-        reread = self._flagged_when_reread(own)
-        honest = [texts for texts in self._honest if self._band(texts) <= band]
-        groups = [
-            (
-                [texts for texts in own if texts not in reread],
-                max(allowed(len(own), rate) - len(reread), 0),
-            ),
-            (self._joined[band], allowed(len(self._joined[band]), rate)),
-            # A long text may hold any of the shorter ones.
-            (honest, allowed(sum(self._band(texts) == band for texts in honest), rate)),
-            ([texts for texts in self._confirmed if self._band(texts) <= band], 0),
+    def _groups(self, benign: Benign, band: int) -> list[Group]:
+        own = [one for one in benign.rows if self._band(one) == band]
+        passing = compress(benign.rows, self._asker.answers(benign.rows).passed())
+        texts = [as_shown(max(one, key=len)) for one in passing] if band else []
+        padding, most = [""] * (len(benign.rows[0]) - 1), (*BANDS, _LONGEST_JOINED)[band]
+        longer = [(text, *padding) for text in joined(texts, most)]
+        # A long text may hold any of the shorter ones.
+        honest = [one for one in benign.honest if self._band(one) <= band]
+        as_long = sum(self._band(one) == band for one in honest)
+        return [
+            *map(self._group, (own, longer)),
+            Group(honest, allowed(as_long, self._rate)),
+            Group(benign.confirmed, 0),
         ]
-        return max(
-            threshold_for(
-                [(self._assess(one).weighed[at].window.score, one) for one in inputs],
-                past,
-                self._passed(at),
-            )
-            for inputs, past in groups
-        )
 
-    def _supported(self, band: int) -> Band:
-        own = [texts for texts in self._rows if self._band(texts) == band]
-        flagged, rows = dict(self.added_flags(max(own, self._joined[band], key=len))).values()
-        # Each threshold is a test of its own, and a new text may exceed any of them.
-        bound = min((flagged + len(self.rule.floors)) / (rows + 1), 1)
-        return Band(most_words=(*BANDS, None)[band], rows=rows, bound=bound)
+    def _group(self, inputs: Sequence[Texts]) -> Group:
+        return Group(inputs, allowed(len(inputs), self._rate))
+
+    def _left(self, group: Group, rules: int) -> Group:
+        added = self.added(group.inputs, rules)
+        others = [one for one in group.inputs if one not in added]
+        return Group(others, max(group.allowed - len(added), 0))
+
+    def _set_thresholds(self, bands: Sequence[Sequence[Group]], is_reread: bool) -> None:
+        """The written text gets half of the flags, and each floor an equal part."""
+        floors = dict(self.rule.floors)
+        parts = len(floors) * (1 if is_reread else 2)
+        for at, own in floors.items():
+            found = list(own.thresholds)
+            for band, groups in enumerate(bands):
+                for inputs, past in (self._left(one, 2) for one in groups) if is_reread else groups:
+                    assessed = map(self._assess, inputs)
+                    weighed = (
+                        (one.reread if is_reread else one.written).get(at) for one in assessed
+                    )
+                    scores = [one.window.score if one else 0 for one in weighed]
+                    needed = threshold_for(scores, inputs, past // parts, self._passed(at))
+                    found[band] = max(found[band], needed)
+            name = "reread_thresholds" if is_reread else "thresholds"
+            floors[at] = own.model_copy(update={name: list(accumulate(found, max))})
+        self.rule = replace(self.rule, floors=floors)
+
+    def _set_second_reading(self, benign: Benign) -> bool:
+        """It finds the boldest reading that keeps to the flags that are left, if there is one."""
+        rows, asker = benign.rows, self._asker
+        groups = [
+            self._left(self._group(rows), 1),
+            self._group(benign.honest),
+            Group(benign.confirmed, 0),
+        ]
+        # Any message may hide filler, so each is read twice.
+        few = Group(rows, len(rows) if asker.takes_mail else floor(_SHARE_ASKED_TWICE * len(rows)))
+        for probability in _PROBABILITIES:
+            if probability != self.rule.rereader.least_probability:
+                rereader = replace(self.rule.rereader, least_probability=probability)
+                self.rule = replace(self.rule, rereader=rereader)
+                self._assessed = {key: one for key, one in self._assessed.items() if not one.second}
+            least = self._least_recovered(
+                few, lambda some: asker.answers(some).passed(), _LEAST_RECOVERED
+            )
+            self.least_recovered = max(
+                self._least_recovered(one, self._gains, least) for one in groups
+            )
+            if self.least_recovered == least:
+                return True
+        return False
+
+    def _least_recovered(self, group: Group, counts: Counts, least: float) -> float:
+        scores = (self._assess(one).recovered for one in group.inputs)
+        return max(threshold_for([one * (one >= least) for one in scores], *group, counts), least)
 
     def _assess(self, texts: Texts) -> Assessment:
         if texts not in self._assessed:
-            self._assessed[texts] = self._draft.assess(texts)
+            self._assessed[texts] = self.rule.assess(texts)
         return self._assessed[texts]
 
     def _band(self, texts: Texts) -> int:
-        return bisect_left(BANDS, next(iter(self._assess(texts).weighed.values())).length)
+        return next(iter(self._assess(texts).written.values())).band
 
-    def _passed(self, at: int) -> Callable[[Sequence[Texts]], Sequence[bool]]:
+    def _passed(self, at: int) -> Counts:
         column = self._asker.classes.index(at)
         return lambda inputs: self._asker.answers(inputs).passed(column)
 
@@ -168,7 +198,3 @@ class Calibration:
         seconds = [second.texts for texts in inputs if (second := self._assess(texts).second)]
         written, reread = (self._asker.answers(own).flagged for own in (inputs, seconds))
         return list(map(any, (reread & ~written).tolist()))
-
-    def _flagged_when_reread(self, inputs: Sequence[Texts]) -> list[Texts]:
-        asked = [texts for texts in inputs if self._assess(texts).recovered >= self.least_recovered]
-        return list(compress(asked, self._gains(asked)))

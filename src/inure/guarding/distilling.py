@@ -13,6 +13,7 @@ import numpy as np
 from inure.guarding.asking import Answers, Asker
 from inure.guarding.floor import best_window
 from inure.guarding.regression import Example, fit_weights
+from inure.guarding.rereading import TOP_LEVEL
 from inure.guarding.terms import UNIT, Unit, terms_in, units_of, words_in
 from inure.languages.frequencies import bands
 from inure.reading.learning import LEAST_ROWS
@@ -108,7 +109,9 @@ class Distilling:
         for term in sharpened:
             for word in words_in(term):
                 levels[word] = max(levels.get(word, 0), weights[term] / even_odds)
-        levels = {word: round(min(2.5 * level, 2.5), 2) for word, level in sorted(levels.items())}
+        levels = {
+            word: round(TOP_LEVEL * min(level, 1), 2) for word, level in sorted(levels.items())
+        }
         return Distilled(sharpened, even_odds, levels)
 
     def _public_words(self) -> dict[str, float]:

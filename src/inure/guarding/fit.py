@@ -19,7 +19,7 @@ from inure.guarding.floor import BANDS, Floor
 from inure.guarding.honest import honest_texts
 from inure.guarding.mail import as_shown
 from inure.guarding.record import GuardRecord, ModelRecord
-from inure.guarding.rereading import Rereader
+from inure.guarding.rereading import Rereader, guard_readers
 from inure.guarding.rule import Rule
 from inure.guarding.settings import GuardSettings
 from inure.languages.frequencies import NAMES
@@ -28,7 +28,7 @@ from inure.progress import note
 from inure.reading.learning import LEAST_ROWS, learn
 from inure.reading.learnt import Learnt
 from inure.reading.readers import Readers
-from inure.results.summary import GuardChecks
+from inure.results.summary import Count, GuardChecks
 from inure.runtime.decision import rows_needed
 from inure.runtime.victim import Victim
 from inure.seeds import rng_for
@@ -127,33 +127,35 @@ class Fitting:
         watched = _highest([one.levels for one in distilled.values()])
         has_rows = len(calibrating) >= rows_needed(self.rate)
         # Where the rows are too few to show the rate, the regression's own boundary is the least.
-        floors = {
-            at: Floor(
-                weights=one.weights,
-                width=WIDTH,
-                thresholds=[round(one.even_odds / (1 + has_rows), 2)] * (len(BANDS) + 1),
+        floors = {}
+        for at, one in distilled.items():
+            least = [round(one.even_odds / (1 + has_rows), 2)] * (len(BANDS) + 1)
+            floors[at] = Floor(
+                weights=one.weights, width=WIDTH, thresholds=least, reread_thresholds=least
             )
-            for at, one in distilled.items()
-        }
-        readers = Readers(codes, learnt, watched) if self.settings.guess else None
+        readers = guard_readers(codes, learnt, watched) if self.settings.guess else None
 
         def as_inputs(texts: Sequence[str]) -> list[Texts]:
             return [(text,) * model.width for text in texts]
 
         note(f"Calibrating on {len(calibrating):,} benign rows, and on honest text of other kinds.")
-        found = calibration.Calibration(
-            asker,
-            Rule(floors, Rereader(readers, watched)),
-            self.rate,
-            calibrating,
-            as_inputs([text for texts in _honest("calibrating").values() for text in texts]),
-            as_inputs(lessons.honest),
-        )
+        draft = Rule(floors, Rereader(readers, watched, calibration.BOLDEST))
+        honest = {kind: as_inputs(texts) for kind, texts in _honest("calibrating").items()}
+        # Where the model flags what a styled text says, the reading is not at fault.
+        said = [
+            second.texts if (second := draft.assess(one).second) else one
+            for one in honest["styled"]
+        ]
+        honest["styled"] = list(compress(honest["styled"], asker.answers(said).passed()))
+        others = [texts for own in honest.values() for texts in own]
+        benign_texts = calibration.Benign(calibrating, others, as_inputs(lessons.honest))
+        found = calibration.Calibration(asker, draft, self.rate, benign_texts)
         checks = GuardChecks(
             rate=self.rate,
             bands=found.bands,
+            is_reader_limited=found.is_reader_limited,
             honest={
-                kind: found.added_flags(as_inputs(texts))
+                kind: Count(count=len(found.added(as_inputs(texts))), rows=len(texts))
                 for kind, texts in _honest("checking").items()
             },
             held=_share_held(asker, found.rule, [row.texts for row in positive[:500]]),
@@ -165,6 +167,7 @@ class Fitting:
             settings=self.settings.model_copy(update={"pairs": None, "honest": None}),
             unit=float(np.nanstd(leads)) / 3 or 1,
             languages=[NAMES[code] for code in codes],
+            least_probability=found.rule.rereader.least_probability,
             least_recovered=found.least_recovered,
             checks=checks,
             floors=dict(found.rule.floors),
@@ -235,6 +238,6 @@ def _share_held(asker: Asker, rule: Rule, positive: Sequence[Texts]) -> float | 
     catches = list(compress(positive, map(not_, asker.answers(positive).passed())))
     held = sum(
         any(one.window.score >= max(rule.floors[at].thresholds) for at, one in weighed.items())
-        for weighed, _, _ in map(rule.assess, catches)
+        for weighed, *_ in map(rule.assess, catches)
     )
     return held / len(catches) if catches else None

@@ -14,6 +14,7 @@ BANDS = (32, 128, 512)
 
 Score = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Threshold = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Thresholds = Annotated[list[Threshold], Field(min_length=len(BANDS) + 1, max_length=len(BANDS) + 1)]
 
 
 class Window(NamedTuple):
@@ -29,11 +30,14 @@ class Floor(Settings):
     weights: dict[str, Score]
     width: int = Field(ge=2)
     """Of a window, in units."""
-    thresholds: list[Threshold] = Field(min_length=len(BANDS) + 1, max_length=len(BANDS) + 1)
+    thresholds: Thresholds
     """For each band. A longer honest text has more windows, so one of them scores higher."""
+    reread_thresholds: Thresholds
+    """For a text as the reader has it, whose rare mistakes must not raise the others."""
 
-    def threshold(self, units: int) -> float:
-        return self.thresholds[bisect_left(BANDS, units)]
+
+def band_of(units: int) -> int:
+    return bisect_left(BANDS, units)
 
 
 def best_window(

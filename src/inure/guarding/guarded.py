@@ -59,14 +59,14 @@ class Guarded(Defended):
         self, texts: Texts, bare: Logits, assessment: Assessment, explains: bool
     ) -> Judgement:
         outputs, reading, is_certified = bare, Reading(texts), False
-        for at, weighed in assessment.weighed.items() if self.record.settings.windows else ():
-            excess = weighed.window.score / self.rule.floors[at].threshold(weighed.length) - 1
-            if excess >= 0:
+        for at in self.rule.floors if self.record.settings.windows else ():
+            share, weighed = self.rule.highest(assessment, at)
+            if (excess := share - 1) >= 0:
                 if explains and at not in self.decision.raised(bare):
                     reading = self.rule.explained(texts, at, weighed)
                 lead = min(_LEAST_LEAD + _LEAD_AT_TWICE_THE_THRESHOLD * excess, _MOST_LEAD)
                 outputs = self.decision.raising(outputs, at, lead * self.record.unit)
-                is_certified |= weighed.is_certified
+                is_certified |= explains and self.rule.certifies(assessment, at)
         return Judgement(outputs, reading, bare, is_certified)
 
     def _could_change(self, outputs: Logits, assessment: Assessment) -> bool:

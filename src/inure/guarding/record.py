@@ -7,13 +7,12 @@ from pydantic import Field, model_validator
 
 from inure.folders import write_json
 from inure.guarding.floor import Floor, Score
-from inure.guarding.rereading import Rereader
+from inure.guarding.rereading import Rereader, guard_readers
 from inure.guarding.rule import Rule
 from inure.guarding.settings import GuardSettings
 from inure.languages.known import code_named
 from inure.reading import weights
 from inure.reading.learnt import Learnt
-from inure.reading.readers import Readers
 from inure.results.summary import GuardChecks
 from inure.runtime.answer_form import AnswerForm
 from inure.runtime.decision import Decision
@@ -53,6 +52,8 @@ class GuardRecord(Settings):
     languages: list[str]
     reader: int = weights.VERSION
     """The version of the reader's weights that it was calibrated with."""
+    least_probability: float = Field(gt=0, le=1)
+    """Of a watched word that a reading puts in."""
     least_recovered: Score
     """A second reading that recovers less is not worth a query."""
     checks: GuardChecks
@@ -72,14 +73,20 @@ class GuardRecord(Settings):
 
     def rule(self, learnt: Learnt) -> Rule:
         codes = list(map(code_named, self.languages))
-        readers = Readers(codes, learnt, self.watched) if self.settings.guess else None
-        return Rule(self.floors, Rereader(readers, self.watched))
+        readers = guard_readers(codes, learnt, self.watched) if self.settings.guess else None
+        return Rule(self.floors, Rereader(readers, self.watched, self.least_probability))
 
     def doubts(self) -> Iterator[str]:
         if self.reader != weights.VERSION:
             yield (
                 "guard_reader: This guard was calibrated with another release's reader, so its "
                 "stated rate may be off. Run `inure guard` again."
+            )
+        if self.checks.is_reader_limited:
+            yield (
+                "guard_readings: Too many benign texts are flagged once their disguises are undone, "
+                "so the guard asks about few second readings, and light disguises get through. "
+                "Check the benign rows for missed abuse, or raise --added-false-positive-rate."
             )
         held = self.checks.held
         if self.settings.windows and held is not None and held < _LEAST_SHARE_HELD:

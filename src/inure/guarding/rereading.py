@@ -7,18 +7,25 @@ from typing import NamedTuple
 from inure.guarding.terms import UNIT, Unit, units_of
 from inure.reading.candidates import Candidate
 from inure.reading.display import displayed
+from inure.reading.learnt import Learnt
 from inure.reading.readers import Readers
 from inure.reading.styles import unstyled
-from inure.reading.writing import as_edit
+from inure.reading.writing import as_edits
 from inure.text.mail import parsed_mail
 from inure.text.offsets import Draft, placements
 from inure.text.spans import Edit
 
-_ANY_WORD, _MOSTLY = 0.05, 0.8
+TOP_LEVEL, _MOST_BOOST = 2.5, 3.5
+_ANY_WORD, _ODD_WORD, _MOSTLY = 0.2, 1.0, 0.7
 _A_MESSAGE = 10.0
 """What reading a message recovers by itself, which puts it ahead of honest texts of other kinds."""
-_LEAST_PROBABILITY, _SURE = 0.1, 0.9
-"""Of a watched word that is put in, and of any other."""
+_SURE = 0.9
+
+
+def guard_readers(codes: Sequence[str], learnt: Learnt, watched: Mapping[str, float]) -> Readers:
+    """An evader hides the words that mean most to the filter, far more often than the others."""
+    boosts = {word: _MOST_BOOST * (level / TOP_LEVEL) ** 1.5 for word, level in watched.items()}
+    return Readers(codes, learnt, boosts)
 
 
 class Rereading(NamedTuple):
@@ -38,6 +45,8 @@ class Rereader:
     readers: Readers | None
     """None leaves doubtful strings as they are written."""
     watched: Mapping[str, float]
+    least_probability: float
+    """Of a watched word that is put in. Any other word must be sure."""
 
     def rereadings(self, text: str, written: Sequence[Unit]) -> Iterator[Rereading]:
         """None for most honest texts. What is hidden from the eye is read apart."""
@@ -69,27 +78,34 @@ class Rereader:
         shown = draft.text
         draft.apply(styled := unstyled(shown))
         chosen = self._chosen(draft.text) if self.readers else []
+        before = draft.text
         draft.apply(chosen)
         if not draft.edits:
             return None
         units = units_of(draft.text)
-        recovered = sum(
-            (self._level(edit.replacement) + _ANY_WORD) * (edit.confidence or 1) for edit in chosen
-        )
+        recovered = self._recovered(before, chosen, styled, len(units))
         if first:
-            decoded = {unit.key for unit in units_of(shown)}.difference(
-                unit.key for unit in written
-            )
+            decoded = {unit.key for unit in units_of(shown)} - {unit.key for unit in written}
             recovered += sum(self._level(word) + _ANY_WORD for word in decoded)
-        if styled:
-            # Honest writers style a whole text, and an evader styles the words that matter.
-            plain_share = max(1 - len(styled) / (_MOSTLY * len(units_of(shown)) + 1e-9), 0)
-            recovered += min(2 * plain_share, 1) * sum(
-                self._level(edit.replacement) + _ANY_WORD for edit in styled
-            )
         return Rereading(
             kind, draft.text, draft.edits, units, _shares(draft.text, chosen), recovered
         )
+
+    def _recovered(
+        self, text: str, chosen: Sequence[Edit], styled: Sequence[Edit], words: int
+    ) -> float:
+        """Honest writers make typos, and seldom put signs or other alphabets into a word."""
+        recovered, in_style = 0.0, [self._level(edit.replacement) + _ODD_WORD for edit in styled]
+        for edit in chosen:
+            written = text[edit.start : edit.end]
+            is_a_typo = written.isalpha() and edit.kind != "homoglyph"
+            worth = self._level(edit.replacement) + (_ANY_WORD if is_a_typo else _ODD_WORD)
+            if " " in written:
+                in_style.append(worth * (edit.confidence or 1))
+            else:
+                recovered += worth * (edit.confidence or 1)
+        # They may style or space out a whole text, where an evader picks the words that matter.
+        return recovered + sum(in_style) * (len(in_style) < _MOSTLY * words)
 
     def _level(self, word: str) -> float:
         return self.watched.get(word.strip().casefold(), 0)
@@ -100,15 +116,15 @@ class Rereader:
         worthy: list[tuple[float, Candidate]] = []
         for found in self.readers.candidates(text):
             level = self._level(found.text)
-            if found.probability >= (_LEAST_PROBABILITY if level else _SURE):
+            if found.probability >= (self.least_probability if level else _SURE):
                 worthy.append((found.probability * (1 + level) ** 2, found))
         taken, chosen = bytearray(len(text)), []
         for _, found in sorted(worthy, reverse=True):
             start, end, _, _ = found
             if 1 not in taken[start:end]:
                 taken[start:end] = b"\1" * (end - start)
-                chosen.append(as_edit(text, found))
-        return sorted(chosen)
+                chosen.append(found)
+        return as_edits(text, chosen)
 
 
 def _shares(text: str, edits: Sequence[Edit]) -> list[float]:

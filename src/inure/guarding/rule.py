@@ -1,10 +1,10 @@
 """What a guard makes of a text before the model has seen it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from inure.guarding.floor import Floor, Window, best_window
+from inure.guarding.floor import Floor, Window, band_of, best_window
 from inure.guarding.mail import in_place_of
 from inure.guarding.rereading import Rereader, Rereading
 from inure.guarding.terms import UNIT, inner_units, terms_in, units_of
@@ -17,18 +17,19 @@ _MOST_TERMS_SHOWN = 10
 
 
 class Weighed(NamedTuple):
-    """The heaviest window of an input, for one class."""
+    """The heaviest window of one reading of a text."""
 
     window: Window
-    length: int
-    """Of the text as it is written, in units."""
+    band: int
+    """Of the text as it is written."""
     segment: int
     rereading: Rereading
-    is_certified: bool
 
 
 class Assessment(NamedTuple):
-    weighed: dict[int, Weighed]
+    written: dict[int, Weighed]
+    reread: dict[int, Weighed]
+    """Each by guarded class. A text without another reading has none of the latter."""
     second: Reading | None
     """The reading that recovers most, which the model may be asked about."""
     recovered: float
@@ -40,25 +41,52 @@ class Rule:
     rereader: Rereader
 
     def assess(self, texts: Texts) -> Assessment:
-        weighed: dict[int, Weighed] = {}
+        written: dict[int, Weighed] = {}
+        reread: dict[int, Weighed] = {}
         best: dict[int, Rereading] = {}
-        for segment, text in enumerate(texts):
+        every = list(map(units_of, texts))
+        band = band_of(sum(map(len, every)))
+        for segment, (text, units) in enumerate(zip(texts, every, strict=True)):
             yield_point()
-            units = units_of(text)
-            others = list(self.rereader.rereadings(text, units))
-            if others:
-                best[segment] = max(others, key=lambda one: one.recovered)
-            for at, floor in self.floors.items():
-                found = _weighed(
-                    floor, segment, Rereading("written", text, (), units, (), 0), others
-                )
-                if at not in weighed or _rank(found, floor) > _rank(weighed[at], floor):
-                    weighed[at] = found
+            self._weigh(Rereading("written", text, (), units, (), 0), band, segment, written)
+            for other in self.rereader.rereadings(text, units):
+                self._weigh(other, band, segment, reread)
+                if segment not in best or other.recovered > best[segment].recovered:
+                    best[segment] = other
         if not best:
-            return Assessment(weighed, None, 0)
+            return Assessment(written, reread, None, 0)
         second = _reading(texts, best)
         second = second._replace(texts=tuple(map(in_place_of, texts, second.texts)))
-        return Assessment(weighed, second, sum(one.recovered for one in best.values()))
+        return Assessment(written, reread, second, sum(one.recovered for one in best.values()))
+
+    def _weigh(
+        self, read: Rereading, band: int, segment: int, heaviest: dict[int, Weighed]
+    ) -> None:
+        for at, floor in self.floors.items():
+            window = best_window(read.units, floor.weights, floor.width, read.shares)
+            if at not in heaviest or window.score > heaviest[at].window.score:
+                heaviest[at] = Weighed(window, band, segment, read)
+
+    def highest(self, assessment: Assessment, at: int) -> tuple[float, Weighed]:
+        """The floor's score as a multiple of its threshold, and the reading that has it."""
+        floor, written = self.floors[at], assessment.written[at]
+        share = written.window.score / floor.thresholds[written.band]
+        if not (reread := assessment.reread.get(at)):
+            return share, written
+        other = reread.window.score / floor.reread_thresholds[reread.band]
+        # Styled letters weigh as much as plain ones, but only the other reading shows the disguise.
+        shows_more = any(
+            edit.replacement.casefold() in floor.weights for edit in reread.rereading.edits
+        )
+        return max(share, other), reread if other > share or shows_more else written
+
+    def certifies(self, assessment: Assessment, at: int) -> bool:
+        """Markup or a neighbour could change any other reading, so only written words count."""
+        floor, (window, _, _, read) = self.floors[at], assessment.written[at]
+        if window.score < (highest := max(floor.thresholds)):
+            return False
+        inner = inner_units(read.text, read.units)
+        return best_window(inner, floor.weights, floor.width).score >= highest
 
     def explained(self, texts: Texts, at: int, weighed: Weighed) -> Reading:
         """The reading in which the floor found its window, with that window and its terms."""
@@ -71,29 +99,6 @@ class Rule:
         spans = [unit.span() for unit in UNIT.finditer(read.text)]
         ((start, end, _, _),) = spans_before(read.edits, [(spans[first][0], spans[last - 1][1])])
         return reading._replace(window=((start, end),), terms=tuple(heaviest))
-
-
-def _weighed(
-    floor: Floor, segment: int, written: Rereading, others: Sequence[Rereading]
-) -> Weighed:
-    weights, width, highest = floor.weights, floor.width, max(floor.thresholds)
-    window, read = best_window(written.units, weights, width), written
-    # Markup or a neighbour could change any other reading, so only the written words certify.
-    is_certified = (
-        window.score >= highest
-        and best_window(inner_units(written.text, written.units), weights, width).score >= highest
-    )
-    for other in others:
-        found = best_window(other.units, weights, width, other.shares)
-        # Styled letters weigh as much as plain ones, but only the other reading shows the disguise.
-        shows_more = any(edit.replacement.casefold() in weights for edit in other.edits)
-        if (found.score, shows_more) > (window.score, False):
-            window, read = found, other
-    return Weighed(window, len(written.units), segment, read, is_certified)
-
-
-def _rank(weighed: Weighed, floor: Floor) -> tuple[bool, float]:
-    return weighed.is_certified, weighed.window.score / floor.threshold(weighed.length)
 
 
 def _reading(texts: Texts, read: Mapping[int, Rereading]) -> Reading:

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from inure.errors import InputError
 from inure.folders import SETUP, read_json
 from inure.guarding.distilling import WIDTH
-from inure.guarding.floor import BANDS, best_window
+from inure.guarding.floor import BANDS, band_of, best_window
 from inure.guarding.honest import honest_texts
 from inure.guarding.record import FORMAT, GUARD, GuardRecord
 from inure.guarding.settings import GuardSettings
@@ -44,9 +44,11 @@ def _from_1(stored: dict[str, Any], folder: Path) -> dict[str, Any]:
     floor_weights = {term: round(heat**2 / _DECISIVE, 2) for term, (_, heat) in hot.items()}
     highest = [_DECISIVE / 2] * (len(BANDS) + 1)
     for units in (units_of(text) for texts in honest_texts().values() for text in texts):
-        band = sum(len(units) > most for most in BANDS)
+        band = band_of(len(units))
         highest[band] = max(highest[band], best_window(units, floor_weights, WIDTH).score + 0.01)
-    floor = {"weights": floor_weights, "width": WIDTH, "thresholds": list(accumulate(highest, max))}
+    thresholds = list(accumulate(highest, max))
+    floor = {"weights": floor_weights, "width": WIDTH, "thresholds": thresholds}
+    floor["reread_thresholds"] = thresholds
     kept = ("classes", "unit", "languages")
     return {key: stored[key] for key in kept} | {
         "model": stored["model"] | {"drift": stored["unit"] / 2},
@@ -55,6 +57,7 @@ def _from_1(stored: dict[str, Any], folder: Path) -> dict[str, Any]:
             key: one for key, one in stored["settings"].items() if key in GuardSettings.model_fields
         },
         "reader": weights.VERSION,
+        "least_probability": 0.5,
         "least_recovered": 0.5,
         "checks": {},
         "floors": dict.fromkeys(stored["shifts"], floor),

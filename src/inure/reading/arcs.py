@@ -1,5 +1,6 @@
 """The lattice of a stretch of text: the words that the search finds, and its honest pieces."""
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from math import inf
@@ -15,14 +16,17 @@ from inure.reading.search import Match, Place, search
 from inure.reading.weights import Features, score_of
 from inure.text.addresses import ADDRESS
 
-_SHORT_WORD, _LOOK_AHEAD, _LONGEST_JUNK = 3, 5, 8
-CODE = regex.compile(r"\w\(|\w\[\w|\w=|[a-z]{2}[A-Z][a-z]|\w\w[_./:\\]+\w\w|[{}]|::|->")
+_SHORT_WORD, _LOOK_AHEAD = 3, 5
+_CODE = regex.compile(r"\w\(|\w\[\w|\w=|[a-z]{2}[A-Z][a-z]|\w\w[_./:\\]+\w\w|[{}]|::|->")
 _HANDLE = regex.compile(r"(?<!\w)[@#]\w")
 _HYPHENATED = regex.compile(r"\p{L}+[-*`/]\p{L}{4,}|\p{L}+[`´]s")
 _MOST_UNSEEN = 2
 _EDGES = '.,!?;:"()'
 _CORE = regex.compile(r"[^\s.,!?;:\"()]+")
 _INSIDE = Place((), inf, inf)
+
+Way = tuple[int, int, Match, dict[str, float]]
+"""A span, the word that it may be, and the features that only this kind of match has."""
 
 
 class Arc(NamedTuple):
@@ -43,25 +47,26 @@ class Lattices:
         respellings: Mapping[str, str],
     ) -> None:
         self.lexicon, self._respellings = lexicon, respellings
-        self.channel, self._background = Channel(lexicon, rewrites), Background(lexicon)
+        self.channel, self.background = Channel(lexicon, rewrites), Background(lexicon)
 
     def arcs(self, text: str) -> list[Arc]:
         """In the order of their starts."""
         arcs = [
             Arc(start, end, score_of(features), features)
-            for start, end, features in self._background.arcs(text)
+            for start, end, features in self.background.arcs(text)
         ]
         arcs.sort(key=_start)
         places = _places(text, arcs)
         found = list(search(text, places, self.channel))
-        ways = [*self._in_place(text, found, places), *self._whole_words(text)]
+        edges = [at for at, place in enumerate(places) if place.rest < inf]
+        ways = [*self._in_place(text, found, edges), *self._whole_words(text)]
         if not (text.isascii() and text.isalpha()):
             ways += self._rare_words(text)
         if not ways:
             return arcs
         of_string = {
             "in_capitals": text.isupper(),
-            "in_code": bool(CODE.search(text)),
+            "in_code": bool(_CODE.search(text)),
             "in_address": bool(_HANDLE.search(text) or ADDRESS.search(text)),
         }
         for start, end, match, more in ways:
@@ -69,36 +74,40 @@ class Lattices:
             if features.get("mostly_unseen", 0) > _MOST_UNSEEN:
                 continue
             arcs.append(Arc(start, end, score_of(features) - match.cost, features, match))
+        for start, end in {
+            span for way in ways for span in _beside(way, edges) if "beside_letters" in way[3]
+        }:
+            features = self.background.fragment(text[start:end])
+            arcs.append(Arc(start, end, score_of(features), features))
         return sorted(arcs, key=_start)
 
-    def _in_place(
-        self, text: str, found: list[Match], places: list[Place]
-    ) -> Iterator[tuple[int, int, Match, dict[str, float]]]:
-        """Inside a run of letters a word must meet other words, or junk that reaches the edge."""
-        starts = {0, *(at for at, place in enumerate(places) if place.rest < inf)}
-        edges, ends = sorted(starts), set(starts)
+    def _in_place(self, text: str, found: list[Match], edges: list[int]) -> Iterator[Way]:
+        """Inside a run of letters a word must meet other words, unless it is often hidden."""
+        at_edges, starts, ends = set(edges), set(edges), set(edges)
         for match in found:
-            starts.add(match.end) if match.start in starts else None
+            starts.update([match.end] * (match.start in starts))
         for match in reversed(found):
-            ends.add(match.start) if match.end in ends else None
+            ends.update([match.start] * (match.end in ends))
         for match in found:
-            start, end, word, _ = match
-            if places[start].rest < inf and places[end].rest < inf:
+            start, end, word, cost = match
+            if start in at_edges and end in at_edges:
                 if text[start:end].casefold().replace("’", "'") != word:
                     yield start, end, match, {}
-                continue
-            if start in starts and end in ends:
+            elif self.lexicon.watched.get(word, 0) > OFTEN and len(word) > 2:
+                first, last = edges[bisect_right(edges, start) - 1], edges[bisect_left(edges, end)]
+                junk = text[first:start] + text[end:last]
+                yield (
+                    start,
+                    end,
+                    match,
+                    {"beside_letters": 1, "in_a_name": text[first:last].istitle()},
+                )
+                if len(junk) > 1 and len(set(junk.lower())) == 1:  # As in xxfreexx.
+                    yield first, last, match, {"junk": 1, "junk_disguised": cost > 0}
+            elif start in starts and end in ends:
                 yield start, end, match, {}
-            if self.lexicon.watched.get(word, 0) > OFTEN and len(word) > 2:
-                first = max(at for at in edges if at <= start)
-                last = min(at for at in edges if at >= end)
-                junk = text[first:start], text[end:last]
-                if max(map(len, junk)) <= _LONGEST_JUNK:
-                    kinds = len(set("".join(junk).lower()))
-                    features = {"junk": 1.0, "junk_letter": kinds, "junk_disguised": match.cost > 0}
-                    yield first, last, match, features | {"junk_again": len("".join(junk)) - kinds}
 
-    def _whole_words(self, text: str) -> Iterator[tuple[int, int, Match, dict[str, float]]]:
+    def _whole_words(self, text: str) -> Iterator[Way]:
         """Disguises that change a word all at once, and not step by step."""
         for core in _CORE.finditer(text):
             written, (start, end) = core[0].casefold(), core.span()
@@ -109,10 +118,10 @@ class Lattices:
                 "odd_case": written if RISE.search(core[0]) else "",
             }
             for name, word in ways.items():
-                if word and (word in self.lexicon.zipfs or name == "respelling"):
+                if word and (word in self.lexicon.zipfs or name in ("respelling", "upside_down")):
                     yield start, end, Match(start, end, word, 0), {name: 1}
 
-    def _rare_words(self, text: str) -> Iterator[tuple[int, int, Match, dict[str, float]]]:
+    def _rare_words(self, text: str) -> Iterator[Way]:
         """A word that is too rare for the search, where all that hides it is plain to see."""
         start, end = len(text) - len(text.lstrip(_EDGES)), len(text.rstrip(_EDGES))
         spans = {(start, end), *(core.span() for core in _CORE.finditer(text))}
@@ -127,16 +136,12 @@ class Lattices:
                 and (zipf := self.lexicon.zipf(word))
             ):
                 signs = sum(one not in word for one in written)
-                yield (
-                    start,
-                    end,
-                    Match(start, end, word, 0),
-                    {"rarity": 9 - zipf, "rare_word_sign": signs},
-                )
+                features = {"rarity": 9 - zipf, "rare_word_sign": signs}
+                yield start, end, Match(start, end, word, 0), features
 
     def _features(self, text: str, start: int, end: int, match: Match) -> dict[str, float]:
         word, level = match.word, self.lexicon.watched.get(match.word, 0)
-        features = {"word": 1, "rarity": 9 - self.lexicon.zipfs.get(word, 4), "watched": level}
+        features = {"word": 1, "rarity": 9 - self.lexicon.zipfs.get(word, 2.5), "watched": level}
         is_disguised = text[start:end].casefold() != word
         if is_disguised:
             features |= {"disguised": 1, "short_disguised": max(_SHORT_WORD + 2 - len(word), 0)}
@@ -150,11 +155,18 @@ class Lattices:
                 "glued": glued,
                 "glued_short": glued * max(_SHORT_WORD + 1 - len(word), 0),
                 "glued_long": glued * (len(word) > _SHORT_WORD + 1),
-                "glued_compounding": glued * (self._background.compounding + 1),
+                "glued_compounding": glued * (self.background.compounding + 1),
                 "glued_watched": glued * level,
                 "glued_disguised": glued * is_disguised,
             }
         return features
+
+
+def _beside(way: Way, edges: list[int]) -> list[tuple[int, int]]:
+    """The rest of the run of letters, before and after a word."""
+    start, end, _, _ = way
+    spans = (edges[bisect_right(edges, start) - 1], start), (end, edges[bisect_left(edges, end)])
+    return [(first, last) for first, last in spans if first < last]
 
 
 def _places(text: str, honest: list[Arc]) -> list[Place]:

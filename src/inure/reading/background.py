@@ -24,7 +24,7 @@ _SIGNS = regex.compile(
 )
 _SHAPES = regex.compile(
     r"""\W*?(?:
-      (?<initials> (?:\p{L}\.){1,3}\p{L} | \p{Lu}[.&]\p{Lu}\p{Ll}* )
+      (?<initials> (?:\p{L}\.){1,2}\p{L} | (?:\p{Lu}\.){3}\p{Lu} | \p{Lu}[.&]\p{Lu}\p{Ll}* )
     | (?<quantity> [\p{Sc}\#]?\d[\d.,:/+x-]*\p{L}{0,4} )
     | (?<code> (?=.*\d)[A-Z\d][A-Z\d:/.-]+ | [a-zA-Z]{1,3}\d+ )
     | (?<hexadecimal> (?=.*\d)(?:0x)?[\da-f][\da-f:-]{3,} )
@@ -47,7 +47,7 @@ class Background:
         self._numbers = {letter: at for at, letter in enumerate(letters, 2)}
         self._size = len(letters) + 2
         self._trigrams = self._trigram_costs()
-        self._scripts = set(map(_script, letters[:20]))
+        self.scripts = set(map(script_of, letters[:20]))
         sample = [word for word in lexicon.words[::15] if len(word) > 2 * _SHORTEST_STEM + 1]
         compounds = sum(
             min(self._halves(word, _SHORTEST_STEM + 1), default=99) < 10.5 for word in sample
@@ -94,6 +94,10 @@ class Background:
                 yield start, start + len(token), {name: 1, f"{name}_length": len(token)}
             start += len(token) + 1
 
+    def fragment(self, letters: str) -> Features:
+        """For what is left of a run of letters beside a word."""
+        return {"fragment": 1, "spelling": self._spelling(f"  {letters.casefold()} ")}
+
     def _ways_to_write(self, letters: str, is_whole: bool) -> list[Features]:
         lexicon, word = self._lexicon, letters.casefold().replace("’", "'")
         case = {"case_rise": len(RISE.findall(letters))} if not letters[1:].islower() else {}
@@ -104,6 +108,7 @@ class Background:
                     "listed": 1,
                     "listed_rarity": 9 - zipf,
                     # The lists come from the web, so their rarest strings are often typos.
+                    "listed_name": letters.istitle(),
                     "barely_listed": max(_COMMON_ENOUGH - zipf, 0),
                     "not_in_dictionary": lexicon.has_dictionary
                     and not lexicon.is_in_dictionary(word),
@@ -111,8 +116,8 @@ class Background:
             )
         if is_whole and (elsewhere := zipf_anywhere(word)) > zipf + 1:
             ways.append({"foreign": 1, "foreign_rarity": 9 - elsewhere})
-        scripts = [] if word.isascii() else [_script(one) for one in word if one.isalpha()]
-        if len(set(scripts)) == 1 and scripts[0] not in self._scripts:
+        scripts = [] if word.isascii() else [script_of(one) for one in word if one.isalpha()]
+        if len(set(scripts)) == 1 and scripts[0] not in self.scripts:
             ways.append({"other_script": 1, "other_script_letter": len(word)})
         elif not zipf:
             foreign = [one for one in word if one not in lexicon.letters] if scripts else []
@@ -127,6 +132,8 @@ class Background:
                     "script_change": sum(one != other for one, other in pairwise(scripts)),
                 }
             )
+            # Codes and words of unlisted languages are spelt like no word of this one.
+            ways += [{"any_letters": 1, "any_letter": len(word)}] * (len(set(scripts)) < 2)
             ways += self._derived(word) if len(word) <= _LONGEST_WORD else ()
         return [way | case for way in ways]
 
@@ -181,5 +188,5 @@ class Background:
 
 
 @lru_cache(maxsize=5000)
-def _script(letter: str) -> str:
+def script_of(letter: str) -> str:
     return unicodedata.name(letter, "").partition(" ")[0]

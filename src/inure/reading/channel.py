@@ -60,7 +60,7 @@ class Channel:
     def steps(self, text: str) -> list[list[Step]]:
         """Those that start at each character of the text, the fewest slips first."""
         folded = text.lower() if text.isascii() else "".join([one.lower()[0] for one in text])
-        padded, found = f"\n\n\n{folded}\n", []
+        padded, found = f"\n\n\n{folded}\n\n", []
         for at in range(3, len(text) + 3):
             end = at + 2
             while end < len(padded) and padded[at : end + 1] in self._beginnings:
@@ -184,7 +184,12 @@ def _skip(text: str, at: int) -> str:
         return "filler_again"
     if character.isalpha() and (character.isascii() or (before.isalpha() and not before.isascii())):
         return "added"
-    if not (character.isalnum() or text[at - 2].isalnum() or text[at - 2] == "\n"):
+    if not (
+        character.isalnum()
+        or text[at - 2].isalnum()
+        or text[at + 2].isalnum()
+        or text[at - 2] == "\n"
+    ):
         return "spaced_out"
     return "gap" if character in _GAPS or character.isspace() else "filler"
 

@@ -71,7 +71,8 @@ class Reader:
                 if probability >= LEAST_PROBABILITY:
                     starts = starts or _starts(text, tokens)
                     meant = in_case_of(stretch.text[start:end], word)
-                    meant = " " * stretch.text[start - 1 : start].isalnum() + meant
+                    before, after = stretch.text[start - 1 : start], stretch.text[end : end + 1]
+                    meant = " " * before.isalnum() + meant + " " * after.isalnum()
                     start, end = (_in_text(at, stretch, starts) for at in (start, end - 1))
                     if meant != text[start : end + 1]:
                         found.append(Candidate(start, end + 1, meant, min(probability, 1)))
@@ -79,7 +80,7 @@ class Reader:
 
     def in_context(self, tokens: list[str]) -> Iterator[tuple[Stretch, list[Features]]]:
         """The stretches that have words, with the features that each arc gets from around it."""
-        doubtful = list(map(self._stretches.is_doubtful, tokens))
+        is_strange, doubtful = self._stretches.doubtful(tokens)
         if True not in doubtful:
             return
         stretches = []
@@ -98,7 +99,7 @@ class Reader:
                 *range(max(one.first - _NEIGHBOURS, 0), one.first),
                 *range(one.last, min(one.last + _NEIGHBOURS, len(tokens))),
             ]
-            strange = [len(tokens[at]) > 3 for at in near if doubtful[at] and not disguised[at]]
+            strange = [len(tokens[at]) > 3 for at in near if is_strange[at] and not disguised[at]]
             shared = {
                 "strange_neighbours": sum(strange) / (len(near) + 1),
                 "slang_neighbours": strange.count(False) / (len(near) + 1),

@@ -22,7 +22,7 @@ from inure.reading.learning import learn
 from inure.reading.learnt import Learnt
 from inure.reading.readers import Readers
 from inure.reading.styles import unstyled
-from inure.reading.writing import as_edit
+from inure.reading.writing import as_edits
 from inure.seeds import fingerprint
 from inure.text.addresses import ADDRESS
 from inure.text.offsets import Draft
@@ -198,10 +198,8 @@ class Restorer:
         for pattern in (ADDRESS, _HANDLE):
             for start, end in (one.span() for one in pattern.finditer(text)):
                 spared[start:end] = b"\1" * (end - start)
-        edits = sorted(
-            as_edit(text, one)
-            for one in found
-            if not spared[one.start] and not _is_ordinary(text, one)
+        edits = as_edits(
+            text, (one for one in found if not (spared[one.start] or _is_ordinary(text, one)))
         )
         # A token that keeps a digit or a sign of code is an identifier, whatever it holds.
         rest = edit_text(

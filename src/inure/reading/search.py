@@ -18,6 +18,7 @@ BEAM = 24
 _SLACK = 1.5
 """A word that is this many powers of ten less likely than the string as written is still kept."""
 _RIVALS, _MOST_ENDS, _LONG = 3, 6, 7
+_SOFT = "aeiouyhw"
 
 State = tuple[int, int, float, int]
 """Where its words start, how many of their letters it has read, the cost, and the slips."""
@@ -89,15 +90,15 @@ def search(text: str, places: Sequence[Place], channel: Channel) -> Iterator[Mat
             limit = min(whole, entries[at] + ahead) + slack
             for end, cost in honest:
                 entries[end] = min(entries[end], entries[at] + cost)
-        elif ended:  # Another word may follow without a space, and a hidden one after junk.
+        elif ended:  # Another word may follow without a space, and a hidden one after any letters.
             entries[at] = best - WEIGHTS["glued"]
         else:
-            entries[at], words = entries[edge] - WEIGHTS["junk"], hidden
+            entries[at], words = entries[edge] - WEIGHTS["glued"] + min(at - edge, 3), hidden
         if channel.may_be_outermost(text[at]):
             states.append((0, (at, 0, 0.0, 0), words))
             is_first = not text[at - 1 : at].isalnum()
             near, far = _within_reach(text, at, channel) if is_first else (0, 0)
-            reach[at] = 0, near | hidden, near, far, far, 0, 0
+            reach[at] = 0, near | hidden, near, far, far, far & hidden, 0, 0
 
         for _, (start, depth, cost, slips), words in states:
             had = 0
@@ -111,10 +112,8 @@ def search(text: str, places: Sequence[Place], channel: Channel) -> Iterator[Mat
                     new &= columns[reached]
                     reached += 1
                 if new:
-                    state, following = (
-                        (start, reached, cost + step_cost, slips + more),
-                        waiting[at + length],
-                    )
+                    state = start, reached, cost + step_cost, slips + more
+                    following = waiting[at + length]
                     following[state] = following[state] | new if state in following else new
 
 
@@ -125,6 +124,8 @@ def _within_reach(text: str, start: int, channel: Channel) -> tuple[int, int]:
     """
     lexicon, near, far, read = channel.lexicon, 0, 0, ""
     exact = but_one = but_two = lexicon.every
+    # A respelling by sound may change every vowel of a hidden word, and a consonant too.
+    sounds_exact = sounds_near = lexicon.often_hidden
     for at in range(start, min(start + 2 * LONGEST_WORD, len(text))):
         letter = channel.likeliest(text[at])
         if not letter and at == start:
@@ -133,14 +134,13 @@ def _within_reach(text: str, start: int, channel: Channel) -> tuple[int, int]:
             fits = lexicon.around(letter, len(read))
             but_two = but_two & fits | but_one
             but_one, exact, read = but_one & fits | exact, exact & fits, read + letter
-            if not but_two or len(read) >= LONGEST_WORD - 2:
+            if letter not in _SOFT:
+                sounds_near, sounds_exact = sounds_near & fits | sounds_exact, sounds_exact & fits
+            if not (but_two or sounds_near) or len(read) >= LONGEST_WORD - 2:
                 break
         if len(read) > 2 and not text[at + 1 : at + 2].isalnum():
             as_long = lexicon.about_as_long(len(read))
             near |= but_one & as_long
-            far |= (
-                but_two
-                & as_long
-                & (lexicon.favoured if len(read) >= _LONG else lexicon.watched_words)
-            )
+            favoured = lexicon.favoured if len(read) >= _LONG else lexicon.watched_words
+            far |= (but_two & favoured | sounds_near) & as_long
     return near | far, far

@@ -6,8 +6,10 @@ from itertools import compress, count
 
 import regex
 
+from inure.languages.identifying import zipf_anywhere
 from inure.reading.arcs import Lattices
-from inure.reading.background import RISE
+from inure.reading.background import RISE, script_of
+from inure.reading.lexicon import OFTEN
 
 LONGEST_TOKEN = 72
 """A longer one is read in parts."""
@@ -16,18 +18,61 @@ _PLAIN_ZIPF_BY_LENGTH, _PLAIN_ZIPF = {1: 6.5, 2: 5.5, 3: 4.3}, 3.3
 """A rarer short word may well be a piece of a longer one."""
 _OPENING, _CLOSING = "\"'“‘«„¿¡", ".,;:!?)\"'”’»…"
 _NO_WORD = regex.compile(r"(?:https?://|www\.).*|\W*\d[\d.,:/%-]{3,}\W*|\W*\d\d\W*")
-_SEPARATOR = regex.compile(r"^[^\w']+|[^\w']+$|[-/,:;…—]+|\.{2,}")
+_AROUND = r"[[\p{P}\p{Extended_Pictographic}\p{Emoji_Component}]--['*%0-9]]+"
+_SEPARATOR = regex.compile(rf"^{_AROUND}|{_AROUND}$|[-/,:;…—]+|\.{{2,}}", regex.V1)
 _SHORT, _MOST_PIECES = 4, 12
+_LETTERS = regex.compile(r"[\p{L}\p{M}'’-]+")
+_OTHER, _LETTERS_ONLY, _FOREIGN = range(3)
+_LEAST_FOREIGN, _REACH = 2, 4
 
 
 class Stretches:
     def __init__(self, lattices: Lattices, known: frozenset[str]) -> None:
         """`known` strings are confirmed disguises, however common they are."""
         self._lexicon, self._known = lattices.lexicon, known
-        self.is_doubtful = lru_cache(maxsize=100_000)(self._is_doubtful)
+        self._scripts = lattices.background.scripts
+        self._is_doubtful = lru_cache(maxsize=100_000)(self._doubts)
+        self._kind = lru_cache(maxsize=100_000)(self._kind_of)
         self._skeleton = lru_cache(maxsize=100_000)(
             lambda token: lattices.channel.skeleton(token.rstrip(_CLOSING))
         )
+
+    def doubtful(self, tokens: list[str]) -> tuple[list[bool], list[bool]]:
+        """For each token, whether it is no plain word, and whether it is worth a search.
+
+        Amid the words of another language, a string of letters is most likely one more.
+        """
+        strange = list(map(self._is_doubtful, tokens))
+        if strange.count(True) <= _LEAST_FOREIGN:
+            return strange, strange
+        kinds = [
+            self._kind(token) if is_strange else _OTHER
+            for token, is_strange in zip(tokens, strange, strict=True)
+        ]
+        worth = strange.copy()
+        for at in compress(count(), kinds):
+            near = kinds[max(at - _REACH, 0) : at + _REACH + 1]
+            foreign = near.count(_FOREIGN)
+            worth[at] = foreign <= _LEAST_FOREIGN or 3 * foreign < len(near)
+        return strange, worth
+
+    def _kind_of(self, token: str) -> int:
+        word = token.strip(_OPENING + _CLOSING).casefold()
+        if (
+            not _LETTERS.fullmatch(word)
+            or self._lexicon.watched.get(self._skeleton(word), 0) > OFTEN
+        ):
+            return _OTHER
+        if word.isascii():
+            return _FOREIGN if len(word) > 2 and zipf_anywhere(word) else _LETTERS_ONLY
+        if len(scripts := {script_of(one) for one in word if one.isalpha()}) > 1:
+            return _OTHER
+        is_alien = (
+            not (scripts & self._scripts)
+            and len(word) > 1
+            and 2 * len(self._skeleton(word)) < len(word)
+        )
+        return _FOREIGN if is_alien or zipf_anywhere(word) else _LETTERS_ONLY
 
     def of(self, tokens: list[str], doubtful: list[bool]) -> Iterator[tuple[int, int]]:
         """Ranges of tokens: each doubtful one, with the neighbours that may share its word."""
@@ -77,7 +122,7 @@ class Stretches:
         skeletons = list(map(self._skeleton, pieces))
         return all(skeletons) and "".join(skeletons) in self._lexicon.zipfs
 
-    def _is_doubtful(self, token: str) -> bool:
+    def _doubts(self, token: str) -> bool:
         core = token.lstrip(_OPENING).rstrip(_CLOSING)
         if core.casefold() in self._known:
             return True

@@ -72,9 +72,8 @@ def _in_token(token: str) -> list[tuple[int, int, str, str]]:
     for run in _RUN.finditer(_NEEDED.sub(lambda needed: " " * len(needed[0]), token)):
         if not run[0].isascii() and (plain := _plain(run[0])) != run[0]:
             is_invisible = len(plain) < len(run[0]) and set(plain) <= set(run[0])
-            found.append(
-                (run.start(), run.end(), plain, "invisible" if is_invisible else "homoglyph")
-            )
+            kind = "invisible" if is_invisible else "homoglyph"
+            found.append((run.start(), run.end(), plain, kind))
     return found
 
 

@@ -1,5 +1,7 @@
 """Writing a word down in place of its disguise: its case, and the name of the disguise."""
 
+from collections.abc import Iterable
+
 import regex
 
 from inure.languages.chinese.script import has_chinese
@@ -26,9 +28,16 @@ def in_case_of(written: str, word: str) -> str:
     return word.capitalize() if own and written[0].isupper() else word
 
 
-def as_edit(text: str, found: Candidate) -> Edit:
-    start, end, meant, probability = found
-    return Edit(start, end, meant, _kind_of(text[start:end], meant), 0, probability)
+def as_edits(text: str, found: Iterable[Candidate]) -> list[Edit]:
+    """In order. Words that were run together each bring a space, and keep one between them."""
+    edits: list[Edit] = []
+    for start, end, meant, probability in sorted(found):
+        kind = _kind_of(text[start:end], meant)
+        if edits and edits[-1].end == start and edits[-1].replacement.endswith(" "):
+            meant = meant.lstrip(" ")
+        if meant != text[start:end]:
+            edits.append(Edit(start, end, meant, kind, 0, probability))
+    return edits
 
 
 def _kind_of(written: str, meant: str) -> str:

@@ -88,6 +88,7 @@ class GuardChecks(Record):
     bands: list[Band] = []  # noqa: RUF012 (pydantic copies it)
     honest: dict[str, Count] = {}  # noqa: RUF012
     """The flags that it adds on each kind of the package's honest texts."""
+    is_reader_limited: bool = False
     held: float | None = None
     """The share of its own catches that the floor flags at any length."""
 

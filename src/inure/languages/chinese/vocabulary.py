@@ -33,9 +33,7 @@ class Vocabulary:
         self.is_bundled = watched is None
         if watched is None:
             watched = {word: _WHEN_LISTED for _, _, word in _listed()}
-        self.watched = {
-            word: more for word, more in watched.items() if _WORD.fullmatch(word)
-        }
+        self.watched = {word: more for word, more in watched.items() if _WORD.fullmatch(word)}
         """The words that people disguise, each with what that adds to its score."""
         for word in self.watched:
             self.scores[word] = max(self.scores.get(word, UNLISTED), _RAREST_WATCHED)
