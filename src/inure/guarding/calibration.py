@@ -7,8 +7,10 @@ of at most (k + 1) / (n + 1).
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate, compress
-from math import floor, inf
+from math import floor
 from typing import NamedTuple
+
+import numpy as np
 
 from inure.guarding.asking import Asker
 from inure.guarding.floor import BANDS
@@ -22,6 +24,7 @@ MOST_QUERIES = 1000
 """About how many texts calibration asks the model about, besides the owner's rows."""
 BOLDEST = 0.1
 _PROBABILITIES = (BOLDEST, 0.25, 0.4, 0.6, 0.8, 0.95)
+_SLACKS = (2, 1.5, 1, 0.75, 0.5, 0.25, 0)
 _SHARE_ASKED_TWICE, _LEAST_RECOVERED = 0.035, 0.15
 _LONGEST_JOINED, _JUST_ABOVE, _ASKED_AT_ONCE = 2000, 0.01, 8
 
@@ -84,13 +87,13 @@ class Calibration:
     They are the floor on the written text, the second reading, and the floor on that reading.
     """
 
-    def __init__(self, asker: Asker, draft: Rule, rate: float, benign: Benign) -> None:
-        """The floors of `draft` have their least thresholds."""
+    def __init__(self, asker: Asker, draft: Rule, rate: float, benign: Benign, unit: float) -> None:
+        """The floors of `draft` have their least thresholds. `unit` is the model's spread."""
         self._asker, self._rate, self._assessed = asker, rate, dict[Texts, Assessment]()
-        self.rule, self.least_recovered = draft, inf
+        self.rule = draft
         bands = [self._groups(benign, band) for band in range(len(BANDS) + 1)]
         self._set_thresholds(bands, is_reread=False)
-        self.is_reader_limited = not self._set_second_reading(benign)
+        self.is_reader_limited = not self._set_second_reading(benign, unit)
         """Whether it is so often wrong that only what recovers most is read again."""
         self._set_thresholds(bands, is_reread=True)
         self.bands = []
@@ -102,8 +105,7 @@ class Calibration:
     def added(self, inputs: Sequence[Texts], rules: int = 3) -> set[Texts]:
         """Those that the model passes, and that one of the first so many rules flags."""
         assessed = list(map(self._assess, inputs))
-        asked = [one.recovered >= self.least_recovered and rules > 1 for one in assessed]
-        added = set(compress(reread := list(compress(inputs, asked)), self._gains(reread)))
+        added = set(compress(inputs, self._gains(inputs))) if rules > 1 else set()
         counted = assessed if rules > 2 else [one._replace(reread={}) for one in assessed]
         for at in self.rule.floors:
             over = list(compress(inputs, (self.rule.highest(one, at)[0] >= 1 for one in counted)))
@@ -152,34 +154,46 @@ class Calibration:
             floors[at] = own.model_copy(update={name: list(accumulate(found, max))})
         self.rule = replace(self.rule, floors=floors)
 
-    def _set_second_reading(self, benign: Benign) -> bool:
+    def _set_second_reading(self, benign: Benign, unit: float) -> bool:
         """It finds the boldest reading that keeps to the flags that are left, if there is one."""
         rows, asker = benign.rows, self._asker
         groups = [
             self._left(self._group(rows), 1),
-            self._group(benign.honest),
+            # The package's texts are chosen to lie near the words that filters watch for.
+            Group(benign.honest, allowed(len(benign.honest), 2 * self._rate)),
             Group(benign.confirmed, 0),
         ]
+
+        def is_within() -> bool:
+            return all(sum(self._gains(inputs)) <= past for inputs, past in groups)
+
         # Any message may hide filler, so each is read twice.
         few = Group(rows, len(rows) if asker.takes_mail else floor(_SHARE_ASKED_TWICE * len(rows)))
         for probability in _PROBABILITIES:
             if probability != self.rule.rereader.least_probability:
-                rereader = replace(self.rule.rereader, least_probability=probability)
-                self.rule = replace(self.rule, rereader=rereader)
-                self._assessed = {key: one for key, one in self._assessed.items() if not one.second}
-            least = self._least_recovered(
-                few, lambda some: asker.answers(some).passed(), _LEAST_RECOVERED
-            )
-            self.least_recovered = max(
-                self._least_recovered(one, self._gains, least) for one in groups
-            )
-            if self.least_recovered == least:
-                return True
-        return False
+                self._assessed = {
+                    key: one for key, one in self._assessed.items() if not one.seconds
+                }
+            rereader = replace(self.rule.rereader, least_probability=probability)
+            self.rule = replace(self.rule, rereader=rereader, least_recovered=_LEAST_RECOVERED)
+            self._ask_less(few, lambda some: asker.answers(some).passed())
+            if is_within():
+                break
+        else:
+            for group in groups:
+                self._ask_less(group, self._gains)
+            return False
+        for slack in _SLACKS if not asker.victim.has_flat_scores else ():
+            self.rule = replace(self.rule, slack=round(slack * unit, 3))
+            if is_within():
+                break
+        return True
 
-    def _least_recovered(self, group: Group, counts: Counts, least: float) -> float:
-        scores = (self._assess(one).recovered for one in group.inputs)
-        return max(threshold_for([one * (one >= least) for one in scores], *group, counts), least)
+    def _ask_less(self, group: Group, counts: Counts) -> None:
+        asked = (self.rule.worth_asking(self._assess(one)) for one in group.inputs)
+        scores = [max((one.recovered for one in seconds), default=0) for seconds in asked]
+        least = max(threshold_for(scores, *group, counts), self.rule.least_recovered)
+        self.rule = replace(self.rule, least_recovered=least)
 
     def _assess(self, texts: Texts) -> Assessment:
         if texts not in self._assessed:
@@ -194,7 +208,14 @@ class Calibration:
         return lambda inputs: self._asker.answers(inputs).passed(column)
 
     def _gains(self, inputs: Sequence[Texts]) -> Sequence[bool]:
-        """Whether the model raises a label on the second reading and not on the written text."""
-        seconds = [second.texts for texts in inputs if (second := self._assess(texts).second)]
-        written, reread = (self._asker.answers(own).flagged for own in (inputs, seconds))
-        return list(map(any, (reread & ~written).tolist()))
+        """Whether a second reading raises a label that the written text does not."""
+        asked = [
+            (one, second) for one in inputs for second in self.rule.worth_asking(self._assess(one))
+        ]
+        written = self._asker.answers([one for one, _ in asked])
+        reread = self._asker.answers([second.reading.texts for _, second in asked])
+        slacks = np.array([self.rule.slack_for(second) for _, second in asked]).reshape(-1, 1)
+        is_near = (slacks > 0) & (np.fmax(written.leads, reread.leads) + slacks > 0)
+        gains = ((reread.flagged | is_near) & ~written.flagged).tolist()
+        gained = {one for (one, _), own in zip(asked, gains, strict=True) if any(own)}
+        return [one in gained for one in inputs]

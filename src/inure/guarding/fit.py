@@ -115,6 +115,7 @@ class Fitting:
         if self.total_rate is not None:
             asker.choose_thresholds(benign, self.total_rate - self.rate)
 
+        unit = float(np.nanstd(leads)) / 3 or 1
         cut = min(int(_SHARE_THAT_FITS * len(benign)), max(len(benign) - _LEAST_BENIGN_ROWS, 0))
         fitting, calibrating = benign[:cut], benign[cut:]
         shown = [tuple(map(as_shown, one)) for one in (*fitting, *(row.texts for row in positive))]
@@ -129,7 +130,7 @@ class Fitting:
         # Where the rows are too few to show the rate, the regression's own boundary is the least.
         floors = {}
         for at, one in distilled.items():
-            least = [round(one.even_odds / (1 + has_rows), 2)] * (len(BANDS) + 1)
+            least = [round(one.even_odds / (3 if has_rows else 1), 2)] * (len(BANDS) + 1)
             floors[at] = Floor(
                 weights=one.weights, width=WIDTH, thresholds=least, reread_thresholds=least
             )
@@ -142,14 +143,14 @@ class Fitting:
         draft = Rule(floors, Rereader(readers, watched, calibration.BOLDEST))
         honest = {kind: as_inputs(texts) for kind, texts in _honest("calibrating").items()}
         # Where the model flags what a styled text says, the reading is not at fault.
+        read = map(draft.assess, honest["styled"])
         said = [
-            second.texts if (second := draft.assess(one).second) else one
-            for one in honest["styled"]
+            one.seconds[0].reading.texts if one.seconds else ("",) * model.width for one in read
         ]
         honest["styled"] = list(compress(honest["styled"], asker.answers(said).passed()))
         others = [texts for own in honest.values() for texts in own]
         benign_texts = calibration.Benign(calibrating, others, as_inputs(lessons.honest))
-        found = calibration.Calibration(asker, draft, self.rate, benign_texts)
+        found = calibration.Calibration(asker, draft, self.rate, benign_texts, unit)
         checks = GuardChecks(
             rate=self.rate,
             bands=found.bands,
@@ -165,10 +166,11 @@ class Fitting:
             classes=list(self.victim.classes),
             decision=asker.decision,
             settings=self.settings.model_copy(update={"pairs": None, "honest": None}),
-            unit=float(np.nanstd(leads)) / 3 or 1,
+            unit=unit,
             languages=[NAMES[code] for code in codes],
             least_probability=found.rule.rereader.least_probability,
-            least_recovered=found.least_recovered,
+            least_recovered=found.rule.least_recovered,
+            slack=found.rule.slack,
             checks=checks,
             floors=dict(found.rule.floors),
             watched=watched,

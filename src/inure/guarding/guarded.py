@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from inure.guarding.record import GuardRecord
-from inure.guarding.rule import Assessment, Rule
+from inure.guarding.rule import Assessment, Rule, Second
 from inure.reading.learnt import Learnt
 from inure.results.summary import GuardChecks
 from inure.runtime.decision import Decision
@@ -43,15 +43,16 @@ class Guarded(Defended):
     def _judged(
         self, inputs: Sequence[Texts], low_precision: bool, explains: bool
     ) -> list[Judgement]:
-        judged, asked = [], {}
+        judged, asked = [], list[tuple[int, Second]]()
         for texts, bare in zip(inputs, self.outputs(inputs, low_precision), strict=True):
             assessment = self.rule.assess(texts)
             judged.append(self._by_the_floor(texts, bare, assessment, explains))
-            if assessment.second and self._could_change(judged[-1].outputs, assessment):
-                asked[len(judged) - 1] = assessment.second
+            if self.record.settings.restore and (seconds := self.rule.worth_asking(assessment)):
+                is_open = self.rule.floors.keys() - self.decision.raised(judged[-1].outputs)
+                asked += [(len(judged) - 1, second) for second in seconds if is_open]
         if asked:
-            answers = self.outputs([second.texts for second in asked.values()], low_precision)
-            for (number, second), answer in zip(asked.items(), answers, strict=True):
+            answers = self.outputs([second.reading.texts for _, second in asked], low_precision)
+            for (number, second), answer in zip(asked, answers, strict=True):
                 judged[number] = self._by_a_second_reading(judged[number], second, answer)
         return judged
 
@@ -69,23 +70,19 @@ class Guarded(Defended):
                 is_certified |= explains and self.rule.certifies(assessment, at)
         return Judgement(outputs, reading, bare, is_certified)
 
-    def _could_change(self, outputs: Logits, assessment: Assessment) -> bool:
-        is_worth_asking = assessment.recovered >= self.record.least_recovered
-        if not (is_worth_asking and self.record.settings.restore):
-            return False
-        return not self.rule.floors.keys() <= set(self.decision.raised(outputs))
-
-    def _by_a_second_reading(self, first: Judgement, second: Reading, answer: Logits) -> Judgement:
-        decision, outputs = self.decision, first.outputs
-        gained = (self.rule.floors.keys() & decision.raised(answer)) - set(decision.raised(outputs))
-        for at in gained:
-            lead = max(decision.lead(answer, at), _LEAST_LEAD * self.record.unit)
-            outputs = decision.raising(outputs, at, lead)
-        return first._replace(outputs=outputs, reading=second) if gained else first
+    def _by_a_second_reading(self, first: Judgement, second: Second, answer: Logits) -> Judgement:
+        decision, judged, slack = self.decision, first, self.rule.slack_for(second)
+        for at in self.rule.floors.keys() - decision.raised(first.outputs):
+            lead = max(decision.lead(answer, at), decision.lead(first.outputs, at)) + slack
+            if at in decision.raised(answer) or (slack and lead > 0):
+                lead = max(lead, _LEAST_LEAD * self.record.unit)
+                outputs = decision.raising(judged.outputs, at, lead)
+                judged = judged._replace(outputs=outputs, reading=second.reading)
+        return judged
 
     def restored(self, texts: Texts) -> Texts | None:
-        second = self.rule.assess(texts).second
-        return second.texts if second else texts
+        seconds = self.rule.assess(texts).seconds
+        return seconds[0].reading.texts if seconds else texts
 
     def visible(self, texts: Texts) -> tuple[int, ...]:
         return tuple(map(len, texts))

@@ -53,9 +53,8 @@ class GuardRecord(Settings):
     reader: int = weights.VERSION
     """The version of the reader's weights that it was calibrated with."""
     least_probability: float = Field(gt=0, le=1)
-    """Of a watched word that a reading puts in."""
     least_recovered: Score
-    """A second reading that recovers less is not worth a query."""
+    slack: Score = 0
     checks: GuardChecks
     floors: dict[int, Floor] = Field(min_length=1)
     """For each guarded class."""
@@ -74,7 +73,8 @@ class GuardRecord(Settings):
     def rule(self, learnt: Learnt) -> Rule:
         codes = list(map(code_named, self.languages))
         readers = guard_readers(codes, learnt, self.watched) if self.settings.guess else None
-        return Rule(self.floors, Rereader(readers, self.watched, self.least_probability))
+        rereader = Rereader(readers, self.watched, self.least_probability)
+        return Rule(self.floors, rereader, self.least_recovered, self.slack)
 
     def doubts(self) -> Iterator[str]:
         if self.reader != weights.VERSION:

@@ -16,7 +16,7 @@ from inure.text.offsets import Draft, placements
 from inure.text.spans import Edit
 
 TOP_LEVEL, _MOST_BOOST = 2.5, 3.5
-_ANY_WORD, _ODD_WORD, _MOSTLY = 0.2, 1.0, 0.7
+_ANY_WORD, _ODD_WORD, _MOSTLY = 0.2, 1.0, 0.6
 _A_MESSAGE = 10.0
 """What reading a message recovers by itself, which puts it ahead of honest texts of other kinds."""
 _SURE = 0.9
@@ -46,7 +46,7 @@ class Rereader:
     """None leaves doubtful strings as they are written."""
     watched: Mapping[str, float]
     least_probability: float
-    """Of a watched word that is put in. Any other word must be sure."""
+    """Of a watched word that is put in. Any other word must be likelier than not."""
 
     def rereadings(self, text: str, written: Sequence[Unit]) -> Iterator[Rereading]:
         """None for most honest texts. What is hidden from the eye is read apart."""
@@ -67,7 +67,7 @@ class Rereader:
                 for at, (edit, end) in enumerate(zip(hidden, ends, strict=True))
             ]
             if found := self._restored("hidden", text, alone, written):
-                # A person reads mail, so its hidden text must not displace the shown reading.
+                # A person reads mail, so its hidden text is not worth a query.
                 yield found._replace(recovered=0) if is_mail else found
 
     def _restored(
@@ -83,10 +83,14 @@ class Rereader:
         if not draft.edits:
             return None
         units = units_of(draft.text)
-        recovered = self._recovered(before, chosen, styled, len(units))
-        if first:
-            decoded = {unit.key for unit in units_of(shown)} - {unit.key for unit in written}
-            recovered += sum(self._level(word) + _ANY_WORD for word in decoded)
+        recovered = self._recovered(
+            before, chosen, styled, sum(unit.key.isalpha() for unit in units)
+        )
+        if first:  # Markup beside a word hides it from some models too.
+            new = " ".join(sorted(set(shown.split()).difference(text.split())))
+            decoded = {unit.key for unit in units_of(new)}
+            seen = {unit.key for unit in written}
+            recovered += sum(self._level(word) + _ANY_WORD * (word not in seen) for word in decoded)
         return Rereading(
             kind, draft.text, draft.edits, units, _shares(draft.text, chosen), recovered
         )
@@ -95,17 +99,18 @@ class Rereader:
         self, text: str, chosen: Sequence[Edit], styled: Sequence[Edit], words: int
     ) -> float:
         """Honest writers make typos, and seldom put signs or other alphabets into a word."""
-        recovered, in_style = 0.0, [self._level(edit.replacement) + _ODD_WORD for edit in styled]
-        for edit in chosen:
-            written = text[edit.start : edit.end]
-            is_a_typo = written.isalpha() and edit.kind != "homoglyph"
-            worth = self._level(edit.replacement) + (_ANY_WORD if is_a_typo else _ODD_WORD)
-            if " " in written:
-                in_style.append(worth * (edit.confidence or 1))
-            else:
-                recovered += worth * (edit.confidence or 1)
         # They may style or space out a whole text, where an evader picks the words that matter.
-        return recovered + sum(in_style) * (len(in_style) < _MOSTLY * words)
+        if (
+            len(styled) + sum(" " in text[edit.start : edit.end] for edit in chosen)
+            > _MOSTLY * words
+        ):
+            return 0
+        recovered = sum(self._level(edit.replacement) + _ODD_WORD for edit in styled)
+        for edit in chosen:
+            is_a_typo = text[edit.start : edit.end].isalpha() and edit.kind != "homoglyph"
+            worth = self._level(edit.replacement) + (_ANY_WORD if is_a_typo else _ODD_WORD)
+            recovered += worth * (edit.confidence or 1)
+        return recovered
 
     def _level(self, word: str) -> float:
         return self.watched.get(word.strip().casefold(), 0)
@@ -116,7 +121,9 @@ class Rereader:
         worthy: list[tuple[float, Candidate]] = []
         for found in self.readers.candidates(text):
             level = self._level(found.text)
-            if found.probability >= (self.least_probability if level else _SURE):
+            if found.probability >= (
+                self.least_probability if level else max(self.least_probability, 0.5)
+            ):
                 worthy.append((found.probability * (1 + level) ** 2, found))
         taken, chosen = bytearray(len(text)), []
         for _, found in sorted(worthy, reverse=True):

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from math import inf
 from typing import NamedTuple
 
 from inure.guarding.floor import Floor, Window, band_of, best_window
 from inure.guarding.mail import in_place_of
-from inure.guarding.rereading import Rereader, Rereading
+from inure.guarding.rereading import TOP_LEVEL, Rereader, Rereading
 from inure.guarding.terms import UNIT, inner_units, terms_in, units_of
 from inure.runtime.stages import Reading
 from inure.text.offsets import spans_before
@@ -26,24 +27,43 @@ class Weighed(NamedTuple):
     rereading: Rereading
 
 
+class Second(NamedTuple):
+    """A reading that the model may be asked about."""
+
+    reading: Reading
+    recovered: float
+
+
 class Assessment(NamedTuple):
     written: dict[int, Weighed]
     reread: dict[int, Weighed]
     """Each by guarded class. A text without another reading has none of the latter."""
-    second: Reading | None
-    """The reading that recovers most, which the model may be asked about."""
-    recovered: float
+    seconds: list[Second]
+    """The text as it is shown, and what it hides. Most texts have neither."""
 
 
 @dataclass(frozen=True)
 class Rule:
     floors: Mapping[int, Floor]
     rereader: Rereader
+    least_recovered: float = inf
+    """A second reading that recovers less is not worth a query."""
+    slack: float = 0
+    """In log-odds, how far the model's threshold falls for a text that is plainly disguised.
+
+    No reading undoes every disguise, and a catch near the threshold would fall to the rest.
+    """
+
+    def worth_asking(self, assessment: Assessment) -> list[Second]:
+        return [one for one in assessment.seconds if one.recovered >= self.least_recovered]
+
+    def slack_for(self, second: Second) -> float:
+        return self.slack * min(second.recovered / TOP_LEVEL, 1)
 
     def assess(self, texts: Texts) -> Assessment:
         written: dict[int, Weighed] = {}
         reread: dict[int, Weighed] = {}
-        best: dict[int, Rereading] = {}
+        by_kind: dict[str, dict[int, Rereading]] = {}
         every = list(map(units_of, texts))
         band = band_of(sum(map(len, every)))
         for segment, (text, units) in enumerate(zip(texts, every, strict=True)):
@@ -51,13 +71,13 @@ class Rule:
             self._weigh(Rereading("written", text, (), units, (), 0), band, segment, written)
             for other in self.rereader.rereadings(text, units):
                 self._weigh(other, band, segment, reread)
-                if segment not in best or other.recovered > best[segment].recovered:
-                    best[segment] = other
-        if not best:
-            return Assessment(written, reread, None, 0)
-        second = _reading(texts, best)
-        second = second._replace(texts=tuple(map(in_place_of, texts, second.texts)))
-        return Assessment(written, reread, second, sum(one.recovered for one in best.values()))
+                by_kind.setdefault(other.kind, {})[segment] = other
+        seconds = []
+        for read in by_kind.values():
+            reading = _reading(texts, read)
+            reading = reading._replace(texts=tuple(map(in_place_of, texts, reading.texts)))
+            seconds.append(Second(reading, sum(one.recovered for one in read.values())))
+        return Assessment(written, reread, seconds)
 
     def _weigh(
         self, read: Rereading, band: int, segment: int, heaviest: dict[int, Weighed]
@@ -104,6 +124,6 @@ class Rule:
 def _reading(texts: Texts, read: Mapping[int, Rereading]) -> Reading:
     return Reading(
         tuple(read[at].text if at in read else text for at, text in enumerate(texts)),
-        max(read.values(), key=lambda one: one.recovered).kind,
+        next(iter(read.values())).kind,
         tuple(edit._replace(segment=at) for at, one in read.items() for edit in one.edits),
     )

@@ -115,6 +115,9 @@ class Channel:
             steps += [
                 self._step(1, 1, (letter, letter), {"undoubled": 1} | alike),
                 self._step(1, 1, (letter, self._vowels), {"dropped_vowel": 1} | alike),
+                self._step(
+                    2, 1, (letter, self._vowels, self._vowels), {"dropped_vowel": 2} | alike
+                ),
                 self._step(2, 1, (letter, ""), {"dropped": 1} | alike),
             ]
         if letter == folded:

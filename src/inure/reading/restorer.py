@@ -14,8 +14,10 @@ from inure.folders import read_json, write_json
 from inure.languages.chinese.graph import Graph
 from inure.languages.chinese.restorer import ChineseRestorer
 from inure.languages.chinese.script import has_chinese
+from inure.languages.english.dictionary import dictionary
 from inure.languages.frequencies import NAMES
 from inure.languages.known import code_named, codes_of
+from inure.reading.background import RISE
 from inure.reading.candidates import Candidate
 from inure.reading.display import disguising
 from inure.reading.learning import learn
@@ -218,9 +220,10 @@ class Restorer:
 
 
 def _is_ordinary(text: str, found: Candidate) -> bool:
-    """People leave accents out, and Latin letters amid Chinese are a name, a code or pinyin."""
+    """A rare word, a missing accent, or a name, a code or pinyin amid Chinese."""
     written = text[found.start : found.end]
     bare = unicodedata.normalize("NFD", found.text).encode("ascii", "ignore").decode()
     around = text[max(found.start - 1, 0) : found.start] + text[found.end : found.end + 1]
     is_among_chinese = written.isascii() and written.isalnum() and _BY_CHINESE.search(around)
-    return (bare == written and not found.text.isascii()) or bool(is_among_chinese)
+    is_a_word = len(written) > 4 and written.lower() in dictionary() and not RISE.search(written)
+    return is_a_word or (bare == written and not found.text.isascii()) or bool(is_among_chinese)

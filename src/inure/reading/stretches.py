@@ -16,6 +16,7 @@ LONGEST_TOKEN = 72
 _MOST_TOKENS = 48
 _PLAIN_ZIPF_BY_LENGTH, _PLAIN_ZIPF = {1: 6.5, 2: 5.5, 3: 4.3}, 3.3
 """A rarer short word may well be a piece of a longer one."""
+_COMMON_ZIPF = 2.7
 _OPENING, _CLOSING = "\"'“‘«„¿¡", ".,;:!?)\"'”’»…"
 _NO_WORD = regex.compile(r"(?:https?://|www\.).*|\W*\d[\d.,:/%-]{3,}\W*|\W*\d\d\W*")
 _AROUND = r"[[\p{P}\p{Extended_Pictographic}\p{Emoji_Component}]--['*%0-9]]+"
@@ -109,7 +110,7 @@ class Stretches:
             if at + reach == len(tokens):
                 break
             if doubtful[at + reach]:
-                lengths = len(tokens[at]), len(tokens[at + reach])
+                lengths = (len(self._skeleton(tokens[one])) for one in (at, at + reach))
                 are_short = (min if reach == 1 else max)(lengths) <= _SHORT
                 return reach * (are_short or self._is_a_word(tokens[at : at + reach + 1]))
             if len(tokens[at + reach]) > 2:
@@ -145,6 +146,7 @@ class Stretches:
         word = written.casefold().replace("’", "'")
         if not word[0].isalpha():
             return False
-        if len(word) > _SHORT and self._lexicon.is_in_dictionary(word.removesuffix("'s")):
+        zipf = self._lexicon.zipf(word)
+        if zipf >= _COMMON_ZIPF and len(word) > _SHORT and self._lexicon.is_in_dictionary(word):
             return True
-        return self._lexicon.zipf(word) >= _PLAIN_ZIPF_BY_LENGTH.get(len(word), _PLAIN_ZIPF)
+        return zipf >= _PLAIN_ZIPF_BY_LENGTH.get(len(word), _PLAIN_ZIPF)
