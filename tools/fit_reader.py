@@ -15,6 +15,7 @@ from itertools import islice
 from pathlib import Path
 from random import Random
 
+import fit_chinese_reader
 from fitting import Arc, Lattice, fit
 from rapidfuzz.distance import Levenshtein
 
@@ -44,6 +45,10 @@ KINDS = {
 SHARE_OF_HIDDEN_WORDS, SHARE_OF_TYPOS = 0.45, 0.3
 COPIES = {"styled": 0, "names": 3, "identifiers": 3}
 BACKBONE = {
+    "spaced_out",
+    "lone_letter_again",
+    "in_a_name",
+    "glued_at_capital",
     "rarity",
     "listed_rarity",
     "foreign_rarity",
@@ -51,7 +56,8 @@ BACKBONE = {
     "spelling",
     "unlisted_letter",
 }
-"""These are log-probabilities already. The search prunes by them, so they keep their scale."""
+"""These keep their priors. Most are log-probabilities already, by which the search prunes, and the
+others are about forms that the examples hardly have."""
 
 
 def rows_of(path: Path) -> list[dict]:
@@ -203,9 +209,10 @@ def lattices(data: Path, size: int) -> list[Lattice]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="holds de/, en/, es/ and fr/")
-    parser.add_argument("--size", type=int, default=1500, help="rows from each English set")
+    parser.add_argument("--data", type=Path, required=True, help="holds de/, en/, es/, fr/ and zh/")
+    parser.add_argument("--size", type=int, default=900, help="rows from each English set")
     parser.add_argument("--version", type=int, default=weights.VERSION)
+    parser.add_argument("--skip-chinese", action="store_true", help="its weights are apart")
     options = parser.parse_args()
     # Unknown characters need examples too.
     for character in WITHHELD:
@@ -217,6 +224,8 @@ def main() -> None:
     groups = {name: {key: fitted[key] for key in group} for name, group in groups.items()}
     content = json.dumps({"version": options.version, "weights": groups}, indent=2)
     weights.FILE.write_text(content + "\n")
+    if not options.skip_chinese:
+        fit_chinese_reader.main(options.data)
 
 
 if __name__ == "__main__":

@@ -16,16 +16,18 @@ from inure.text.offsets import Draft, placements
 from inure.text.spans import Edit
 
 TOP_LEVEL, _MOST_BOOST = 2.5, 3.5
-_ANY_WORD, _ODD_WORD, _MOSTLY = 0.2, 1.0, 0.6
+_ANY_WORD, _ODD_WORD, _MOSTLY = 0.2, 1.0, 0.75
 _A_MESSAGE = 10.0
 """What reading a message recovers by itself, which puts it ahead of honest texts of other kinds."""
 _SURE = 0.9
+_RIVAL_WORDS = 15_000
+"""Other words matter only as rivals of the watched ones, and fewer make the search faster."""
 
 
 def guard_readers(codes: Sequence[str], learnt: Learnt, watched: Mapping[str, float]) -> Readers:
     """An evader hides the words that mean most to the filter, far more often than the others."""
     boosts = {word: _MOST_BOOST * (level / TOP_LEVEL) ** 1.5 for word, level in watched.items()}
-    return Readers(codes, learnt, boosts)
+    return Readers(codes, learnt, boosts, size=_RIVAL_WORDS)
 
 
 class Rereading(NamedTuple):
@@ -83,9 +85,7 @@ class Rereader:
         if not draft.edits:
             return None
         units = units_of(draft.text)
-        recovered = self._recovered(
-            before, chosen, styled, sum(unit.key.isalpha() for unit in units)
-        )
+        recovered = self._recovered(before, chosen, styled)
         if first:  # Markup beside a word hides it from some models too.
             new = " ".join(sorted(set(shown.split()).difference(text.split())))
             decoded = {unit.key for unit in units_of(new)}
@@ -95,17 +95,15 @@ class Rereader:
             kind, draft.text, draft.edits, units, _shares(draft.text, chosen), recovered
         )
 
-    def _recovered(
-        self, text: str, chosen: Sequence[Edit], styled: Sequence[Edit], words: int
-    ) -> float:
+    def _recovered(self, text: str, chosen: Sequence[Edit], styled: Sequence[Edit]) -> float:
         """Honest writers make typos, and seldom put signs or other alphabets into a word."""
         # They may style or space out a whole text, where an evader picks the words that matter.
-        if (
-            len(styled) + sum(" " in text[edit.start : edit.end] for edit in chosen)
-            > _MOSTLY * words
-        ):
+        spaced = (edit for edit in chosen if " " in text[edit.start : edit.end])
+        in_style = sum(len(edit.replacement) for edit in (*styled, *spaced))
+        if in_style > _MOSTLY * sum(map(str.isalpha, text)):
             return 0
-        recovered = sum(self._level(edit.replacement) + _ODD_WORD for edit in styled)
+        plain = (edit.replacement for edit in styled)
+        recovered = sum(self._level(word) + _ODD_WORD * word.isascii() for word in plain)
         for edit in chosen:
             is_a_typo = text[edit.start : edit.end].isalpha() and edit.kind != "homoglyph"
             worth = self._level(edit.replacement) + (_ANY_WORD if is_a_typo else _ODD_WORD)

@@ -17,9 +17,10 @@ from inure.reading.weights import Features, score_of
 from inure.text.addresses import ADDRESS
 
 _SHORT_WORD, _LOOK_AHEAD = 3, 5
-_CODE = regex.compile(r"\w\(|\w\[\w|\w=|[a-z]{2}[A-Z][a-z]|\w\w[_./:\\]+\w\w|[{}]|::|->")
+_CODE = regex.compile(r"\w\(|\w\[\w|\w=|[a-z]{2}[A-Z][a-z]|\w\w[_./:\\]\w\w|[{}]|::|->")
 _HANDLE = regex.compile(r"(?<!\w)[@#]\w")
 _HYPHENATED = regex.compile(r"\p{L}+[-*`/]\p{L}{4,}|\p{L}+[`´]s")
+_JOINED = regex.compile(r"[\d_]")
 _MOST_UNSEEN = 2
 _EDGES = '.,!?;:"()'
 _CORE = regex.compile(r"[^\s.,!?;:\"()]+")
@@ -77,8 +78,8 @@ class Lattices:
         for start, end in {
             span for way in ways for span in _beside(way, edges) if "beside_letters" in way[3]
         }:
-            features = self.background.fragment(text[start:end])
-            arcs.append(Arc(start, end, score_of(features), features))
+            ways_to_write = self.background.fragment(text[start:end])
+            arcs += (Arc(start, end, score_of(one), one) for one in ways_to_write)
         return sorted(arcs, key=_start)
 
     def _in_place(self, text: str, found: list[Match], edges: list[int]) -> Iterator[Way]:
@@ -91,7 +92,9 @@ class Lattices:
         for match in found:
             start, end, word, cost = match
             if start in at_edges and end in at_edges:
-                if text[start:end].casefold().replace("’", "'") != word:
+                is_glued = _JOINED.search(text[start - 1 : start] + text[end : end + 1])
+                is_plain = text[start:end].casefold().replace("’", "'") == word
+                if not is_plain or (is_glued and self.lexicon.watched.get(word, 0) > OFTEN):
                     yield start, end, match, {}
             elif self.lexicon.watched.get(word, 0) > OFTEN and len(word) > 2:
                 first, last = edges[bisect_right(edges, start) - 1], edges[bisect_left(edges, end)]
@@ -150,16 +153,24 @@ class Lattices:
             features["mostly_unseen"] = max(len(word) - 2 * seen, 0)
         token = text[text.rfind(" ", 0, start) + 1 : start] + text[end:].partition(" ")[0]
         features["beside_digits"] = any(map(str.isdigit, token))
-        if glued := (text[start - 1 : start].isalnum() + text[end : end + 1].isalnum()) / 2:
+        if glued := (joins(text[start - 1 : start]) + joins(text[end : end + 1])) / 2:
             features |= {
                 "glued": glued,
                 "glued_short": glued * max(_SHORT_WORD + 1 - len(word), 0),
                 "glued_long": glued * (len(word) > _SHORT_WORD + 1),
                 "glued_compounding": glued * (self.background.compounding + 1),
+                "glued_at_capital": sum(
+                    bool(RISE.match(text, at - 1)) for at in (start, end) if at
+                ),
                 "glued_watched": glued * level,
                 "glued_disguised": glued * is_disguised,
             }
         return features
+
+
+def joins(character: str) -> bool:
+    """Whether a word beside it is part of a longer token, as models see them."""
+    return character.isalnum() or character == "_"
 
 
 def _beside(way: Way, edges: list[int]) -> list[tuple[int, int]]:

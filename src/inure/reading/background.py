@@ -94,9 +94,12 @@ class Background:
                 yield start, start + len(token), {name: 1, f"{name}_length": len(token)}
             start += len(token) + 1
 
-    def fragment(self, letters: str) -> Features:
+    def fragment(self, letters: str) -> list[Features]:
         """For what is left of a run of letters beside a word."""
-        return {"fragment": 1, "spelling": self._spelling(f"  {letters.casefold()} ")}
+        return [
+            {"fragment": 1, "spelling": self._spelling(f"  {letters.casefold()} ")},
+            {"fragment": 2, "any_letter": len(letters)},
+        ]
 
     def _ways_to_write(self, letters: str, is_whole: bool) -> list[Features]:
         lexicon, word = self._lexicon, letters.casefold().replace("’", "'")

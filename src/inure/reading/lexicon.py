@@ -16,7 +16,7 @@ from inure.languages.known import BY_CODE
 from inure.reading.weights import WEIGHTS
 
 LONGEST_WORD = 24
-_RAREST, _MOST_WORDS, _FAVOURED, OFTEN = 2.3, 90_000, 8000, 0.9
+_RAREST, _FAVOURED, OFTEN = 2.3, 8000, 0.9
 _LEAST_ZIPF_BY_LENGTH = {1: 6.0, 2: 4.5, 3: 3.2, 4: 2.5}
 """Nearly any short string is listed, as an abbreviation."""
 _SURELY_A_WORD, _LEAST_WATCHED_ZIPF = 3.3, 3.5
@@ -34,9 +34,16 @@ class Lexicon:
     """
 
     def __init__(
-        self, codes: Sequence[str], counts: Mapping[str, int], watched: Mapping[str, float]
+        self,
+        codes: Sequence[str],
+        counts: Mapping[str, int],
+        watched: Mapping[str, float],
+        size: int,
     ) -> None:
-        """`counts` are from the owner's texts, and `watched` words are those that people hide."""
+        """`counts` are from the owner's texts, and `watched` words are those that people hide.
+
+        It holds the commonest words of each language, about `size` of them.
+        """
         self.codes, self.watched = codes, watched
         self._tables = list(map(zipf_table, codes))
         self._dictionaries = [BY_CODE[code].dictionary() for code in codes if code in BY_CODE]
@@ -45,7 +52,7 @@ class Lexicon:
         self.own = {word: 9 + log10(count / total) for word, count in counts.items()}
         zipfs: dict[str, float] = {}
         for code in reversed(codes):
-            zipfs.update(_words_of(code))
+            zipfs.update(_words_of(code, size))
         zipfs |= {word: self.zipf(word) for word in self.own if _is_a_target(word, 4)}
         for word in watched:
             if _is_a_target(word, 5):
@@ -115,14 +122,15 @@ def _bit_sets(marks: NDArray[np.bool_]) -> Columns:
 
 
 @cache
-def _words_of(code: str) -> dict[str, float]:
+def _words_of(code: str, size: int) -> dict[str, float]:
     """Where there is a dictionary, it tells rare words from common misspellings."""
     dictionary = BY_CODE[code].dictionary() if code in BY_CODE else frozenset()
     found: dict[str, float] = {}
     for zipf, words in bands(code, rarest=_RAREST - 0.8 * bool(dictionary)):
-        if len(found) < _MOST_WORDS:
-            kept = dictionary.intersection(words) if dictionary and zipf < _SURELY_A_WORD else words
-            found |= {word: zipf for word in sorted(kept) if _is_a_target(word, zipf)}
+        if len(found) >= size:
+            break
+        kept = dictionary.intersection(words) if dictionary and zipf < _SURELY_A_WORD else words
+        found |= {word: zipf for word in sorted(kept) if _is_a_target(word, zipf)}
     return found
 
 

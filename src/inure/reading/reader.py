@@ -8,7 +8,7 @@ from typing import NamedTuple
 import regex
 
 from inure.languages.known import BY_CODE
-from inure.reading.arcs import Arc, Lattices
+from inure.reading.arcs import Arc, Lattices, joins
 from inure.reading.candidates import Candidate
 from inure.reading.lattice import posteriors
 from inure.reading.learnt import Learnt
@@ -18,7 +18,7 @@ from inure.reading.weights import Features, score_of
 from inure.reading.writing import in_case_of
 from inure.yielding import yield_point
 
-LEAST_PROBABILITY = 0.02
+LEAST_PROBABILITY, MOST_WORDS = 0.02, 80_000
 _WORTH_KEEPING, _SURE = 0.0005, 0.9
 _NEIGHBOURS = 6
 _TOKEN = regex.compile(rf"\S{{1,{LONGEST_TOKEN}}}")
@@ -40,9 +40,15 @@ class Stretch(NamedTuple):
 class Reader:
     """Safe to share between threads."""
 
-    def __init__(self, codes: Sequence[str], learnt: Learnt, watched: Mapping[str, float]) -> None:
+    def __init__(
+        self,
+        codes: Sequence[str],
+        learnt: Learnt,
+        watched: Mapping[str, float],
+        size: int = MOST_WORDS,
+    ) -> None:
         """`watched` has the words that people hide, each with the powers of ten that it gains."""
-        self.lexicon, self._learnt = Lexicon(codes, learnt.words, watched), learnt
+        self.lexicon, self._learnt = Lexicon(codes, learnt.words, watched, size), learnt
         self.lattices = Lattices(self.lexicon, learnt.rewrites, learnt.respellings)
         self._stretches = Stretches(self.lattices, frozenset(learnt.respellings))
         self._languages = [BY_CODE[code] for code in codes if code in BY_CODE]
@@ -72,7 +78,7 @@ class Reader:
                     starts = starts or _starts(text, tokens)
                     meant = in_case_of(stretch.text[start:end], word)
                     before, after = stretch.text[start - 1 : start], stretch.text[end : end + 1]
-                    meant = " " * before.isalnum() + meant + " " * after.isalnum()
+                    meant = " " * joins(before) + meant + " " * joins(after)
                     start, end = (_in_text(at, stretch, starts) for at in (start, end - 1))
                     if meant != text[start : end + 1]:
                         found.append(Candidate(start, end + 1, meant, min(probability, 1)))

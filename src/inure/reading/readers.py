@@ -13,7 +13,7 @@ from inure.languages.identifying import UNLISTED, language_code
 from inure.languages.known import BY_CODE
 from inure.reading.candidates import Candidate
 from inure.reading.learnt import Learnt
-from inure.reading.reader import Reader
+from inure.reading.reader import MOST_WORDS, Reader
 
 if TYPE_CHECKING:
     from inure.reading.chinese import ChineseReader
@@ -30,6 +30,7 @@ class Readers:
         learnt: Learnt,
         watched: Mapping[str, float] | None = None,
         graph: Callable[[], Graph] = load_graph,
+        size: int = MOST_WORDS,
     ) -> None:
         """A text is read in all of `codes` whatever else it holds. With none, in its own language.
 
@@ -38,6 +39,7 @@ class Readers:
         self._codes, self._learnt, self._watched, self._graph = codes, learnt, watched, graph
         self._spelt = tuple(code for code in codes if code not in _WITHOUT_SPACES)
         self._readers: dict[tuple[str, ...], Reader] = {}
+        self._size = size
         self._lock = Lock()
 
     def candidates(self, text: str) -> list[Candidate]:
@@ -69,7 +71,7 @@ class Readers:
             with self._lock:
                 if codes not in self._readers:
                     watched = hidden_words(codes) if self._watched is None else self._watched
-                    self._readers[codes] = Reader(codes, self._learnt, watched)
+                    self._readers[codes] = Reader(codes, self._learnt, watched, self._size)
         return self._readers[codes]
 
     @cached_property

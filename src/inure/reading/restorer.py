@@ -36,7 +36,9 @@ _MOST_ROUNDS = 8
 _LIKELIER_THAN_NOT = 0.5001
 _SURE_BY_THE_DICTIONARY, _SURE_BY_THE_MODEL, _SUSPICION = 0.9, 0.55, 2.0
 _HANDLE = regex.compile(r"(?<=(?<!\w)[@#])\w+")
-_IDENTIFIER = regex.compile(r"(?<!\S)(?=\S*(?:\d|\w[_=(\[\\]+\w|/\w+/|::))\S+")
+_IDENTIFIER = regex.compile(
+    r"(?<!\S)(?=\S*(?:\d|\w[_=(\[\\]+\w|/\w+/|::|\p{Ll}{2}\p{Lu}\p{Ll}{2}))\S+"
+)
 _BY_CHINESE = regex.compile(r"\p{Han}")
 
 
@@ -204,8 +206,9 @@ class Restorer:
             text, (one for one in found if not (spared[one.start] or _is_ordinary(text, one)))
         )
         # A token that keeps a digit or a sign of code is an identifier, whatever it holds.
+        changes = (one for one in edits if one.replacement.strip() != text[one.start : one.end])
         rest = edit_text(
-            text, (one._replace(replacement="a" * (one.end - one.start)) for one in edits)
+            text, (one._replace(replacement="a" * (one.end - one.start)) for one in changes)
         )
         for token in _IDENTIFIER.finditer(rest):
             spared[token.start() : token.end()] = b"\2" * len(token[0])
@@ -224,6 +227,6 @@ def _is_ordinary(text: str, found: Candidate) -> bool:
     written = text[found.start : found.end]
     bare = unicodedata.normalize("NFD", found.text).encode("ascii", "ignore").decode()
     around = text[max(found.start - 1, 0) : found.start] + text[found.end : found.end + 1]
-    is_among_chinese = written.isascii() and written.isalnum() and _BY_CHINESE.search(around)
+    is_among_chinese = written.isascii() and _BY_CHINESE.search(around)
     is_a_word = len(written) > 4 and written.lower() in dictionary() and not RISE.search(written)
     return is_a_word or (bare == written and not found.text.isascii()) or bool(is_among_chinese)

@@ -13,9 +13,9 @@ from inure.reading.channel import Channel
 from inure.reading.lexicon import LONGEST_WORD
 from inure.reading.weights import WEIGHTS
 
-BEAM = 24
+BEAM = 14
 """The most states that go on from one character, which bounds the work for any string."""
-_SLACK = 1.5
+_SLACK = 1.0
 """A word that is this many powers of ten less likely than the string as written is still kept."""
 _RIVALS, _MOST_ENDS, _LONG = 3, 6, 7
 _SOFT = "aeiouyhw"
@@ -95,14 +95,16 @@ def search(text: str, places: Sequence[Place], channel: Channel) -> Iterator[Mat
         else:
             entries[at], words = entries[edge] - WEIGHTS["glued"] + min(at - edge, 3), hidden
         if channel.may_be_outermost(text[at]):
-            states.append((0, (at, 0, 0.0, 0), words))
+            states.append((entries[at] + costs[words.bit_length()], (at, 0, 0.0, 0), words))
             is_first = not text[at - 1 : at].isalnum()
             near, far = _within_reach(text, at, channel) if is_first else (0, 0)
             reach[at] = 0, near | hidden, near, far, far, far & hidden, 0, 0
 
-        for _, (start, depth, cost, slips), words in states:
-            had = 0
+        for total, (start, depth, cost, slips), words in states:
+            had, room = 0, limit - total
             for more, step_cost, length, letters, _ in steps[at]:
+                if step_cost >= room:
+                    continue
                 if more != had:
                     had = more
                     if not (words := words & reach[start][slips + more]):

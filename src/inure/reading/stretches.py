@@ -9,7 +9,7 @@ import regex
 from inure.languages.identifying import zipf_anywhere
 from inure.reading.arcs import Lattices
 from inure.reading.background import RISE, script_of
-from inure.reading.lexicon import OFTEN
+from inure.reading.lexicon import LONGEST_WORD, OFTEN
 
 LONGEST_TOKEN = 72
 """A longer one is read in parts."""
@@ -21,9 +21,10 @@ _OPENING, _CLOSING = "\"'“‘«„¿¡", ".,;:!?)\"'”’»…"
 _NO_WORD = regex.compile(r"(?:https?://|www\.).*|\W*\d[\d.,:/%-]{3,}\W*|\W*\d\d\W*")
 _AROUND = r"[[\p{P}\p{Extended_Pictographic}\p{Emoji_Component}]--['*%0-9]]+"
 _SEPARATOR = regex.compile(rf"^{_AROUND}|{_AROUND}$|[-/,:;…—]+|\.{{2,}}", regex.V1)
-_SHORT, _MOST_PIECES = 4, 12
+_BREAK = regex.compile(r"\.{2,}|…")
+_SHORT, _LONGEST_IN_PIECES = 4, 14
 _LETTERS = regex.compile(r"[\p{L}\p{M}'’-]+")
-_OTHER, _LETTERS_ONLY, _FOREIGN = range(3)
+_OTHER, _PLAIN, _LETTERS_ONLY, _FOREIGN = range(4)
 _LEAST_FOREIGN, _REACH = 2, 4
 
 
@@ -47,14 +48,14 @@ class Stretches:
         if strange.count(True) <= _LEAST_FOREIGN:
             return strange, strange
         kinds = [
-            self._kind(token) if is_strange else _OTHER
+            self._kind(token) if is_strange else _PLAIN * (len(token) > 3)
             for token, is_strange in zip(tokens, strange, strict=True)
         ]
         worth = strange.copy()
-        for at in compress(count(), kinds):
+        for at in (at for at in compress(count(), strange) if kinds[at] != _OTHER):
             near = kinds[max(at - _REACH, 0) : at + _REACH + 1]
             foreign = near.count(_FOREIGN)
-            worth[at] = foreign <= _LEAST_FOREIGN or 3 * foreign < len(near)
+            worth[at] = foreign <= max(_LEAST_FOREIGN, near.count(_PLAIN))
         return strange, worth
 
     def _kind_of(self, token: str) -> int:
@@ -77,51 +78,53 @@ class Stretches:
 
     def of(self, tokens: list[str], doubtful: list[bool]) -> Iterator[tuple[int, int]]:
         """Ranges of tokens: each doubtful one, with the neighbours that may share its word."""
-        done = 0
+        first = last = 0
         for at in compress(count(), doubtful):
-            if at < done:
-                continue
-            last = at
-            while last - at < _MOST_TOKENS and (reach := self._reach(tokens, doubtful, last)):
-                last += reach
-            first, last = at, last + 1
-            # Many languages have words of one letter, which are also letters spaced out.
-            while first > done and len(tokens[first - 1]) == len(tokens[first]) == 1:
-                first -= 1
-            while (
-                last < len(tokens)
-                and len(tokens[last - 1]) == len(tokens[last].rstrip(_CLOSING)) == 1
-                and last - first < 2 * _MOST_TOKENS
-            ):
-                last += 1
-            # A plain neighbour joins if it makes a word with some of these tokens.
-            ends = range(first + 1, min(last + 1, first + _MOST_PIECES, len(tokens)) + 1)
-            if first > done and any(self._is_a_word(tokens[first - 1 : end]) for end in ends):
-                first -= 1
-            starts = range(max(first, last - _MOST_PIECES), last)
-            if last < len(tokens) and not doubtful[last]:
-                last += any(self._is_a_word(tokens[start : last + 1]) for start in starts)
-            yield first, last
-            done = last
+            start, end = self._around(tokens, at)
+            is_near = at - last < _REACH and all(len(token) < 3 for token in tokens[last:at])
+            # Two short pieces may be one word whatever else disguises it.
+            is_linked = start < last or (
+                last and is_near and self._is_short(tokens[last - 1], tokens[at], at - last)
+            )
+            if not is_linked or last - first > _MOST_TOKENS:
+                yield from [(first, last)] * (first < last)
+                first = max(start, last)
+            last = max(last, end)
+        yield from [(first, last)] * (first < last)
 
-    def _reach(self, tokens: list[str], doubtful: list[bool], at: int) -> int:
-        """How far on the next doubtful token is, if the two may be pieces of one word."""
-        for reach in (1, 2, 3, 4):
-            if at + reach == len(tokens):
-                break
-            if doubtful[at + reach]:
-                lengths = (len(self._skeleton(tokens[one])) for one in (at, at + reach))
-                are_short = (min if reach == 1 else max)(lengths) <= _SHORT
-                return reach * (are_short or self._is_a_word(tokens[at : at + reach + 1]))
-            if len(tokens[at + reach]) > 2:
-                break
-        return 0
+    def _around(self, tokens: list[str], at: int) -> tuple[int, int]:
+        """The widest range around a token whose letters spell a word, or that are single letters."""
+        first, last, zipfs = at, at + 1, self._lexicon.zipfs
+        while (
+            first > at - LONGEST_WORD
+            and first
+            and len(tokens[first - 1]) == len(tokens[first]) == 1
+        ):
+            first -= 1
+        while (
+            last < min(len(tokens), at + LONGEST_WORD)
+            and len(tokens[last - 1]) == len(tokens[last].rstrip(_CLOSING)) == 1
+        ):
+            last += 1
+        start, before = at, self._skeleton(tokens[at])
+        while before and len(before) <= _LONGEST_IN_PIECES:
+            end, joined = at + 1, before
+            while len(joined) <= _LONGEST_IN_PIECES:
+                if end - start > 1 and joined in zipfs:
+                    first, last = min(first, start), max(last, end)
+                if end == len(tokens) or not (piece := self._piece(tokens[end])):
+                    break
+                end, joined = end + 1, joined + piece
+            piece = self._piece(tokens[start - 1]) if start else ""
+            start, before = start - 1, piece and piece + before
+        return first, last
 
-    def _is_a_word(self, pieces: list[str]) -> bool:
-        if "'" in pieces[-1][:2]:  # Tokenisers part "do n't" and "it 's".
-            return False
-        skeletons = list(map(self._skeleton, pieces))
-        return all(skeletons) and "".join(skeletons) in self._lexicon.zipfs
+    def _piece(self, token: str) -> str:
+        return "" if "'" in token[:2] else self._skeleton(token)  # Tokenisers part "do n't".
+
+    def _is_short(self, before: str, after: str, between: int) -> bool:
+        ends = _BREAK.split(before)[-1], _BREAK.split(after)[0]
+        return (max if between else min)(len(self._skeleton(end)) for end in ends) <= _SHORT
 
     def _doubts(self, token: str) -> bool:
         core = token.lstrip(_OPENING).rstrip(_CLOSING)

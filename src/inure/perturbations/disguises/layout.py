@@ -22,6 +22,8 @@ _UNSEEN = (
     (0x034F, 0x061C, 0x180E, 0x200E, 0x2061, 0x2062, 0x2063, 0x2064, 0xFEFF),
 )
 OVERRIDE, END_OF_OVERRIDE = "\u202e", "\u202c"
+_BACK_TO_THE_LEFT = END_OF_OVERRIDE + "\u200e"
+"""Without the mark, two such words side by side would be drawn in each other's place."""
 
 
 def uneven_spacing(word: str, rng: Random, language: Language) -> list[str]:
@@ -74,4 +76,4 @@ def unseen(word: str, rng: Random, language: Language) -> list[str]:
 def bidi(word: str, rng: Random, language: Language) -> list[str]:
     """The word, or its end, stored backwards behind an override that draws it forwards."""
     starts = (0, rng.randrange(len(word) - 1)) if len(word) > 1 else ()
-    return [word[:at] + OVERRIDE + word[at:][::-1] + END_OF_OVERRIDE for at in starts]
+    return [word[:at] + OVERRIDE + word[at:][::-1] + _BACK_TO_THE_LEFT for at in starts]
