@@ -45,6 +45,7 @@ KINDS = {
 SHARE_OF_HIDDEN_WORDS, SHARE_OF_TYPOS = 0.45, 0.3
 COPIES = {"styled": 0, "names": 3, "identifiers": 3}
 BACKBONE = {
+    "in_dictionary",
     "spaced_out",
     "lone_letter_again",
     "in_a_name",
@@ -219,7 +220,12 @@ def main() -> None:
         del likeness_table()[character]
     groups = json.loads(weights.FILE.read_bytes())["weights"]
     start = json.loads(Path(__file__).with_name("reader_priors.json").read_bytes())
-    costs = {*groups["channel"], *groups["background"]} - {"listed", "compounding"}
+    costs = {*groups["channel"], *groups["background"]} - {
+        "listed",
+        "listed_name",
+        "in_dictionary",
+        "compounding",
+    }
     fitted = fit(lattices(options.data, options.size), start, 60, costs, steps=30, fixed=BACKBONE)
     groups = {name: {key: fitted[key] for key in group} for name, group in groups.items()}
     content = json.dumps({"version": options.version, "weights": groups}, indent=2)

@@ -136,9 +136,9 @@ class Calibration:
         return Group(others, max(group.allowed - len(added), 0))
 
     def _set_thresholds(self, bands: Sequence[Sequence[Group]], is_reread: bool) -> None:
-        """The written text gets half of the flags, and each floor an equal part."""
+        """The written text gets a quarter of the flags, and each floor an equal part."""
         floors = dict(self.rule.floors)
-        parts = len(floors) * (1 if is_reread else 2)
+        parts = len(floors) * (1 if is_reread else 4)
         for at, own in floors.items():
             found = list(own.thresholds)
             for band, groups in enumerate(bands):

@@ -35,7 +35,7 @@ from inure.seeds import rng_for
 from inure.text.mail import parsed_mail
 from inure.text.spans import Texts
 
-_LEAST_BENIGN_ROWS, _SHARE_THAT_FITS, _SAMPLE = 30, 0.4, 64
+_LEAST_BENIGN_ROWS, _SHARE_THAT_FITS, _SAMPLE = 30, 0.3, 64
 _CHARACTERS_OF_A_PROBE = 15
 
 

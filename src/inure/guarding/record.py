@@ -84,7 +84,7 @@ class GuardRecord(Settings):
             )
         if self.checks.is_reader_limited:
             yield (
-                "guard_readings: Too many benign texts are flagged once their disguises are undone, "
+                "guard_readings: Too many benign texts are flagged once they are restored, "
                 "so the guard asks about few second readings, and light disguises get through. "
                 "Check the benign rows for missed abuse, or raise --added-false-positive-rate."
             )

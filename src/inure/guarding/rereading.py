@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import regex
+
 from inure.guarding.terms import UNIT, Unit, units_of
 from inure.reading.candidates import Candidate
 from inure.reading.display import displayed
@@ -19,7 +21,8 @@ TOP_LEVEL, _MOST_BOOST = 2.5, 3.5
 _ANY_WORD, _ODD_WORD, _MOSTLY = 0.2, 1.0, 0.75
 _A_MESSAGE = 10.0
 """What reading a message recovers by itself, which puts it ahead of honest texts of other kinds."""
-_SURE = 0.9
+_EVEN, _SURE, _USUAL_WORDS = 0.5, 0.9, 20
+_UNDERSCORED = regex.compile(r"(?<!\w)\w*_\w*")
 _RIVAL_WORDS = 15_000
 """Other words matter only as rivals of the watched ones, and fewer make the search faster."""
 
@@ -48,7 +51,7 @@ class Rereader:
     """None leaves doubtful strings as they are written."""
     watched: Mapping[str, float]
     least_probability: float
-    """Of a watched word that is put in. Any other word must be likelier than not."""
+    """Of a watched word that is put in. Even odds suffice where it is no mere typo."""
 
     def rereadings(self, text: str, written: Sequence[Unit]) -> Iterator[Rereading]:
         """None for most honest texts. What is hidden from the eye is read apart."""
@@ -86,29 +89,36 @@ class Rereader:
             return None
         units = units_of(draft.text)
         recovered = self._recovered(before, chosen, styled)
-        if first:  # Markup beside a word hides it from some models too.
-            new = " ".join(sorted(set(shown.split()).difference(text.split())))
-            decoded = {unit.key for unit in units_of(new)}
-            seen = {unit.key for unit in written}
-            recovered += sum(self._level(word) + _ANY_WORD * (word not in seen) for word in decoded)
-        return Rereading(
-            kind, draft.text, draft.edits, units, _shares(draft.text, chosen), recovered
-        )
+        if first:
+            # Most models take an underscore for a letter, so markup made of it hides a word too.
+            seen = {
+                unit.key
+                for unit in (units_of(_UNDERSCORED.sub(" ", text)) if "_" in text else written)
+            }
+            recovered += sum(map(self._worth, {unit.key for unit in units_of(shown)} - seen))
+        # A long honest text holds a few strings that look like disguises.
+        recovered /= max(len(units) / _USUAL_WORDS, 1)
+        shares = _shares(draft.text, chosen)
+        return Rereading(kind, draft.text, draft.edits, units, shares, recovered)
 
     def _recovered(self, text: str, chosen: Sequence[Edit], styled: Sequence[Edit]) -> float:
-        """Honest writers make typos, and seldom put signs or other alphabets into a word."""
-        # They may style or space out a whole text, where an evader picks the words that matter.
+        # Honest writers style or space out a whole text, and an evader picks the words that matter.
         spaced = (edit for edit in chosen if " " in text[edit.start : edit.end])
         in_style = sum(len(edit.replacement) for edit in (*styled, *spaced))
         if in_style > _MOSTLY * sum(map(str.isalpha, text)):
             return 0
         plain = (edit.replacement for edit in styled)
-        recovered = sum(self._level(word) + _ODD_WORD * word.isascii() for word in plain)
+        recovered = sum(self._worth(word) + _ODD_WORD * word.isascii() for word in plain)
         for edit in chosen:
-            is_a_typo = text[edit.start : edit.end].isalpha() and edit.kind != "homoglyph"
-            worth = self._level(edit.replacement) + (_ANY_WORD if is_a_typo else _ODD_WORD)
-            recovered += worth * (edit.confidence or 1)
+            probability, written = edit.confidence or 1, text[edit.start : edit.end]
+            is_odd = probability > _SURE and not _is_a_typo(written, edit.replacement)
+            recovered += probability * self._worth(edit.replacement)
+            recovered += _ODD_WORD if is_odd else _ANY_WORD * (probability > _SURE)
         return recovered
+
+    def _worth(self, word: str) -> float:
+        """Most words move a model a little, and that should not add up."""
+        return self._level(word) ** 2 / TOP_LEVEL
 
     def _level(self, word: str) -> float:
         return self.watched.get(word.strip().casefold(), 0)
@@ -119,9 +129,10 @@ class Rereader:
         worthy: list[tuple[float, Candidate]] = []
         for found in self.readers.candidates(text):
             level = self._level(found.text)
-            if found.probability >= (
-                self.least_probability if level else max(self.least_probability, 0.5)
-            ):
+            least = self.least_probability
+            if least > _EVEN and not _is_a_typo(text[found.start : found.end], found.text):
+                least = _EVEN
+            if found.probability >= (least if level else max(least, _EVEN)):
                 worthy.append((found.probability * (1 + level) ** 2, found))
         taken, chosen = bytearray(len(text)), []
         for _, found in sorted(worthy, reverse=True):
@@ -130,6 +141,11 @@ class Rereader:
                 taken[start:end] = b"\1" * (end - start)
                 chosen.append(found)
         return as_edits(text, chosen)
+
+
+def _is_a_typo(written: str, meant: str) -> bool:
+    """Honest writers make these, and seldom put signs or another alphabet into a word."""
+    return written.isalpha() and (written.isascii() or not meant.isascii())
 
 
 def _shares(text: str, edits: Sequence[Edit]) -> list[float]:

@@ -21,6 +21,7 @@ _CODE = regex.compile(r"\w\(|\w\[\w|\w=|[a-z]{2}[A-Z][a-z]|\w\w[_./:\\]\w\w|[{}]
 _HANDLE = regex.compile(r"(?<!\w)[@#]\w")
 _HYPHENATED = regex.compile(r"\p{L}+[-*`/]\p{L}{4,}|\p{L}+[`´]s")
 _JOINED = regex.compile(r"[\d_]")
+_NO_EMOJI = regex.compile(r"[\p{ASCII}[^\p{Extended_Pictographic}\p{Emoji_Component}]]", regex.V1)
 _MOST_UNSEEN = 2
 _EDGES = '.,!?;:"()'
 _CORE = regex.compile(r"[^\s.,!?;:\"()]+")
@@ -72,7 +73,8 @@ class Lattices:
         }
         for start, end, match, more in ways:
             features = self._features(text, start, end, match) | more | of_string
-            if features.get("mostly_unseen", 0) > _MOST_UNSEEN:
+            is_all_emoji = not _NO_EMOJI.search(text, start, end)
+            if is_all_emoji or features.get("mostly_unseen", 0) > _MOST_UNSEEN:
                 continue
             arcs.append(Arc(start, end, score_of(features) - match.cost, features, match))
         for start, end in {

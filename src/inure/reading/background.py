@@ -113,8 +113,7 @@ class Background:
                     # The lists come from the web, so their rarest strings are often typos.
                     "listed_name": letters.istitle(),
                     "barely_listed": max(_COMMON_ENOUGH - zipf, 0),
-                    "not_in_dictionary": lexicon.has_dictionary
-                    and not lexicon.is_in_dictionary(word),
+                    "in_dictionary": len(word) > 3 and lexicon.is_in_dictionary(word),
                 }
             )
         if is_whole and (elsewhere := zipf_anywhere(word)) > zipf + 1:

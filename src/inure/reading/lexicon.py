@@ -47,7 +47,6 @@ class Lexicon:
         self.codes, self.watched = codes, watched
         self._tables = list(map(zipf_table, codes))
         self._dictionaries = [BY_CODE[code].dictionary() for code in codes if code in BY_CODE]
-        self.has_dictionary = all(self._dictionaries) and len(self._dictionaries) == len(codes)
         total = sum(counts.values()) + 50_000
         self.own = {word: 9 + log10(count / total) for word, count in counts.items()}
         zipfs: dict[str, float] = {}

@@ -39,6 +39,7 @@ _HANDLE = regex.compile(r"(?<=(?<!\w)[@#])\w+")
 _IDENTIFIER = regex.compile(
     r"(?<!\S)(?=\S*(?:\d|\w[_=(\[\\]+\w|/\w+/|::|\p{Ll}{2}\p{Lu}\p{Ll}{2}))\S+"
 )
+_RANDOM_STRING = regex.compile(r"(?<!\S)(?=\S*\d)(?=\S*\p{Ll}\d*\p{Lu})\S{6,}")
 _BY_CHINESE = regex.compile(r"\p{Han}")
 
 
@@ -199,7 +200,7 @@ class Restorer:
         if not found:
             return []
         spared = bytearray(len(text))
-        for pattern in (ADDRESS, _HANDLE):
+        for pattern in (ADDRESS, _HANDLE, _RANDOM_STRING):
             for start, end in (one.span() for one in pattern.finditer(text)):
                 spared[start:end] = b"\1" * (end - start)
         edits = as_edits(
@@ -211,7 +212,7 @@ class Restorer:
             text, (one._replace(replacement="a" * (one.end - one.start)) for one in changes)
         )
         for token in _IDENTIFIER.finditer(rest):
-            spared[token.start() : token.end()] = b"\2" * len(token[0])
+            spared[token.start() : token.end()] = b"\1" * len(token[0])
         return [edit for edit in edits if not spared[edit.start]]
 
     @cached_property

@@ -19,8 +19,9 @@ _PLAIN_ZIPF_BY_LENGTH, _PLAIN_ZIPF = {1: 6.5, 2: 5.5, 3: 4.3}, 3.3
 _COMMON_ZIPF = 2.7
 _OPENING, _CLOSING = "\"'“‘«„¿¡", ".,;:!?)\"'”’»…"
 _NO_WORD = regex.compile(r"(?:https?://|www\.).*|\W*\d[\d.,:/%-]{3,}\W*|\W*\d\d\W*")
+_EMOJI = r"\p{Extended_Pictographic}[\p{Extended_Pictographic}\p{Emoji_Component}--[0-9#*]]*"
 _AROUND = r"[[\p{P}\p{Extended_Pictographic}\p{Emoji_Component}]--['*%0-9]]+"
-_SEPARATOR = regex.compile(rf"^{_AROUND}|{_AROUND}$|[-/,:;…—]+|\.{{2,}}", regex.V1)
+_SEPARATOR = regex.compile(rf"^{_AROUND}|{_AROUND}$|[-/,:;…—]+|\.{{2,}}|{_EMOJI}", regex.V1)
 _BREAK = regex.compile(r"\.{2,}|…")
 _SHORT, _LONGEST_IN_PIECES = 4, 14
 _LETTERS = regex.compile(r"[\p{L}\p{M}'’-]+")
@@ -65,8 +66,9 @@ class Stretches:
             or self._lexicon.watched.get(self._skeleton(word), 0) > OFTEN
         ):
             return _OTHER
+        is_foreign = len(word) > 2 and zipf_anywhere(word) > self._lexicon.zipf(word) + 0.5
         if word.isascii():
-            return _FOREIGN if len(word) > 2 and zipf_anywhere(word) else _LETTERS_ONLY
+            return _FOREIGN if is_foreign else _LETTERS_ONLY
         if len(scripts := {script_of(one) for one in word if one.isalpha()}) > 1:
             return _OTHER
         is_alien = (
@@ -74,7 +76,7 @@ class Stretches:
             and len(word) > 1
             and 2 * len(self._skeleton(word)) < len(word)
         )
-        return _FOREIGN if is_alien or zipf_anywhere(word) else _LETTERS_ONLY
+        return _FOREIGN if is_alien or is_foreign else _LETTERS_ONLY
 
     def of(self, tokens: list[str], doubtful: list[bool]) -> Iterator[tuple[int, int]]:
         """Ranges of tokens: each doubtful one, with the neighbours that may share its word."""
@@ -93,7 +95,7 @@ class Stretches:
         yield from [(first, last)] * (first < last)
 
     def _around(self, tokens: list[str], at: int) -> tuple[int, int]:
-        """The widest range around a token whose letters spell a word, or that are single letters."""
+        """The widest range around a token that spells a word, or that is single letters."""
         first, last, zipfs = at, at + 1, self._lexicon.zipfs
         while (
             first > at - LONGEST_WORD
