@@ -43,7 +43,7 @@ KINDS = {
 }
 """How often each is drawn."""
 SHARE_OF_HIDDEN_WORDS, SHARE_OF_TYPOS = 0.45, 0.3
-COPIES = {"styled": 0, "names": 3, "identifiers": 3}
+COPIES = {"styled": 0, "code": 3, "names": 3, "identifiers": 3}
 BACKBONE = {
     "in_dictionary",
     "spaced_out",

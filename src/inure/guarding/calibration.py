@@ -15,7 +15,7 @@ import numpy as np
 from inure.guarding.asking import Asker
 from inure.guarding.floor import BANDS
 from inure.guarding.mail import as_shown
-from inure.guarding.rule import Assessment, Rule
+from inure.guarding.rule import Assessment, Rule, Second
 from inure.guarding.terms import units_of
 from inure.results.summary import Band
 from inure.text.spans import Texts
@@ -26,6 +26,7 @@ BOLDEST = 0.1
 _PROBABILITIES = (BOLDEST, 0.25, 0.4, 0.6, 0.8, 0.95)
 _SLACKS = (2, 1.5, 1, 0.75, 0.5, 0.25, 0)
 _SHARE_ASKED_TWICE, _LEAST_RECOVERED = 0.035, 0.45
+_GROWTH_BY_BAND = 0.2
 _LONGEST_JOINED, _JUST_ABOVE, _ASKED_AT_ONCE = 2000, 0.01, 8
 
 Counts = Callable[[Sequence[Texts]], Sequence[bool]]
@@ -87,13 +88,13 @@ class Calibration:
     They are the floor on the written text, the second reading, and the floor on that reading.
     """
 
-    def __init__(self, asker: Asker, draft: Rule, rate: float, benign: Benign, unit: float) -> None:
-        """The floors of `draft` have their least thresholds. `unit` is the model's spread."""
+    def __init__(self, asker: Asker, draft: Rule, rate: float, benign: Benign) -> None:
+        """The floors of `draft` have their least thresholds."""
         self._asker, self._rate, self._assessed = asker, rate, dict[Texts, Assessment]()
         self.rule = draft
         bands = [self._groups(benign, band) for band in range(len(BANDS) + 1)]
         self._set_thresholds(bands, is_reread=False)
-        self.is_reader_limited = not self._set_second_reading(benign, unit)
+        self.is_reader_limited = not self._set_second_reading(benign)
         """Whether it is so often wrong that only what recovers most is read again."""
         self._set_thresholds(bands, is_reread=True)
         self.bands = []
@@ -140,7 +141,9 @@ class Calibration:
         floors = dict(self.rule.floors)
         parts = len(floors) * (1 if is_reread else 4)
         for at, own in floors.items():
-            found = list(own.thresholds)
+            # A longer text gives the reader more chances to err than a few such texts can show.
+            growth = _GROWTH_BY_BAND * is_reread
+            found = [round(one * (1 + growth * band), 2) for band, one in enumerate(own.thresholds)]
             for band, groups in enumerate(bands):
                 for inputs, past in (self._left(one, 2) for one in groups) if is_reread else groups:
                     assessed = map(self._assess, inputs)
@@ -154,7 +157,7 @@ class Calibration:
             floors[at] = own.model_copy(update={name: list(accumulate(found, max))})
         self.rule = replace(self.rule, floors=floors)
 
-    def _set_second_reading(self, benign: Benign, unit: float) -> bool:
+    def _set_second_reading(self, benign: Benign) -> bool:
         """It finds the boldest reading that keeps to the flags that are left, if there is one."""
         rows, asker = benign.rows, self._asker
         groups = [
@@ -184,14 +187,16 @@ class Calibration:
                 self._ask_less(group, self._gains)
             return False
         for slack in _SLACKS if not asker.victim.has_flat_scores else ():
-            self.rule = replace(self.rule, slack=round(slack * unit, 3))
+            self.rule = replace(self.rule, slack=round(slack * self.rule.unit, 3))
             if is_within():
                 break
         return True
 
     def _ask_less(self, group: Group, counts: Counts) -> None:
-        asked = (self.rule.worth_asking(self._assess(one)) for one in group.inputs)
-        scores = [max((one.recovered for one in seconds), default=0) for seconds in asked]
+        promises = dict.fromkeys(group.inputs, 0.0)
+        for texts, second, lead in self._asked_twice(group.inputs):
+            promises[texts] = max(promises[texts], self.rule.promise(second, lead))
+        scores = [promises[texts] for texts in group.inputs]
         least = max(threshold_for(scores, *group, counts), self.rule.least_recovered)
         self.rule = replace(self.rule, least_recovered=least)
 
@@ -207,11 +212,18 @@ class Calibration:
         column = self._asker.classes.index(at)
         return lambda inputs: self._asker.answers(inputs).passed(column)
 
+    def _asked_twice(self, inputs: Sequence[Texts]) -> Iterator[tuple[Texts, Second, float]]:
+        """Each with a second reading that is worth a query, and the written text's lead."""
+        possible = [texts for texts in inputs if self.rule.worth_asking(self._assess(texts), 0)]
+        leads, flagged = self._asker.answers(possible)
+        nearest = np.where(flagged | np.isnan(leads), -np.inf, leads).max(axis=1)
+        for texts, lead in zip(possible, nearest.tolist(), strict=True):
+            for second in self.rule.worth_asking(self._assess(texts), lead):
+                yield texts, second, lead
+
     def _gains(self, inputs: Sequence[Texts]) -> Sequence[bool]:
         """Whether a second reading raises a label that the written text does not."""
-        asked = [
-            (one, second) for one in inputs for second in self.rule.worth_asking(self._assess(one))
-        ]
+        asked = [(texts, second) for texts, second, _ in self._asked_twice(inputs)]
         written = self._asker.answers([one for one, _ in asked])
         reread = self._asker.answers([second.reading.texts for _, second in asked])
         slacks = np.array([self.rule.slack_for(second) for _, second in asked]).reshape(-1, 1)

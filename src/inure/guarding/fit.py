@@ -140,7 +140,7 @@ class Fitting:
             return [(text,) * model.width for text in texts]
 
         note(f"Calibrating on {len(calibrating):,} benign rows, and on honest text of other kinds.")
-        draft = Rule(floors, Rereader(readers, watched, calibration.BOLDEST))
+        draft = Rule(floors, Rereader(readers, watched, calibration.BOLDEST), unit)
         honest = {kind: as_inputs(texts) for kind, texts in _honest("calibrating").items()}
         # Where the model flags what a styled text says, the reading is not at fault.
         read = map(draft.assess, honest["styled"])
@@ -150,7 +150,7 @@ class Fitting:
         honest["styled"] = list(compress(honest["styled"], asker.answers(said).passed()))
         others = [texts for own in honest.values() for texts in own]
         benign_texts = calibration.Benign(calibrating, others, as_inputs(lessons.honest))
-        found = calibration.Calibration(asker, draft, self.rate, benign_texts, unit)
+        found = calibration.Calibration(asker, draft, self.rate, benign_texts)
         checks = GuardChecks(
             rate=self.rate,
             bands=found.bands,

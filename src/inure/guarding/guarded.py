@@ -47,9 +47,11 @@ class Guarded(Defended):
         for texts, bare in zip(inputs, self.outputs(inputs, low_precision), strict=True):
             assessment = self.rule.assess(texts)
             judged.append(self._by_the_floor(texts, bare, assessment, explains))
-            if self.record.settings.restore and (seconds := self.rule.worth_asking(assessment)):
-                is_open = self.rule.floors.keys() - self.decision.raised(judged[-1].outputs)
-                asked += [(len(judged) - 1, second) for second in seconds if is_open]
+            if self.record.settings.restore and assessment.seconds:
+                unraised = self.rule.floors.keys() - self.decision.raised(judged[-1].outputs)
+                if leads := [self.decision.lead(bare, at) for at in unraised]:
+                    seconds = self.rule.worth_asking(assessment, max(leads))
+                    asked += [(len(judged) - 1, second) for second in seconds]
         if asked:
             answers = self.outputs([second.reading.texts for _, second in asked], low_precision)
             for (number, second), answer in zip(asked, answers, strict=True):

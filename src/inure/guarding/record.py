@@ -74,7 +74,7 @@ class GuardRecord(Settings):
         codes = list(map(code_named, self.languages))
         readers = guard_readers(codes, learnt, self.watched) if self.settings.guess else None
         rereader = Rereader(readers, self.watched, self.least_probability)
-        return Rule(self.floors, rereader, self.least_recovered, self.slack)
+        return Rule(self.floors, rereader, self.unit, self.least_recovered, self.slack)
 
     def doubts(self) -> Iterator[str]:
         if self.reader != weights.VERSION:

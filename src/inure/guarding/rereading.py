@@ -17,11 +17,11 @@ from inure.text.mail import parsed_mail
 from inure.text.offsets import Draft, placements
 from inure.text.spans import Edit
 
-TOP_LEVEL, _MOST_BOOST = 2.5, 3.5
+TOP_LEVEL, _MOST_BOOST = 2.5, 2.5
 _ANY_WORD, _ODD_WORD, _MOSTLY = 0.2, 1.0, 0.75
 _A_MESSAGE = 10.0
 """What reading a message recovers by itself, which puts it ahead of honest texts of other kinds."""
-_EVEN, _SURE, _USUAL_WORDS = 0.5, 0.9, 20
+_EVEN, _SURE, _USUAL_WORDS, _USUAL_CHARACTERS = 0.5, 0.9, 20, 250
 _UNDERSCORED = regex.compile(r"(?<!\w)\w*_\w*")
 _RIVAL_WORDS = 15_000
 """Other words matter only as rivals of the watched ones, and fewer make the search faster."""
@@ -127,7 +127,11 @@ class Rereader:
         """Among candidates that overlap, the one that is likely and means much to the filter."""
         assert self.readers
         worthy: list[tuple[float, Candidate]] = []
+        # Among many strings some look like a watched word by chance, so each needs longer odds.
+        chances = max(len(text) / _USUAL_CHARACTERS, 1)
         for found in self.readers.candidates(text):
+            odds_against = chances * (1 - found.probability) / found.probability
+            found = found._replace(probability=1 / (1 + odds_against))
             level = self._level(found.text)
             least = self.least_probability
             if least > _EVEN and not _is_a_typo(text[found.start : found.end], found.text):

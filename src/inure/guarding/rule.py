@@ -15,6 +15,8 @@ from inure.text.spans import Texts
 from inure.yielding import yield_point
 
 _MOST_TERMS_SHOWN = 10
+_FAR, _NEAREST = 2.0, 0.2
+"""A text that is so many units under the model's threshold is far from it."""
 
 
 class Weighed(NamedTuple):
@@ -46,16 +48,23 @@ class Assessment(NamedTuple):
 class Rule:
     floors: Mapping[int, Floor]
     rereader: Rereader
+    unit: float
+    """The spread of the model's log-odds."""
     least_recovered: float = inf
-    """A second reading that recovers less is not worth a query."""
+    """A second reading with less promise is not worth a query."""
     slack: float = 0
     """In log-odds, how far the model's threshold falls for a text that is plainly disguised.
 
     No reading undoes every disguise, and a catch near the threshold would fall to the rest.
     """
 
-    def worth_asking(self, assessment: Assessment) -> list[Second]:
-        return [one for one in assessment.seconds if one.recovered >= self.least_recovered]
+    def promise(self, second: Second, lead: float) -> float:
+        """The nearer the written text is to the threshold, the less it takes to cross it."""
+        return second.recovered / min(max(-lead / (_FAR * self.unit), _NEAREST), 1)
+
+    def worth_asking(self, assessment: Assessment, lead: float) -> list[Second]:
+        seconds = assessment.seconds
+        return [second for second in seconds if self.promise(second, lead) >= self.least_recovered]
 
     def slack_for(self, second: Second) -> float:
         return self.slack * min(second.recovered / TOP_LEVEL, 1)

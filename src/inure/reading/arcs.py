@@ -153,6 +153,8 @@ class Lattices:
             features["hyphenated"] = bool(_HYPHENATED.fullmatch(text, start, end))
             seen = len(self.channel.skeleton(text[start:end]))
             features["mostly_unseen"] = max(len(word) - 2 * seen, 0)
+            # Some watched word is within a few dear steps of almost any short string.
+            features["watched_far"] = level * match.cost / len(word)
         token = text[text.rfind(" ", 0, start) + 1 : start] + text[end:].partition(" ")[0]
         features["beside_digits"] = any(map(str.isdigit, token))
         if glued := (joins(text[start - 1 : start]) + joins(text[end : end + 1])) / 2:

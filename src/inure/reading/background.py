@@ -24,16 +24,20 @@ _SIGNS = regex.compile(
 )
 _SHAPES = regex.compile(
     r"""\W*?(?:
-      (?<initials> (?:\p{L}\.){1,2}\p{L} | (?:\p{Lu}\.){3}\p{Lu} | \p{Lu}[.&]\p{Lu}\p{Ll}* )
+      (?<placeholder> (?:[%\\][-\d$*.]*[sdnrtfux]\W*?)+ )
+    | (?<initials> (?:\p{L}\.){1,2}\p{L} | (?:\p{Lu}\.){3}\p{Lu} | \p{Lu}[.&]\p{Lu}\p{Ll}* )
     | (?<quantity> [\p{Sc}\#]?\d[\d.,:/+x-]*\p{L}{0,4} )
     | (?<code> (?=.*\d)[A-Z\d][A-Z\d:/.-]+ | [a-zA-Z]{1,3}\d+ )
     | (?<hexadecimal> (?=.*\d)(?:0x)?[\da-f][\da-f:-]{3,} )
-    | (?<call> [\w.]{2,}(?:\[\w+\]|\(\w*[,)]).* )
+    | (?<call> [\w.]{2,}(?:\[\w+\]|\(\w*[,)])(?!\p{L}).* )
     | (?<identifier> (?=.*(?:[\d_]|[a-z][A-Z]))[\w+/=.:-]{6,} )
     )\W*""",
     regex.VERBOSE,
 )
 _LONE = regex.compile(r"(?<=\b\p{L}\W)")
+# Scripts without capitals put their articles and endings on borrowed words, as in PDF파일.
+_AFFIX = r"[\p{Hangul}\p{Arabic}\p{Hebrew}\p{Devanagari}\u0640]+"
+_WITH_AN_AFFIX = regex.compile(rf"{_AFFIX}(?<word>[A-Za-z]+)|(?<word>[A-Za-z]+){_AFFIX}")
 RISE = regex.compile(r"\p{Ll}\p{Lu}")
 _COMMON_ENOUGH = 2.5
 _MOST_LETTERS, _LONGEST_ENDING, _SHORTEST_STEM, _LONGEST_WORD = 62, 3, 4, 40
@@ -118,6 +122,11 @@ class Background:
             )
         if is_whole and (elsewhere := zipf_anywhere(word)) > zipf + 1:
             ways.append({"foreign": 1, "foreign_rarity": 9 - elsewhere})
+        if joined := _WITH_AN_AFFIX.fullmatch(letters):
+            ways += (
+                {**way, "affix": 1, "other_script_letter": len(letters) - len(joined["word"])}
+                for way in self._of_letters(joined["word"], True)
+            )
         scripts = [] if word.isascii() else [script_of(one) for one in word if one.isalpha()]
         if len(set(scripts)) == 1 and scripts[0] not in self.scripts:
             ways.append({"other_script": 1, "other_script_letter": len(word)})

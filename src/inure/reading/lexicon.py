@@ -84,7 +84,9 @@ class Lexicon:
         found = max([self.own.get(word, 0), *[table.get(word) for table in self._tables]])
         if found or "'" not in word:
             return found
-        return max(self.zipf(max(word.split("'"), key=len)) - 1, 0)  # As in l'homme and Dave's.
+        stem = max(word.split("'"), key=len)
+        is_usual = word.endswith((stem, "'s"))  # As in l'homme and Dave's.
+        return max(self.zipf(stem) - (1 if is_usual else 3), 0)
 
     def is_in_dictionary(self, word: str) -> bool:
         return word in self.own or any(word in one for one in self._dictionaries)

@@ -13,17 +13,15 @@ from inure.reading.candidates import Candidate
 from inure.reading.lattice import posteriors
 from inure.reading.learnt import Learnt
 from inure.reading.lexicon import Lexicon
-from inure.reading.stretches import LONGEST_TOKEN, Stretches
-from inure.reading.weights import Features, score_of
+from inure.reading.stretches import LONGEST_TOKEN, WITHOUT_SPACES, Stretches
+from inure.reading.weights import WEIGHTS, Features, score_of
 from inure.reading.writing import in_case_of
 from inure.yielding import yield_point
 
 LEAST_PROBABILITY, MOST_WORDS = 0.02, 80_000
-_WORTH_KEEPING, _SURE = 0.0005, 0.9
-_NEIGHBOURS = 6
+_WORTH_KEEPING, _SURE = 0.0005, 0.8
+_NEIGHBOURS, _LONGEST_ACRONYM = 6, 5
 _TOKEN = regex.compile(rf"\S{{1,{LONGEST_TOKEN}}}")
-# One character between letters may stand for a letter or for nothing.
-_WITHOUT_SPACES = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}ー、-】，！？：；]{2,}")
 
 
 class Stretch(NamedTuple):
@@ -56,9 +54,7 @@ class Reader:
 
     def candidates(self, text: str) -> list[Candidate]:
         """In the order of their starts. Those that overlap have at most 1 between them."""
-        if not text.isascii():
-            text = _WITHOUT_SPACES.sub(lambda run: " " * len(run[0]), text)
-        tokens = text.split()
+        tokens = (text if text.isascii() else WITHOUT_SPACES.sub(r" \g<0> ", text)).split()
         if max(map(len, tokens), default=0) > LONGEST_TOKEN:
             tokens = _TOKEN.findall(" ".join(tokens))
         found: list[Candidate] = []
@@ -127,6 +123,12 @@ class Reader:
             attraction += self._attraction(word, after.lower().rstrip(".,!?"))
         return {
             **shared,
+            # A word that people hide is no likelier than another amid code or a foreign language.
+            "watched_amid_strange": arc.features.get("watched", 0)
+            * (shared["strange_neighbours"] + shared["slang_neighbours"]),
+            "acronym": len(written) <= _LONGEST_ACRONYM
+            and written.isupper()
+            and not (before + after).isupper(),
             "inner_capital": is_capitalised
             and (before[-1] not in ".!?" or (len(before) in (3, 4) and before[0].isupper()))
             and not (self._learnt.doubts_names and word in self._learnt.words)
@@ -147,8 +149,20 @@ class Reader:
         kept = [
             arc for arc, p in zip(arcs, shares, strict=True) if p > _WORTH_KEEPING or not arc.match
         ]
-        of_words = [p for arc, p in zip(arcs, shares, strict=True) if arc.match]
-        return kept if max(of_words) > _WORTH_KEEPING else (), max(of_words) > _SURE
+        if not any(arc.match for arc in kept):
+            return (), False
+        return kept, _is_disguised(text, kept)
+
+
+def _is_disguised(text: str, arcs: Sequence[Arc]) -> bool:
+    """Whether it hides a word, also to one who does not look out for any."""
+    boost = WEIGHTS["watched"]
+    unprompted = [
+        (start, end, score - boost * features.get("watched", 0))
+        for start, end, score, features, _ in arcs
+    ]
+    shares = zip(arcs, posteriors(unprompted, len(text)), strict=True)
+    return sum(p for arc, p in shares if arc.match and arc.features.get("disguised")) > _SURE
 
 
 def _starts(text: str, tokens: list[str]) -> list[int]:

@@ -98,7 +98,7 @@ def search(text: str, places: Sequence[Place], channel: Channel) -> Iterator[Mat
             states.append((entries[at] + costs[words.bit_length()], (at, 0, 0.0, 0), words))
             is_first = not text[at - 1 : at].isalnum()
             near, far = _within_reach(text, at, channel) if is_first else (0, 0)
-            reach[at] = 0, near | hidden, near, far, far, far & hidden, 0, 0
+            reach[at] = 0, near | hidden, near | hidden, far, far, far & hidden, 0, 0
 
         for total, (start, depth, cost, slips), words in states:
             had, room = 0, limit - total

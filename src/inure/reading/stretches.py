@@ -13,6 +13,8 @@ from inure.reading.lexicon import LONGEST_WORD, OFTEN
 
 LONGEST_TOKEN = 72
 """A longer one is read in parts."""
+WITHOUT_SPACES = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}ー、-】，！？：；]{2,}")
+"""No spelt word goes on across these. One such character may stand for a letter or for nothing."""
 _MOST_TOKENS = 48
 _PLAIN_ZIPF_BY_LENGTH, _PLAIN_ZIPF = {1: 6.5, 2: 5.5, 3: 4.3}, 3.3
 """A rarer short word may well be a piece of a longer one."""
@@ -83,7 +85,9 @@ class Stretches:
         first = last = 0
         for at in compress(count(), doubtful):
             start, end = self._around(tokens, at)
-            is_near = at - last < _REACH and all(len(token) < 3 for token in tokens[last:at])
+            is_near = at - last < _REACH and all(
+                len(token) < 3 and not WITHOUT_SPACES.match(token) for token in tokens[last:at]
+            )
             # Two short pieces may be one word whatever else disguises it.
             is_linked = start < last or (
                 last and is_near and self._is_short(tokens[last - 1], tokens[at], at - last)
@@ -122,7 +126,8 @@ class Stretches:
         return first, last
 
     def _piece(self, token: str) -> str:
-        return "" if "'" in token[:2] else self._skeleton(token)  # Tokenisers part "do n't".
+        is_apart = "'" in token[:2] or WITHOUT_SPACES.match(token)  # Tokenisers part "do n't".
+        return "" if is_apart else self._skeleton(token)
 
     def _is_short(self, before: str, after: str, between: int) -> bool:
         ends = _BREAK.split(before)[-1], _BREAK.split(after)[0]
@@ -132,6 +137,8 @@ class Stretches:
         core = token.lstrip(_OPENING).rstrip(_CLOSING)
         if core.casefold() in self._known:
             return True
+        if WITHOUT_SPACES.match(token):
+            return False
         if core.casefold() in self._lexicon.own:
             return len(core) < _SHORT and not self._is_plain(core)
         if core.isalpha():
