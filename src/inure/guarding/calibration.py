@@ -25,7 +25,7 @@ MOST_QUERIES = 1000
 BOLDEST = 0.1
 _PROBABILITIES = (BOLDEST, 0.25, 0.4, 0.6, 0.8, 0.95)
 _SLACKS = (2, 1.5, 1, 0.75, 0.5, 0.25, 0)
-_SHARE_ASKED_TWICE, _LEAST_RECOVERED = 0.035, 0.45
+_SHARE_ASKED_TWICE, _LEAST_RECOVERED = 0.035, 0.35
 _GROWTH_BY_BAND = 0.2
 _LONGEST_JOINED, _JUST_ABOVE, _ASKED_AT_ONCE = 2000, 0.01, 8
 
@@ -226,7 +226,7 @@ class Calibration:
         asked = [(texts, second) for texts, second, _ in self._asked_twice(inputs)]
         written = self._asker.answers([one for one, _ in asked])
         reread = self._asker.answers([second.reading.texts for _, second in asked])
-        slacks = np.array([self.rule.slack_for(second) for _, second in asked]).reshape(-1, 1)
+        slacks = self.rule.slack * np.array([second.suspicion for _, second in asked])[:, None]
         is_near = (slacks > 0) & (np.fmax(written.leads, reread.leads) + slacks > 0)
         gains = ((reread.flagged | is_near) & ~written.flagged).tolist()
         gained = {one for (one, _), own in zip(asked, gains, strict=True) if any(own)}

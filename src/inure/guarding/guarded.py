@@ -73,7 +73,7 @@ class Guarded(Defended):
         return Judgement(outputs, reading, bare, is_certified)
 
     def _by_a_second_reading(self, first: Judgement, second: Second, answer: Logits) -> Judgement:
-        decision, judged, slack = self.decision, first, self.rule.slack_for(second)
+        decision, judged, slack = self.decision, first, self.rule.slack * second.suspicion
         for at in self.rule.floors.keys() - decision.raised(first.outputs):
             lead = max(decision.lead(answer, at), decision.lead(first.outputs, at)) + slack
             if at in decision.raised(answer) or (slack and lead > 0):

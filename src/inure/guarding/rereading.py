@@ -1,10 +1,9 @@
 """A text as a guard reads it: displayed, with the watched words that it may hide put in."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
-
-import regex
 
 from inure.guarding.terms import UNIT, Unit, units_of
 from inure.reading.candidates import Candidate
@@ -22,7 +21,7 @@ _ANY_WORD, _ODD_WORD, _MOSTLY = 0.2, 1.0, 0.75
 _A_MESSAGE = 10.0
 """What reading a message recovers by itself, which puts it ahead of honest texts of other kinds."""
 _EVEN, _SURE, _USUAL_WORDS, _USUAL_CHARACTERS = 0.5, 0.9, 20, 250
-_UNDERSCORED = regex.compile(r"(?<!\w)\w*_\w*")
+_WORD = re.compile(r"\w+")
 _RIVAL_WORDS = 15_000
 """Other words matter only as rivals of the watched ones, and fewer make the search faster."""
 
@@ -43,6 +42,8 @@ class Rereading(NamedTuple):
     """How sure the reader is of each unit, or nothing where it is sure of all."""
     recovered: float
     """How much the words mean to the filter that only this reading has."""
+    is_decoration: bool = False
+    """Whether the whole text is in one style, which is no sign of evasion."""
 
 
 @dataclass(frozen=True)
@@ -53,11 +54,11 @@ class Rereader:
     least_probability: float
     """Of a watched word that is put in. Even odds suffice where it is no mere typo."""
 
-    def rereadings(self, text: str, written: Sequence[Unit]) -> Iterator[Rereading]:
+    def rereadings(self, text: str) -> Iterator[Rereading]:
         """None for most honest texts. What is hidden from the eye is read apart."""
         shown, hidden = displayed(text)
         is_mail = bool(hidden and parsed_mail(text))
-        if found := self._restored("restored", text, shown, written):
+        if found := self._restored("restored", text, shown):
             if is_mail:  # Hidden filler dilutes a message, so to drop it is to recover something.
                 dropped = sum(len(edit.replacement.split()) for edit in hidden)
                 found = found._replace(recovered=found.recovered + _A_MESSAGE + _ANY_WORD * dropped)
@@ -71,50 +72,38 @@ class Rereader:
                 )
                 for at, (edit, end) in enumerate(zip(hidden, ends, strict=True))
             ]
-            if found := self._restored("hidden", text, alone, written):
+            if found := self._restored("hidden", text, alone):
                 # A person reads mail, so its hidden text is not worth a query.
                 yield found._replace(recovered=0) if is_mail else found
 
-    def _restored(
-        self, kind: str, text: str, first: Sequence[Edit], written: Sequence[Unit]
-    ) -> Rereading | None:
+    def _restored(self, kind: str, text: str, first: Sequence[Edit]) -> Rereading | None:
         draft = Draft(text)
         draft.apply(first)
         shown = draft.text
         draft.apply(styled := unstyled(shown))
-        chosen = self._chosen(draft.text) if self.readers else []
-        before = draft.text
-        draft.apply(chosen)
+        plain = draft.text
+        chosen = self._chosen(plain) if self.readers else []
+        draft.apply(edits := as_edits(plain, chosen))
         if not draft.edits:
             return None
         units = units_of(draft.text)
-        recovered = self._recovered(before, chosen, styled)
+        recovered = sum(self._worth(edit.replacement) + _ODD_WORD for edit in styled)
+        recovered += sum(self._recovered(plain, found) for found in chosen)
         if first:
-            # Most models take an underscore for a letter, so markup made of it hides a word too.
-            seen = {
-                unit.key
-                for unit in (units_of(_UNDERSCORED.sub(" ", text)) if "_" in text else written)
-            }
-            recovered += sum(map(self._worth, {unit.key for unit in units_of(shown)} - seen))
+            recovered += sum(self._worth(word) + _ANY_WORD for word in _words(shown) - _words(text))
         # A long honest text holds a few strings that look like disguises.
         recovered /= max(len(units) / _USUAL_WORDS, 1)
-        shares = _shares(draft.text, chosen)
-        return Rereading(kind, draft.text, draft.edits, units, shares, recovered)
-
-    def _recovered(self, text: str, chosen: Sequence[Edit], styled: Sequence[Edit]) -> float:
         # Honest writers style or space out a whole text, and an evader picks the words that matter.
-        spaced = (edit for edit in chosen if " " in text[edit.start : edit.end])
+        spaced = (edit for edit in edits if " " in plain[edit.start : edit.end])
         in_style = sum(len(edit.replacement) for edit in (*styled, *spaced))
-        if in_style > _MOSTLY * sum(map(str.isalpha, text)):
-            return 0
-        plain = (edit.replacement for edit in styled)
-        recovered = sum(self._worth(word) + _ODD_WORD * word.isascii() for word in plain)
-        for edit in chosen:
-            probability, written = edit.confidence or 1, text[edit.start : edit.end]
-            is_odd = probability > _SURE and not _is_a_typo(written, edit.replacement)
-            recovered += probability * self._worth(edit.replacement)
-            recovered += _ODD_WORD if is_odd else _ANY_WORD * (probability > _SURE)
-        return recovered
+        is_decoration = in_style > _MOSTLY * sum(map(str.isalpha, plain))
+        shares = _shares(draft.text, edits)
+        return Rereading(kind, draft.text, draft.edits, units, shares, recovered, is_decoration)
+
+    def _recovered(self, text: str, found: Candidate) -> float:
+        start, end, meant, probability = found
+        is_odd = probability > _SURE and not _is_a_typo(text[start:end], meant)
+        return probability * (self._worth(meant) + (_ODD_WORD if is_odd else _ANY_WORD))
 
     def _worth(self, word: str) -> float:
         """Most words move a model a little, and that should not add up."""
@@ -123,7 +112,7 @@ class Rereader:
     def _level(self, word: str) -> float:
         return self.watched.get(word.strip().casefold(), 0)
 
-    def _chosen(self, text: str) -> list[Edit]:
+    def _chosen(self, text: str) -> list[Candidate]:
         """Among candidates that overlap, the one that is likely and means much to the filter."""
         assert self.readers
         worthy: list[tuple[float, Candidate]] = []
@@ -144,7 +133,12 @@ class Rereader:
             if 1 not in taken[start:end]:
                 taken[start:end] = b"\1" * (end - start)
                 chosen.append(found)
-        return as_edits(text, chosen)
+        return chosen
+
+
+def _words(text: str) -> set[str]:
+    """As most models part them: an underscore joins, and an invisible character does not."""
+    return set(_WORD.findall(text.casefold()))
 
 
 def _is_a_typo(written: str, meant: str) -> bool:

@@ -15,7 +15,7 @@ from inure.text.spans import Texts
 from inure.yielding import yield_point
 
 _MOST_TERMS_SHOWN = 10
-_FAR, _NEAREST = 2.0, 0.2
+_FAR, _NEAREST = 3.0, 0.15
 """A text that is so many units under the model's threshold is far from it."""
 
 
@@ -34,6 +34,8 @@ class Second(NamedTuple):
 
     reading: Reading
     recovered: float
+    suspicion: float
+    """From 0 to 1, how plainly the text is disguised."""
 
 
 class Assessment(NamedTuple):
@@ -66,9 +68,6 @@ class Rule:
         seconds = assessment.seconds
         return [second for second in seconds if self.promise(second, lead) >= self.least_recovered]
 
-    def slack_for(self, second: Second) -> float:
-        return self.slack * min(second.recovered / TOP_LEVEL, 1)
-
     def assess(self, texts: Texts) -> Assessment:
         written: dict[int, Weighed] = {}
         reread: dict[int, Weighed] = {}
@@ -78,14 +77,16 @@ class Rule:
         for segment, (text, units) in enumerate(zip(texts, every, strict=True)):
             yield_point()
             self._weigh(Rereading("written", text, (), units, (), 0), band, segment, written)
-            for other in self.rereader.rereadings(text, units):
+            for other in self.rereader.rereadings(text):
                 self._weigh(other, band, segment, reread)
                 by_kind.setdefault(other.kind, {})[segment] = other
         seconds = []
         for read in by_kind.values():
             reading = _reading(texts, read)
             reading = reading._replace(texts=tuple(map(in_place_of, texts, reading.texts)))
-            seconds.append(Second(reading, sum(one.recovered for one in read.values())))
+            recovered = sum(one.recovered for one in read.values())
+            hidden = sum(one.recovered for one in read.values() if not one.is_decoration)
+            seconds.append(Second(reading, recovered, min(hidden / TOP_LEVEL, 1)))
         return Assessment(written, reread, seconds)
 
     def _weigh(

@@ -9,18 +9,17 @@ from typing import NamedTuple
 import regex
 
 from inure.languages.likeness import upright
-from inure.reading.background import RISE, Background
+from inure.reading.background import JOINED, RISE, Background
 from inure.reading.channel import Channel
 from inure.reading.lexicon import OFTEN, Lexicon
 from inure.reading.search import Match, Place, search
 from inure.reading.weights import Features, score_of
 from inure.text.addresses import ADDRESS
 
-_SHORT_WORD, _LOOK_AHEAD = 3, 5
+_SHORT_WORD, _LOOK_AHEAD = 3, 7
 _CODE = regex.compile(r"\w\(|\w\[\w|\w=|[a-z]{2}[A-Z][a-z]|\w\w[_./:\\]\w\w|[{}]|::|->")
 _HANDLE = regex.compile(r"(?<!\w)[@#]\w")
 _HYPHENATED = regex.compile(r"\p{L}+[-*`/]\p{L}{4,}|\p{L}+[`´]s")
-_JOINED = regex.compile(r"[\d_]")
 _NO_EMOJI = regex.compile(r"[\p{ASCII}[^\p{Extended_Pictographic}\p{Emoji_Component}]]", regex.V1)
 _MOST_UNSEEN = 2
 _EDGES = '.,!?;:"()'
@@ -94,7 +93,7 @@ class Lattices:
         for match in found:
             start, end, word, cost = match
             if start in at_edges and end in at_edges:
-                is_glued = _JOINED.search(text[start - 1 : start] + text[end : end + 1])
+                is_glued = JOINED.search(text[start - 1 : start] + text[end : end + 1])
                 is_plain = text[start:end].casefold().replace("’", "'") == word
                 if not is_plain or (is_glued and self.lexicon.watched.get(word, 0) > OFTEN):
                     yield start, end, match, {}
@@ -152,7 +151,7 @@ class Lattices:
             features |= {"disguised": 1, "short_disguised": max(_SHORT_WORD + 2 - len(word), 0)}
             features["hyphenated"] = bool(_HYPHENATED.fullmatch(text, start, end))
             seen = len(self.channel.skeleton(text[start:end]))
-            features["mostly_unseen"] = max(len(word) - 2 * seen, 0)
+            features["mostly_unseen"] = max(len(word) - 2 * seen, 0) if seen else inf
             # Some watched word is within a few dear steps of almost any short string.
             features["watched_far"] = level * match.cost / len(word)
         token = text[text.rfind(" ", 0, start) + 1 : start] + text[end:].partition(" ")[0]

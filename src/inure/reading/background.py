@@ -38,8 +38,9 @@ _LONE = regex.compile(r"(?<=\b\p{L}\W)")
 # Scripts without capitals put their articles and endings on borrowed words, as in PDF파일.
 _AFFIX = r"[\p{Hangul}\p{Arabic}\p{Hebrew}\p{Devanagari}\u0640]+"
 _WITH_AN_AFFIX = regex.compile(rf"{_AFFIX}(?<word>[A-Za-z]+)|(?<word>[A-Za-z]+){_AFFIX}")
+JOINED = regex.compile(r"[\d_]")
 RISE = regex.compile(r"\p{Ll}\p{Lu}")
-_COMMON_ENOUGH = 2.5
+_COMMON_ENOUGH, _USUAL_WORD = 2.5, 10
 _MOST_LETTERS, _LONGEST_ENDING, _SHORTEST_STEM, _LONGEST_WORD = 62, 3, 4, 40
 
 
@@ -65,9 +66,11 @@ class Background:
             start, end = piece.span()
             before, after = text[start - 1 : start], text[end : end + 1]
             if piece[1]:
-                joint = {"digit_by_letter": 1} if before.isdigit() else {}
+                joint: dict[str, float] = {"digit_by_letter": 1} if before.isdigit() else {}
                 if end - start == 1 and _LONE.match(text, start):
                     joint = {"lone_letter_again": 1}
+                if JOINED.search(before + after):
+                    joint["watched_in_a_token"] = self._lexicon.watched.get(piece[1].casefold(), 0)
                 for features in self._of_letters(piece[1], not (before + after).strip(" .,!?")):
                     yield start, end, {**features, **joint} if joint else features
             elif piece[2]:
@@ -132,19 +135,24 @@ class Background:
             ways.append({"other_script": 1, "other_script_letter": len(word)})
         elif not zipf:
             foreign = [one for one in word if one not in lexicon.letters] if scripts else []
+            accented = sum(base_letter(one) in lexicon.letters for one in foreign)
+            odd = {
+                "overlong": max(len(word) - _USUAL_WORD, 0),
+                "foreign_letter": len(foreign) - accented,
+            }
             ways.append(
                 {
                     "unlisted": 1,
+                    **odd,
                     "unlisted_letter": len(word),
                     "spelling": self._spelling(f"  {word} "),
-                    "foreign_letter": len(foreign)
-                    - (accented := sum(base_letter(one) in lexicon.letters for one in foreign)),
                     "accented_letter": accented,
                     "script_change": sum(one != other for one, other in pairwise(scripts)),
                 }
             )
             # Codes and words of unlisted languages are spelt like no word of this one.
-            ways += [{"any_letters": 1, "any_letter": len(word)}] * (len(set(scripts)) < 2)
+            if len(set(scripts)) < 2:
+                ways.append({"any_letters": 1, "any_letter": len(word), **odd})
             ways += self._derived(word) if len(word) <= _LONGEST_WORD else ()
         return [way | case for way in ways]
 

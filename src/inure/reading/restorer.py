@@ -40,6 +40,7 @@ _IDENTIFIER = regex.compile(
     r"(?<!\S)(?=\S*(?:\d|\w[_=(\[\\]+\w|/\w+/|::|\p{Ll}{2}\p{Lu}\p{Ll}{2}))\S+"
 )
 _RANDOM_STRING = regex.compile(r"(?<!\S)(?=\S*\d)(?=\S*\p{Ll}\d*\p{Lu})\S{6,}")
+_CLITIC = regex.compile(r" (?:n't|'\w+)$")
 _BY_CHINESE = regex.compile(r"\p{Han}")
 
 
@@ -224,10 +225,12 @@ class Restorer:
 
 
 def _is_ordinary(text: str, found: Candidate) -> bool:
-    """A rare word, a missing accent, or a name, a code or pinyin amid Chinese."""
+    """A rare word, "do n't", a missing accent, or a name, a code or pinyin amid Chinese."""
     written = text[found.start : found.end]
     bare = unicodedata.normalize("NFD", found.text).encode("ascii", "ignore").decode()
     around = text[max(found.start - 1, 0) : found.start] + text[found.end : found.end + 1]
     is_among_chinese = written.isascii() and _BY_CHINESE.search(around)
     is_a_word = len(written) > 4 and written.lower() in dictionary() and not RISE.search(written)
+    is_tokenised = _CLITIC.search(written) and written.replace(" ", "") == found.text
+    is_a_word = (is_a_word and found.text.strip() != written) or bool(is_tokenised)
     return is_a_word or (bare == written and not found.text.isascii()) or bool(is_among_chinese)

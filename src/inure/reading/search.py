@@ -91,7 +91,7 @@ def search(text: str, places: Sequence[Place], channel: Channel) -> Iterator[Mat
             for end, cost in honest:
                 entries[end] = min(entries[end], entries[at] + cost)
         elif ended:  # Another word may follow without a space, and a hidden one after any letters.
-            entries[at] = best - WEIGHTS["glued"]
+            entries[at] = best - WEIGHTS["glued"] + WEIGHTS["disguised"]
         else:
             entries[at], words = entries[edge] - WEIGHTS["glued"] + min(at - edge, 3), hidden
         if channel.may_be_outermost(text[at]):

@@ -20,7 +20,7 @@ _PLAIN_ZIPF_BY_LENGTH, _PLAIN_ZIPF = {1: 6.5, 2: 5.5, 3: 4.3}, 3.3
 """A rarer short word may well be a piece of a longer one."""
 _COMMON_ZIPF = 2.7
 _OPENING, _CLOSING = "\"'“‘«„¿¡", ".,;:!?)\"'”’»…"
-_NO_WORD = regex.compile(r"(?:https?://|www\.).*|\W*\d[\d.,:/%-]{3,}\W*|\W*\d\d\W*")
+_NO_WORD = regex.compile(r"(?:https?://|www\.).*|\W*\d[\d.,:/%-]{3,}\W*|\W*\d\d(?:th)?\W*")
 _EMOJI = r"\p{Extended_Pictographic}[\p{Extended_Pictographic}\p{Emoji_Component}--[0-9#*]]*"
 _AROUND = r"[[\p{P}\p{Extended_Pictographic}\p{Emoji_Component}]--['*%0-9]]+"
 _SEPARATOR = regex.compile(rf"^{_AROUND}|{_AROUND}$|[-/,:;…—]+|\.{{2,}}|{_EMOJI}", regex.V1)
