@@ -116,6 +116,10 @@ class Call(Record):
     data: str | None
     """A file of the audited rows. None where they were in memory, or held out of a training."""
     options: dict[str, list[str]]
+    learnt_from: Omitted[str] = None
+    """The file that `guard` or `harden` learnt from."""
+    fitting_options: Omitted[dict[str, list[str]]] = None
+    """Their options that an audit lacks, or takes in another sense."""
 
 
 class Rescoring(Record):
