@@ -73,7 +73,7 @@ def write_card(
         f"---\nlibrary_name: transformers\npipeline_tag: {task}\n---",
         f"# A {kind} hardened with inure",
         f"Trained with the method `{method}` on {counted(rows, 'row')}; `inure.json` has the "
-        f"starting model and the settings. {markdown_text(comparison.verdict())}",
+        f"starting model and the settings. {markdown_text(comparison.findings())}",
         *figures,
         "`report.html` has the examples and any warnings.",
         *([text for text, applies in needs.items() if applies] or [_WEIGHTS_ONLY]),

@@ -1,19 +1,35 @@
 """Commands filled in with a run's own model, data and options, to be pasted into a shell."""
 
+import re
 import shlex
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
+from inure.attacks.suites import SUITES
+from inure.reporting.settings import for_an_audit, for_the_model
 from inure.results.run import LabelRun
 from inure.results.summary import Call, LabelSummary
 from inure.text.escaping import visible
 
 Options = Mapping[str, list[str]]
-ATTACK_OPTIONS = ("--attack", "--suite", "--set")
 _DECISION_OPTIONS = ("--threshold", "--false-positive-rate")
-_ACCESS_OPTIONS = ("--model", "--api", "--header")
+_ACCESS_OPTIONS = ("--model", "--api", "--header", "--threshold", "--evade", "--labels", "--device")
+_READING_OPTIONS = ("--text", "--text-pair", "--encoding")
+_CALLING_OPTIONS = ("--api", "--header", "--prompt")
+_BLANKS = {
+    "MODEL": "your model, such as file.py:function",
+    "GUARD": "the guard's folder",
+    "RUN": "the run's folder",
+    "DATA": "a labelled file that the model has not learnt from",
+    "TRAIN": "a labelled file to learn from",
+    "LOG": "a file of texts that you have received",
+    "HEADER": "your header",
+    "BODY": "your request's body",
+    "ID,ID": "the ids of the examples",
+}
+_BLANK = re.compile(rf"(?<!--text)(?<!--label)(?<!--evade)[ =]({'|'.join(_BLANKS)})(?= |$)")
 _NOT_FILES = ("the data", "standard input")
 
 
@@ -29,6 +45,8 @@ class Commands:
         # The version that the run named may be one that this release no longer has.
         suite = [name.partition("@")[0] for name in call.options.get("--suite", [])]
         options = call.options | ({"--suite": suite} if suite else {})
+        if settings := (call.fitting_options or {}).get("--set"):
+            options["--set"] = for_an_audit(settings, self.run.summary)
         return call.model_copy(update={"options": options})
 
     @property
@@ -47,8 +65,21 @@ class Commands:
         return [guard] if self.call.trainable else [guard, "--model", self.model]
 
     def audit(self, out: str, changed: Options | None = None, without: Collection[str] = ()) -> str:
-        saved = _DECISION_OPTIONS if self.run.summary.guard else ()
-        return self._on_data("audit", self.product, out, changed, (*without, *saved))
+        call = self.call
+        if call.command == "guard" and call.learnt_from and "--eval" not in self._fitting:
+            # No file holds the audited rows alone, and `guard` holds the same ones out again.
+            renamed = {"--rows": "--eval-rows"}
+            own = {renamed.get(flag, flag): values for flag, values in (changed or {}).items()}
+            return self.guard_again(own | {renamed.get(flag, flag): [] for flag in without})
+        return self._on_data("audit", self.product, out, changed, (*without, *self._saved))
+
+    def with_suite(self, suite: str) -> str:
+        """An attack that the suite lacks is named, since a setting may be for it."""
+        wider, named = SUITES[suite], self.call.options.get("--attack", [])
+        for_filters = (*wider.for_filters, *wider.for_mail) * ("evade" in self.run.summary.goal)
+        listed = {*wider.attacks, *for_filters, *named}
+        kept = [*named, *(name for name in self.run.summary.attacks if name not in listed)]
+        return self.audit("run", {"--attack": kept, "--suite": [suite]})
 
     def resume(self) -> str | None:
         """None where `audit` cannot find the same rows again, or count them by the same rules."""
@@ -59,30 +90,54 @@ class Commands:
         return shell_line("audit", *self.product, self._data, *_words(options), "--resume")
 
     def guard(self, label: str) -> str:
+        if self.call.command == "guard":
+            return self.guard_again()
         chosen = {} if "--evade" in self.call.options else {"--evade": [label]}
         return self._on_data("guard", [self.model], "guarded", chosen, ("--rows", "--target"))
 
-    def guard_again(self, added_rate: float | None = None) -> str:
-        changed = {"--eval": [self._data]}
-        changed |= {"--added-false-positive-rate": [str(added_rate)]} if added_rate else {}
-        return self._on_data("guard", [self.model], "guarded", changed, ("--rows",), "TRAIN")
+    def guard_again(self, changed: Options | None = None) -> str:
+        own = {**self._fitting, **(changed or {})}
+        return self._on_data("guard", [self.model], "guarded", own, ("--rows",), self._learnt_from)
 
     def harden(self, method: str | None = None) -> str:
         own = {"--method": [method]} if method else {}
-        if self.call.command == "audit" or not self.call.data:
-            return self._on_data("harden", [self.model], "hardened", own, ("--rows",))
-        # These rows were kept for the audits, and must not be trained on.
-        held = own | {"--eval": [self._data]}
-        return self._on_data("harden", [self.model], "hardened", held, ("--rows",), "TRAIN")
+        without = ("--rows", *_CALLING_OPTIONS)
+        if self.call.command != "guard":
+            return self._on_data("harden", [self.model], "hardened", own, without)
+        # The guard's audited rows must not be trained on.
+        shared = ("--rows", "--eval-rows", "--eval")
+        own |= {flag: values for flag, values in self._fitting.items() if flag in shared}
+        return self._on_data("harden", [self.model], "hardened", own, without, self._learnt_from)
 
     def rescore(self) -> str:
         folder = _folder(self.run.folder) if self.run.folder else "RUN"
         return shell_line("rescore", folder, "--reject", "ID,ID", "--out", _free("rescored"))
 
-    def of_product(self, command: str, *more: str) -> str:
+    def of_product(self, command: str, data: str | None = None) -> str:
+        """`predict` or `scan` with the file `data`, or `serve` without one."""
         folder, *bare = self.product
-        access = {flag: self.call.options.get(flag, []) for flag in _ACCESS_OPTIONS}
-        return shell_line(command, folder, *more, *bare, *_words(access))
+        taken = {*_ACCESS_OPTIONS, *(_READING_OPTIONS if data else ())} - {*self._saved}
+        if self.run.summary.guard:  # It knows its labels.
+            taken -= {"--labels", "--evade"}
+        options = {flag: own for flag, own in self.call.options.items() if flag in taken}
+        options["--set"] = for_the_model(self.call.options.get("--set", []))
+        files = [_argument(data)] if data else []
+        return shell_line(command, folder, *files, *bare, *_words(options))
+
+    @property
+    def _saved(self) -> tuple[str, ...]:
+        """The options that a guard's folder holds, and does not take again."""
+        return (*_DECISION_OPTIONS, "--prompt") if self.run.summary.guard else ()
+
+    @property
+    def _fitting(self) -> Options:
+        """A run of an earlier release knows only the audited file."""
+        own = self.call.fitting_options
+        return {"--eval": [self._data]} if own is None else own
+
+    @property
+    def _learnt_from(self) -> str:
+        return _argument(self.call.learnt_from or "TRAIN")
 
     @property
     def _data(self) -> str:
@@ -104,6 +159,13 @@ class Commands:
 
 def shell_line(*words: str) -> str:
     return " ".join(["inure", *map(_quoted, words)])
+
+
+def blanks_in(command: str) -> str:
+    """A sentence on what to write for its words in capitals, or nothing if it has none."""
+    words = dict.fromkeys(_BLANK.findall(command))
+    hints = ", and ".join(f"{word} with {_BLANKS[word]}" for word in words)
+    return hints and f"Replace {hints}."
 
 
 def _quoted(word: str) -> str:

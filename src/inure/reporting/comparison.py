@@ -131,9 +131,9 @@ class Comparison(Runs):
         if len(self.shared_attacks) > 1:
             self.lines.append(self.robust)
         self.survivals: dict[str, list[Survival]] = {
-            family: [survival(run.results, self._shared_of(family)) for run in runs.values()]
+            family: [survival(run.results, self.shared_of(family)) for run in runs.values()]
             for family in FAMILY_TITLES
-            if family in ALWAYS_JUDGED or self._shared_of(family)
+            if family in ALWAYS_JUDGED or self.shared_of(family)
         }
 
     @property
@@ -141,8 +141,8 @@ class Comparison(Runs):
         figures = (figure for line in self.lines for figure in line.measured)
         return any(figure.undecided and not figure.is_untried for figure in figures)
 
-    def verdict(self) -> str:
-        """On the one run, or on the second against the first."""
+    def findings(self) -> str:
+        """The main figures of the one run, or of the second against the first."""
         named = list(self.runs.values())[:2]
         untried = max(len(self._untried(run)) for run in named)
         if untried and all(figure.is_untried for figure in self.robust.measured[:2]):
@@ -151,7 +151,7 @@ class Comparison(Runs):
                 "so this run shows no robustness. Choose attacks for the rows' language."
             )
         undecided = max(len(undecided_rows(run.results, self.shared_attacks)) for run in named)
-        return self._findings() + bool(undecided) * (
+        return self._figures() + bool(undecided) * (
             f" Nothing was tried on {counted(untried, 'row')}, which count as lost."
             if undecided == untried
             else f" The range is for {counted(undecided, 'row')} neither broken nor shown to hold."
@@ -164,7 +164,7 @@ class Comparison(Runs):
         """The rows that each figure is a share of."""
         return {line.row for line in run.results}
 
-    def _findings(self) -> str:
+    def _figures(self) -> str:
         clean, rows = self.clean.measured, self.rows
         if len(self.runs) == 1:
             found = f"The model is right on {clean[0].share:.0%} of {counted(rows, 'clean row')}"
@@ -194,7 +194,7 @@ class Comparison(Runs):
         moves = f"{verb} from {before.span()} to {after.span()}{caveat}"
         if before.span() == after.span():
             moves = f"stays at {after.span()}"
-        if disguises := self._shared_of("disguise"):
+        if disguises := self.shared_of("disguise"):
             old, new = self._line("", disguises).measured[:2]
             if new.span() != after.span() and not (old.is_untried or new.is_untried):
                 moves += f" (under disguises alone, {old.span()} to {new.span()})"
@@ -209,13 +209,13 @@ class Comparison(Runs):
             return self.shared_attacks[0]
         return "both attacks" if count == 2 else f"all {count} attacks"
 
-    def _shared_of(self, family: str) -> list[str]:
+    def shared_of(self, family: str) -> list[str]:
         return [name for name in self.shared_attacks if self.family_of[name] == family]
 
     def _add_family(self, family: str) -> None:
         members = [name for name, own in self.family_of.items() if own == family]
         self.lines += [self._line(name, [name, *self._earlier(name)], family) for name in members]
-        if 1 < len(shared := self._shared_of(family)) < len(self.shared_attacks):
+        if 1 < len(shared := self.shared_of(family)) < len(self.shared_attacks):
             self.lines.append(self._line(f"all {FAMILY_TITLES.get(family, family)}", shared))
 
     def _line(self, title: str, attacks: Sequence[str], family: str = "") -> Line:

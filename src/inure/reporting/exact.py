@@ -1,11 +1,9 @@
-"""What a guard certifies, and what an attack that tries everything has proved."""
+"""What an attack that tries everything has proved."""
 
 from collections.abc import Iterator
 
 from inure.reporting.comparison import Comparison
-from inure.reporting.guard import guard_remarks
 from inure.results.run import LabelRun
-from inure.results.summary import GuardFigures
 from inure.text.escaping import counted
 
 _THREATS = {"exhaustive": "one typo in one word"}
@@ -13,8 +11,6 @@ _THREATS = {"exhaustive": "one typo in one word"}
 
 def guarantees(comparison: Comparison) -> Iterator[str]:
     for name, run in comparison.runs.items():
-        if isinstance(run.summary.guard, GuardFigures):
-            yield from guard_remarks(run.summary.guard)
         for attack in _THREATS.keys() & run.summary.attacks.keys():
             if guarantee := _guarantee(run, attack):
                 yield guarantee if len(comparison.runs) == 1 else f"({name}) {guarantee}"

@@ -1,6 +1,6 @@
 """A verdict on each family of attacks, from the share of the clean successes that survive it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from inure.results.lines import LabelLine, standing_rows, undecided_rows
@@ -16,7 +16,7 @@ FAMILY_TITLES = {
     "recorded": "recorded attacks",
 }
 ALWAYS_JUDGED = ("disguise", "padding", "rewording")
-_HOLDS, _HOLDS_AT_LEAST, _PARTLY_HOLDS = 0.9, 0.8, 0.5
+HOLDS, HOLDS_AT_LEAST, _PARTLY_HOLDS = 0.9, 0.8, 0.5
 """The share that must survive, the low end of its interval, and the share for a partial hold."""
 
 
@@ -47,7 +47,7 @@ class Survival:
 
     @property
     def leaks(self) -> bool:
-        return self.rows - self.broken < _HOLDS * self.rows
+        return self.rows - self.broken < HOLDS * self.rows
 
     @property
     def verdict(self) -> str:
@@ -58,8 +58,8 @@ class Survival:
         shown = self.held - self.cut_short
         if self.leaks:
             return "partly holds" if shown >= _PARTLY_HOLDS * self.rows else "not shown"
-        is_sure = wilson_interval(shown, self.rows)[0] >= _HOLDS_AT_LEAST
-        return "holds" if is_sure and shown >= _HOLDS * self.rows else "not shown"
+        is_sure = wilson_interval(shown, self.rows)[0] >= HOLDS_AT_LEAST
+        return "holds" if is_sure and shown >= HOLDS * self.rows else "not shown"
 
     @property
     def doubts(self) -> str:
@@ -71,6 +71,13 @@ class Survival:
         }
         found = ", ".join(text for text, count in counts.items() if count)
         return found or "too few rows" * (self.verdict == "not shown")
+
+
+def getting_through(families: Sequence[str]) -> str:
+    """A sentence that names them, or nothing if there are none."""
+    plain = [family for family in families if family != "mixture"]
+    names = " and ".join(FAMILY_TITLES[family] for family in plain or families)
+    return names and f"{names.capitalize()} {'gets' if plain == ['padding'] else 'get'} through."
 
 
 def survival(lines: Collection[LabelLine], attacks: Collection[str]) -> Survival:

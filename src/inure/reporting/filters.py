@@ -44,20 +44,21 @@ class FilterComparison(Comparison):
         return unequal + super().flags()
 
     def decision(self, name: str) -> str:
-        """What sets that run's false-positive rate."""
+        """How that run flags a text, to follow the words "a text is flagged"."""
         summary = self.runs[name].summary
         threshold = summary.filter and summary.filter.threshold
         if threshold is None:
-            return "the model's own rule"
-        rate = (summary.setup.get("decision") or {}).get("false_positive_rate")
-        return f"threshold {threshold:.4g}" + (
-            f", set for {100 * rate:g}% false positives" if rate else ""
-        )
+            rule = "by the model's own rule"
+        else:
+            rule = f"at a score of {threshold:.4g} or more"
+        if rate := (summary.setup.get("decision") or {}).get("false_positive_rate"):
+            rule += f" (set for {100 * rate:g}% false positives)"
+        return rule + ", or by the guard" * bool(summary.guard)
 
     def _counted_rows(self, run: AnyRun) -> set[int]:
         return filter_rows(run.results, (), self.goal["evade"]).positive
 
-    def _findings(self) -> str:
+    def _figures(self) -> str:
         rows = f"{counted(len(self.counted_rows), 'row')} of {self.label}"
         rates = [f"{one.share:.1%} ({_between(one)})" for one in self.false_positives]
         unknown = "No row is benign, so the false-positive rate is unknown."

@@ -15,7 +15,7 @@ def write_guard_card(comparison: AnyComparison, record: GuardRecord, folder: Pat
     is_inside = (record.model.place or "").startswith(".")
     sections = [
         f"# A guard for {markdown_text(record.model.name)}",
-        f"{markdown_text(comparison.verdict())} `report.html` has the examples and any warnings.",
+        f"{markdown_text(comparison.findings())} `report.html` has the examples and any warnings.",
         *(markdown_of(comparison) if isinstance(comparison, Comparison) else ()),
         "```python\nimport inure\n\n"
         f'inure.load("path/to/this/folder"{handed}).predict(["fr33 c@sh"])\n```',

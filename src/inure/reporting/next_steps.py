@@ -1,71 +1,86 @@
 """What to do next: mend the measurement, then the model, and ship only what has held."""
 
 import math
+import shlex
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from inure.reporting.commands import ATTACK_OPTIONS, Commands, shell_line
+from inure.reporting.commands import Commands, blanks_in, shell_line
 from inure.reporting.comparison import Comparison
-from inure.reporting.families import FAMILY_TITLES
-from inure.reporting.filters import FilterComparison
+from inure.reporting.families import FAMILY_TITLES, getting_through
+from inure.reporting.verdict import ENOUGH_ATTACKED_ROWS, MOST_FALSE_POSITIVES, Judge
 from inure.results.lines import own_examples
+from inure.results.summary import GuardFigures
 from inure.text.escaping import counted
 
 _MOST_STEPS = 3
-_ENOUGH_ATTACKED_ROWS, _WANTED_ROWS = 50, 200
+_WANTED_ROWS = 200
 _MORE_QUERIES = 5
 _TOLERABLE_SHARE = 0.1
 """Of the attacked rows, those that may run out of queries without a call for more."""
+_HIGHER_ADDED_RATE, _HIGHEST_ADDED_RATE = 0.02, 0.1
+_LOWER_RATE, _BENIGN_ROWS_FOR_IT = 0.02, 120
+_BENIGN_ROWS_FOR_A_GUARD = 40
+"""A guard calibrates on 30 or more, once a fifth has been held out."""
 
 
 class Step(NamedTuple):
-    reason: str
+    cause: str
+    action: str
     command: str
+
+    @property
+    def blanks(self) -> str:
+        return blanks_in(self.command)
 
 
 def next_steps(comparison: Comparison) -> list[Step]:
-    """For the run that the verdict is about: the only one, or the second."""
-    return _Adviser(comparison, min(len(comparison.runs) - 1, 1)).steps()
+    """For the run that the verdict is about. There is always one, and the first matters most."""
+    return _Adviser(Judge(comparison)).steps()
 
 
 class _Adviser:
-    def __init__(self, comparison: Comparison, at: int) -> None:
-        self._run = list(comparison.runs.values())[at]
-        self._summary, self._commands = self._run.summary, Commands(self._run)
-        self._robust = comparison.robust.measured[at]
-        self._families = {family: found[at] for family, found in comparison.survivals.items()}
-        self._is_filter = isinstance(comparison, FilterComparison)
-        rates = comparison.false_positives if isinstance(comparison, FilterComparison) else []
-        self._false_positives = rates[at] if rates else None
-        self._flags = {flag.partition(":")[0] for flag in self._summary.flags}
-        self._attacked = max(found.rows for found in self._families.values())
+    def __init__(self, judge: Judge) -> None:
+        self._judge, self._level = judge, judge.verdict().level
+        self._run, self._summary = judge.run, judge.run.summary
+        self._commands = Commands(judge.run)
 
     def steps(self) -> list[Step]:
         if blocker := self._blocker():
             return [blocker]
-        steps = [*self._unfinished(), *self._defences(), *self._weak_evidence()]
-        tested = [found for found in self._families.values() if found.is_measured]
-        has_held = not steps and all(found.verdict == "holds" for found in tested)
-        steps += islice(self._wider(), 1)
-        if has_held or not steps:
-            steps += self._shipping(has_held)
+        steps, wider = list(self._unfinished()), list(islice(self._wider(), 1))
+        if self._level == "safe":
+            steps += [*self._shipping(), *wider]
+        elif self._level == "not safe":
+            remedies = [*self._defences(), *self._fewer_false_positives()] or [self._retraining()]
+            steps += [*remedies, *self._weak_evidence(), *wider]
+        else:
+            steps += [*self._weak_evidence(), *self._defences()]
+            if not (steps or (self._judge.is_narrow and wider)):
+                steps.append(self._other_doubt())
+            steps += [*wider, *self._shipping()]
         return steps[:_MOST_STEPS]
 
     def _blocker(self) -> Step | None:
         """What makes every figure meaningless."""
-        if "label_order" in self._flags:
+        for flag in self._summary.flags:
+            if flag.startswith("label_order:"):
+                words = shlex.split(flag[flag.index("--label-map") :])
+                pairs = [one.removeprefix("--label-map=") for one in words if one != "--label-map"]
+                return Step(
+                    "The labels may be matched to the wrong classes.",
+                    "If this order of the labels is the right one, audit again with it.",
+                    self._commands.audit("run", {"--label-map": pairs}),
+                )
+        if self._judge.robust.is_untried:
+            action = "Find an attack for the language of these rows."
+            return Step("No attack tried anything.", action, shell_line("list"))
+        if not self._judge.attacked:
             return Step(
-                "The labels may be matched to the wrong classes. Audit again with the --label-map "
-                "that the warning gives.",
-                self._commands.audit("run", {"--label-map": ["DATA=MODEL"]}),
-            )
-        if self._robust.is_untried:
-            return Step("No attack tried anything. Find one for these rows.", shell_line("list"))
-        if not self._attacked:
-            return Step(
-                "No row to attack was right even when clean. Check what the model answers.",
+                "No row to attack was right even when clean.",
+                "Check what the model answers.",
                 self._commands.of_product("predict", self._commands.call.data or "DATA"),
             )
         return None
@@ -74,13 +89,17 @@ class _Adviser:
         outcomes = {line.outcome for line in self._run.results}
         resume = self._commands.resume()
         if "rejected" in outcomes and resume:
-            yield Step("Attack the rows of the rejected examples again, without those.", resume)
+            action = "Attack the rows of the rejected examples again."
+            yield Step("The search stopped at examples that you rejected.", action, resume)
         elif "error" in outcomes:
-            reason = "The model failed on some rows, which count as lost. Try again once it works."
-            yield Step(reason, resume or self._commands.audit("run"))
+            yield Step(
+                "The model failed on some rows, which count as lost.",
+                "Mend the model's errors, and try those rows again.",
+                resume or self._commands.audit("run"),
+            )
 
     def _defences(self) -> Iterator[Step]:
-        leaking = [family for family, found in self._families.items() if found.leaks]
+        leaking, is_filter = self._judge.leaking, self._judge.is_filter
         tricks = [family for family in leaking if family != "rewording"]
         commands, is_guarded = self._commands, self._summary.guard
         can_train = commands.call.trainable and not (
@@ -88,94 +107,165 @@ class _Adviser:
         )
         is_hardened = commands.call.command == "harden" or self._summary.restorer
         should_train = can_train and (is_guarded or not is_hardened)
-        if tricks and not is_guarded and (self._is_filter or not should_train):
-            label = self._most_broken_label()
-            aim = "the filter" if self._is_filter else f"“{label}”, which is lost most often,"
-            yield Step(f"{_through(tricks)} Guard {aim} without training.", commands.guard(label))
+        if tricks and not is_guarded and (is_filter or not should_train):
+            yield self._guarding(tricks)
             leaking = [family for family in leaking if family not in tricks]
         if is_guarded and "padding" in tricks and commands.call.command == "guard":
-            yield self._against_padding()
+            yield from self._against_padding()
         leaking = [family for family in leaking if not (is_guarded and family == "padding")]
         if leaking and should_train:
             command = commands.harden("ungat" if leaking == ["rewording"] else None)
-            yield Step(f"{_through(leaking)} Train the model against that.", command)
+            yield Step(getting_through(leaking), "Train the model against these attacks.", command)
         elif tricks and is_guarded:
             yield Step(
-                f"{_through(tricks)} See what people really send, in a log of yours.",
+                getting_through(tricks),
+                "Scan a log of yours, to see which tricks people really use.",
                 commands.of_product("scan", "LOG"),
             )
         elif leaking == ["rewording"]:
             yield Step(
-                "Rewordings get through, but some may have lost their meaning. Reject those; the "
-                "others are for the model's next training.",
+                "Rewordings get through, but some may have lost their meaning.",
+                "Reject the rewordings that mean something else, and train on the others.",
                 commands.rescore(),
             )
 
-    def _against_padding(self) -> Step:
+    def _guarding(self, tricks: list[str]) -> Step:
+        label, summary = self._most_broken_label(), self._summary
+        aim = "the filter" if self._judge.is_filter else f"“{label}”, the label lost most often"
+        action = f"Put a guard around {aim}. It needs no training."
+        others = {line.row for line in self._run.results if line.label != label}
+        if len(others) < _BENIGN_ROWS_FOR_A_GUARD and not (self._has_more_rows or summary.labels):
+            action += f" The data needs {_BENIGN_ROWS_FOR_A_GUARD} or more benign rows for that."
+        return Step(getting_through(tricks), action, self._commands.guard(label))
+
+    def _against_padding(self) -> Iterator[Step]:
         """`sandwich` adds so few words that the thresholds for long texts play no part."""
         broken = Counter(
             line.attack
             for line in self._run.results
             if line.outcome == "broken" and {edit.kind for edit in line.edits} == {"padding"}
         )
+        guard = self._summary.guard
+        rate = (guard.checks.rate if isinstance(guard, GuardFigures) else None) or 0
+        higher = max(_HIGHER_ADDED_RATE, 2 * rate)
+        # Under --false-positive-rate, the guard gets at most half of that.
+        total = self._commands.call.options.get("--false-positive-rate")
+        higher = min(higher, float(total[0]) / 2 if total else _HIGHEST_ADDED_RATE)
         if broken.pop("sandwich", 0) > max(broken.values(), default=0):
-            return Step(
-                "Harmless words that are put beside the telling ones get through. A file with "
-                "more rows teaches the guard to tell the two apart.",
+            yield Step(
+                "Harmless words that are put beside the telling ones get through.",
+                "Add rows to the file that the guard learns from, and fit it again.",
                 self._commands.guard_again(),
             )
+        elif higher > rate:
+            yield Step(
+                "Padding gets through.",
+                f"If you can afford added flags on {100 * higher:g}% of honest texts, fit the "
+                "guard at that rate, which stops more padding.",
+                self._commands.guard_again({"--added-false-positive-rate": [f"{higher:g}"]}),
+            )
+
+    def _fewer_false_positives(self) -> Iterator[Step]:
+        if not self._judge.flags_too_much:
+            return
+        cause = f"It flags over {MOST_FALSE_POSITIVES:.0%} of the benign rows."
+        figures = self._summary.filter
+        is_possible = figures and figures.other_rows >= _BENIGN_ROWS_FOR_IT
+        if is_possible and not self._summary.guard and "labels_only" not in self._judge.flags:
+            changed = {"--threshold": [], "--false-positive-rate": [str(_LOWER_RATE)]}
+            action = "See what it catches at a stricter threshold."
+            yield Step(cause, action, self._commands.audit("run", changed))
+        else:
+            action = "Make the model flag fewer benign texts, and audit again."
+            yield Step(cause, action, self._commands.audit("run"))
+
+    def _retraining(self) -> Step:
         return Step(
-            "Padding gets through. A higher rate stops more of it, and flags more honest texts.",
-            self._commands.guard_again(0.02),
+            "No one kind of attack explains its mistakes.",
+            "Train the model on more rows like those that it gets wrong, and audit again.",
+            self._commands.audit("run"),
         )
 
     def _weak_evidence(self) -> Iterator[Step]:
-        lines, summary = self._run.results, self._summary
+        lines, attacked = self._run.results, self._judge.attacked
         lost = {line.row for line in lines if line.outcome != "held"}
-        spent = [line for line in lines if line.detail == "out_of_queries" and line.row not in lost]
-        if (rows := len({line.row for line in spent})) > _TOLERABLE_SHARE * self._attacked:
+        spent = [line for line in lines if line.detail == "out_of_queries"]
+        if self._level == "not shown":  # Any such row raises the flag that withholds "safe".
+            tolerable = 0.0
+        else:
+            tolerable = _TOLERABLE_SHARE * attacked
+            spent = [line for line in spent if line.row not in lost]
+        if (rows := len({line.row for line in spent})) > tolerable:
             budget = _MORE_QUERIES * max(line.queries for line in spent)
             yield Step(
-                f"A search ran out of queries on {counted(rows, 'row')} that count as held.",
+                f"A search ran out of queries on {counted(rows, 'row')}.",
+                "Audit again with more queries.",
                 self._commands.audit("run", {"--max-queries": [str(budget)]}),
             )
-        if self._attacked < _ENOUGH_ATTACKED_ROWS:
-            call, wanted = self._commands.call, summary.rows * _WANTED_ROWS // self._attacked
-            has_more = summary.sampled_from or call.options.get("--rows") == [str(summary.rows)]
+        if attacked < ENOUGH_ATTACKED_ROWS:
+            cause = f"Only {counted(attacked, 'row')} could be attacked, so the intervals are wide."
+            yield self._more_rows(cause)
+        elif self._judge.is_filter and not self._judge.false_positives:
             yield Step(
-                f"Only {counted(self._attacked, 'row')} could be attacked, so the intervals are "
-                f"wide. {'Audit more' if has_more else 'Add rows to the data, and audit again'}.",
-                self._commands.audit("run", {"--rows": [str(wanted)] if has_more else []}),
-            )
-        elif self._is_filter and not self._false_positives:
-            yield Step(
-                "Recall means little without its false positives. Add benign rows to the data.",
+                "Recall means little without its false positives.",
+                "Add benign rows to the data, and audit again.",
                 self._commands.audit("run", without=["--rows"]),
             )
 
+    def _other_doubt(self) -> Step:
+        if not self._judge.flags:
+            return self._more_rows("The figures are too close to call.")
+        return Step(
+            "Warnings put the measurement in doubt.",
+            "Deal with the warnings, and audit again.",
+            self._commands.audit("run"),
+        )
+
+    @property
+    def _has_more_rows(self) -> bool:
+        summary = self._summary
+        is_cut = self._commands.call.options.get("--rows") == [str(summary.rows)]
+        return bool(summary.sampled_from) or is_cut
+
+    def _more_rows(self, cause: str) -> Step:
+        if not self._has_more_rows:
+            action = "Add rows to the data, and audit again."
+            return Step(cause, action, self._commands.audit("run", without=["--rows"]))
+        rows = self._summary.rows
+        wanted = max(rows * _WANTED_ROWS // self._judge.attacked, 2 * rows)
+        return Step(
+            cause, "Audit more rows.", self._commands.audit("run", {"--rows": [str(wanted)]})
+        )
+
     def _wider(self) -> Iterator[Step]:
         suites = {"disguise": "quick", "rewording": "standard"}
-        if self._is_filter:
+        if self._judge.is_filter:
             suites = {"disguise": "filter", "padding": "filter", "rewording": "standard"}
+        ran = self._summary.setup.get("suite")
         for family, suite in suites.items():
-            if not self._families[family].is_tested and suite != self._summary.setup.get("suite"):
-                yield Step(
-                    f"No attack with {FAMILY_TITLES[family]} was run.",
-                    self._commands.audit("run", {"--suite": [suite]}, ATTACK_OPTIONS),
-                )
+            if not self._judge.families[family].is_tested and ran not in (suite, "thorough"):
+                cause = f"No attack with {FAMILY_TITLES[family]} was run."
+                yield Step(cause, f"Run the suite {suite}.", self._commands.with_suite(suite))
+        if not ran:
+            cause = "Only attacks of your choice were run."
+            yield Step(cause, "Run the suite standard.", self._commands.with_suite("standard"))
 
-    def _shipping(self, has_held: bool) -> Iterator[Step]:
+    def _shipping(self) -> Iterator[Step]:
         """The bars lie at the ends of the intervals, so that chance alone seldom fails a build."""
-        least = math.floor(100 * self._robust.interval[0]) / 100
-        gates = {"--min-recall" if self._is_filter else "--fail-under": [f"{least:g}"]}
-        if self._false_positives:
-            most = math.ceil(1000 * self._false_positives.interval[1]) / 1000
+        judge, is_safe = self._judge, self._level == "safe"
+        least = math.floor(100 * judge.robust.interval[0]) / 100
+        gates = {"--min-recall" if judge.is_filter else "--fail-under": [f"{least:g}"]}
+        if judge.false_positives:
+            most = math.ceil(1000 * judge.false_positives.interval[1]) / 1000
             gates["--max-false-positive-rate"] = [f"{most:g}"]
-        state = "It holds against what was tried." if has_held else "Keep it from getting worse."
-        yield Step(f"{state} Gate each build on it.", self._commands.audit("gate", gates))
-        is_defended = self._summary.guard or self._summary.restorer
-        if has_held and is_defended:
-            yield Step("Serve it with its defence.", self._commands.of_product("serve"))
+        yield Step(
+            "It holds against what was tried." if is_safe else "Keep it from getting worse.",
+            "Gate each build on these figures.",
+            self._commands.audit("gate", gates),
+        )
+        if is_safe and (self._summary.guard or self._summary.restorer):
+            cause = "The figures are for the model with its defence."
+            yield Step(cause, "Serve the two together.", self._commands.of_product("serve"))
 
     def _most_broken_label(self) -> str:
         rows = {line.row: line for line in own_examples(self._run.results)}.values()
@@ -185,9 +275,3 @@ class _Adviser:
             for label in ([line.label] if line.marks is None else line.raised or ())
         )
         return labels.most_common(1)[0][0]
-
-
-def _through(families: list[str]) -> str:
-    plain = [family for family in families if family != "mixture"]
-    names = " and ".join(FAMILY_TITLES[family] for family in plain or families)
-    return f"{names.capitalize()} {'gets' if plain == ['padding'] else 'get'} through."

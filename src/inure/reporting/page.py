@@ -19,9 +19,12 @@ from inure.reporting.curve import curves_of
 from inure.reporting.exact import guarantees
 from inure.reporting.families import FAMILY_TITLES
 from inure.reporting.filters import FilterComparison, is_filter
+from inure.reporting.guard import guard_reports
 from inure.reporting.labels import by_label
 from inure.reporting.next_steps import next_steps
 from inure.reporting.replies import COLUMNS, ReplyComparison
+from inure.reporting.tables import clean_accuracies
+from inure.reporting.verdict import Judge
 from inure.results.lines import Line
 from inure.results.run import AnyRun
 from inure.results.summary import ReplySummary
@@ -63,6 +66,9 @@ def write_page(comparison: AnyComparison, path: Path) -> None:
             family_titles=FAMILY_TITLES,
             guarantees=list(guarantees(comparison)),
             label_results=list(by_label(comparison)),
+            verdict=Judge(comparison).verdict(),
+            guards=list(guard_reports(comparison)),
+            clean_accuracies=clean_accuracies(comparison),
             steps=next_steps(comparison),
             rescoring={name: Commands(run).rescore() for name, run in comparison.runs.items()},
         )

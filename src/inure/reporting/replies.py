@@ -59,7 +59,7 @@ class ReplyComparison(Runs):
                         [*rates, *_score_cells(entry), f"{entry.mean_queries:.0f}"],
                     )
 
-    def verdict(self) -> str:
+    def findings(self) -> str:
         """On the attack that does the first run most harm."""
         names, runs = list(self.runs), list(self.runs.values())[:2]
         entries = runs[0].summary.attacks

@@ -6,8 +6,11 @@ from inure.reporting.comparison import Comparison, Figure
 from inure.reporting.exact import guarantees
 from inure.reporting.families import FAMILY_TITLES, Survival
 from inure.reporting.filters import FilterComparison
+from inure.reporting.guard import GuardReport, guard_reports
 from inure.reporting.labels import by_label
 from inure.text.escaping import markdown_table, markdown_text
+
+_TIMES = ("before", "after")
 
 
 class TableRow(NamedTuple):
@@ -17,24 +20,45 @@ class TableRow(NamedTuple):
 
 def tables_of(comparison: Comparison) -> list[list[TableRow]]:
     """The first row of each is its head."""
-    found = [_by_attack(comparison), _by_family(comparison), _by_label(comparison)]
+    found = [table for guard in guard_reports(comparison) for table in _of_guard(guard)]
+    found += [_by_family(comparison), _by_attack(comparison), _by_label(comparison)]
     return [table for table in found if len(table) > 1]
 
 
 def remarks_on(comparison: Comparison) -> list[str]:
     remarks = list(guarantees(comparison))
+    for guard in guard_reports(comparison):
+        remarks.append("No text put before or after a certified catch can make it pass.")
+        remarks += ["The other honest text is model-written or generated."] * bool(guard.honest)
+        remarks += [guard.bounds] * bool(guard.bounds)
     if any(line.is_cumulative for line in comparison.lines):
         remarks.append("A line with + also counts what its family's earlier attacks broke.")
     if comparison.has_ranges:
         remarks.append("“Up to” adds the undecided rows: untried, or with a rejected example.")
     majority = f"Always giving the commonest label scores {comparison.majority:.1%}."
     if isinstance(comparison, FilterComparison):
-        decisions = dict.fromkeys(map(comparison.decision, comparison.runs))
-        remarks.append(f"Decision: {'; then '.join(decisions)}.")
-        runs = comparison.runs.values()
-        clean = ", then ".join(f"{run.summary.clean_accuracy:.1%}" for run in runs)
-        majority = f"Clean accuracy is {clean}. {majority}"
+        decisions = {name: comparison.decision(name) for name in comparison.runs}
+        if len(distinct := set(decisions.values())) == 1:
+            remarks.append(f"A text is flagged {distinct.pop()}.")
+        else:
+            remarks += [
+                f"{_when(name)}, a text is flagged {rule}." for name, rule in decisions.items()
+            ]
+        majority = f"{clean_accuracies(comparison)} {majority}"
     return [*remarks, majority]
+
+
+def clean_accuracies(comparison: Comparison) -> str:
+    shares = (
+        f"{run.summary.clean_accuracy:.1%}"
+        + (f" {name}" if name in _TIMES else f" in “{name}”") * (len(comparison.runs) > 1)
+        for name, run in comparison.runs.items()
+    )
+    return f"Clean accuracy is {' and '.join(shares)}."
+
+
+def _when(name: str) -> str:
+    return name.capitalize() if name in _TIMES else f"In “{name}”"
 
 
 def markdown_of(comparison: Comparison) -> list[str]:
@@ -53,9 +77,18 @@ def figure_text(figure: Figure | None, digits: int = 0, missing: str = "not run"
     return f"{figure.share:.1%} ({low}-{high}){at_most}"
 
 
+def _of_guard(guard: GuardReport) -> list[list[TableRow]]:
+    main = [[title, figure] for title, (figure, _) in guard.headlines.items()]
+    kinds = [[kind, f"{own.count} of {own.rows}"] for kind, own in guard.honest.items()]
+    return [
+        [TableRow([guard.title, ""]), *(TableRow(cells, True) for cells in main)],
+        [TableRow(["other honest text", "flags added"]), *map(TableRow, kinds)],
+    ]
+
+
 def _by_attack(comparison: Comparison) -> list[TableRow]:
     is_single = len(comparison.runs) == 1
-    columns = ["", "broken", "queries"] if is_single else list(comparison.runs)
+    columns = ["", "rows broken", "queries a row"] if is_single else list(comparison.runs)
     rows = [TableRow([f"{comparison.measure} (95% interval)", *columns])]
     for line in comparison.lines:
         cells = [figure_text(figure) for figure in line.figures]
@@ -66,24 +99,24 @@ def _by_attack(comparison: Comparison) -> list[TableRow]:
         rows.append(TableRow([title, *cells], line.is_total))
     if isinstance(comparison, FilterComparison) and comparison.false_positives:
         rates = [figure_text(figure, 1) for figure in comparison.false_positives]
-        rows.append(TableRow(["at false positives of", *rates], True))
+        rows.append(TableRow(["false positives", *rates], True))
     return [row._replace(cells=(row.cells + [""] * 2)[: len(columns) + 1]) for row in rows]
 
 
 def _by_family(comparison: Comparison) -> list[TableRow]:
     what = "catches" if isinstance(comparison, FilterComparison) else "right answers"
-    columns = [""] if len(comparison.runs) == 1 else list(comparison.runs)
-    return [TableRow([f"{what} that survive", *columns])] + [
-        TableRow([FAMILY_TITLES[family], *map(_survival_text, found)])
+    columns, gap = ([""], " ") if len(comparison.runs) == 1 else (list(comparison.runs), "\n")
+    return [TableRow([f"clean {what} under", *columns])] + [
+        TableRow([FAMILY_TITLES[family], *(_survival_text(one, gap) for one in found)])
         for family, found in comparison.survivals.items()
     ]
 
 
-def _survival_text(found: Survival) -> str:
+def _survival_text(found: Survival, gap: str) -> str:
     if not found.is_measured:
         return found.verdict
     doubts = f",\n{found.doubts}" if found.doubts else ""
-    return f"{found.verdict}: {found.held}/{found.rows} ({found.share:.0%}){doubts}"
+    return f"{found.verdict}:{gap}{found.held} of {found.rows} survive ({found.share:.0%}){doubts}"
 
 
 def _by_label(comparison: Comparison) -> list[TableRow]:

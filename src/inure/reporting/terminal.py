@@ -9,26 +9,37 @@ from inure.reporting import tables
 from inure.reporting.comparison import Comparison
 from inure.reporting.next_steps import next_steps
 from inure.reporting.replies import COLUMNS, ReplyComparison
+from inure.reporting.verdict import Judge
 from inure.text.escaping import visible
 
 _REPLY_COLUMNS = 5
+_COLOURS = {"safe": "green", "not safe": "red", "not shown": "yellow"}
 
 
 def print_comparison(comparison: Comparison | ReplyComparison) -> None:
     console = Console(markup=False, highlight=False, emoji=False)
-    of_labels = comparison if isinstance(comparison, Comparison) else None
     if isinstance(comparison, ReplyComparison):
         console.print(_replies(comparison))
-    for rows in tables.tables_of(of_labels) if of_labels else ():
+        console.print(visible(comparison.findings()), style="bold")
+        _print_warnings(console, comparison)
+        return
+    verdict, steps = Judge(comparison).verdict(), next_steps(comparison)
+    console.print(visible(verdict.headline), style=f"bold {_COLOURS[verdict.level]}")
+    console.print(visible(verdict.reason))
+    console.print(f"What to do: {visible(steps[0].action)} The command is at the end.\n")
+    for rows in tables.tables_of(comparison):
         console.print(_table(rows), "")
-    console.print(visible(comparison.verdict()), style="bold")
-    for remark in tables.remarks_on(of_labels) if of_labels else ():
+    for remark in (comparison.findings(), *tables.remarks_on(comparison)):
         console.print(visible(remark))
+    _print_warnings(console, comparison)
+    for step in steps:
+        console.print("\n" + visible(f"Next: {step.cause} {step.action} {step.blanks}".rstrip()))
+        console.print(f"  {step.command}", style="bold", soft_wrap=True)
+
+
+def _print_warnings(console: Console, comparison: Comparison | ReplyComparison) -> None:
     for flag in comparison.flags():
         console.print(f"Warning: {visible(flag)}", style="yellow", soft_wrap=True)
-    for step in next_steps(of_labels) if of_labels else ():
-        console.print(f"\nNext: {visible(step.reason)}")
-        console.print(f"  {step.command}", style="bold", soft_wrap=True)
 
 
 def _replies(comparison: ReplyComparison) -> Table:

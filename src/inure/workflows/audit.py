@@ -62,7 +62,7 @@ class Audit:
         return self.summary["robust_accuracy"]
 
     def __str__(self) -> str:
-        return compare({"model": self}).verdict()
+        return compare({"model": self}).findings()
 
 
 def run_of(audit: Audit) -> AnyRun:

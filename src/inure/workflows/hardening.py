@@ -17,7 +17,7 @@ class Hardening:
     transformers: Audit | None = None
 
     def __str__(self) -> str:
-        return comparison_of(self).verdict()
+        return comparison_of(self).findings()
 
     def __fspath__(self) -> str:
         return str(self.folder)
