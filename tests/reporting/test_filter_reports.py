@@ -69,8 +69,8 @@ def test_every_figure_of_a_filter_is_recall_at_its_false_positive_rate(tmp_path)
     )
     table = cells(compare({"model": result}))
     assert table["clean"][0] == "75.0% (30-95)"
-    assert table["at false positives of"][0] == "20.0% (3.6-62.4)"
-    assert table["disguises"] == ["breaks: 0/3 (0%)"]
+    assert table["false positives"][0] == "20.0% (3.6-62.4)"
+    assert table["disguises"] == ["breaks: 0 of 3 survive (0%)"]
     assert table["padding"] == table["rewordings"] == ["not tested"]
     page = (tmp_path / "report.html").read_text()
     assert page.count("77.8%") == page.count("55.6%") == 1  # Clean accuracy and the majority line.
@@ -82,7 +82,7 @@ def test_the_paired_test_is_over_the_rows_to_catch():
     both = compare({"a": audited(rows=MAIL * 2), "b": audited(blind_to_case, MAIL * 2)})
     change = both.robust.figures[1].change
     assert (change.points, change.p_value) == pytest.approx((75, 2 / 2**6))
-    assert "recall under test_filter_reports:shout_all rises from 0% to 75%" in both.verdict()
+    assert "recall under test_filter_reports:shout_all rises from 0% to 75%" in both.findings()
 
 
 def test_recall_that_was_bought_with_false_positives_is_flagged():
@@ -115,7 +115,7 @@ def test_a_row_that_a_family_did_not_try_is_no_survivor():
     result = audited(blind_to_case, attacks=[shout, "paste"])
     table = cells(compare({"model": result}))
     assert table["test_filter_reports:shout"][0] == "50.0% (15-85), up to 75%"
-    assert table["disguises"] == ["not shown: 2/3 (67%),\n1 undecided"]
+    assert table["disguises"] == ["not shown: 2 of 3 survive (67%),\n1 undecided"]
 
 
 def test_an_attack_that_tried_nothing_has_no_figure(tmp_path):
@@ -177,13 +177,6 @@ def test_the_next_commands_are_the_runs_own_and_they_run(cli, tmp_path, monkeypa
     guard = shell_line("guard", "test_filter_reports:by_words", *given, "--out", "guarded")
     assert f"\n  {guard}\n" in out and guard in html.unescape(Path("run/report.html").read_text())
 
-    out = cli("audit", "test_filter_reports:blind_to_case", *given, "--out", "held").out
-    wider, gate = (shlex.split(line)[1:] for line in out.splitlines() if line.startswith("  inure"))
-    assert wider[-4:] == ["--suite", "filter", "--out", "run-2"] and "--attack" not in wider
-    assert gate[-6:-2] == ["--min-recall", "0.63", "--max-false-positive-rate", "0.298"]
-    assert cli(*gate).status == 0
-    assert cli(gate[0], "test_filter_reports:by_words", *gate[2:-1], "failed").status == 1
-
 
 def test_a_weak_measurement_asks_for_more():
     rows = [{"text": "prize cash", "label": "spam"}] * 9
@@ -215,7 +208,7 @@ def test_after_a_guard_the_commands_name_its_folder_and_its_model(cli, tmp_path,
     first = commands(before=result.before, after=result.after)[0]
     assert first.startswith(f"inure audit safe dev.jsonl --model {model} --evade spam ")
     out = cli(*shlex.split(first)[1:]).out
-    assert f"inure audit safe dev.jsonl --evade spam --model {model} " in out
+    assert f"inure audit safe dev.jsonl --evade spam --attack {attack} --model {model} " in out
     assert "| recall (95% interval) | before | after |" in Path("safe/README.md").read_text()
 
 

@@ -29,7 +29,7 @@ def test_the_verdict_tells_a_gain_from_chance():
             name: inure.audit(model, rows, attacks="homoglyph")
             for name, model in (("before", named_scores), ("after", sturdy))
         }
-        return compare(audits).verdict()
+        return compare(audits).findings()
 
     assert "goes from 0% to 100%, which may be chance" in verdict(POSITIVE_ROWS)
     assert "rises from 0% to 100%, while clean accuracy goes from 75.0%" in verdict(
@@ -58,7 +58,7 @@ def test_users_text_stays_text(tmp_path, capsys):
 def test_a_hardened_folder_stands_for_its_audits(tmp_path, hardened):
     page = inure.report(hardened.folder, out=tmp_path / "page.html").read_text()
     assert page == (hardened.folder / "report.html").read_text()
-    assert str(hardened) in page
+    assert str(hardened) in page and "<h1>The hardened model " in page
 
 
 def test_runs_on_other_rows_are_not_compared_and_other_files_are_kept(tmp_path):
