@@ -4,10 +4,11 @@ If a new text is like n others, and a threshold flags k of those, it flags the n
 of at most (k + 1) / (n + 1).
 """
 
-from collections.abc import Callable, Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import accumulate, compress
-from math import floor
+from operator import not_, or_
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +27,8 @@ BOLDEST = 0.1
 _PROBABILITIES = (BOLDEST, 0.25, 0.4, 0.6, 0.8, 0.95)
 _SLACKS = (2, 1.5, 1, 0.75, 0.5, 0.25, 0)
 _SHARE_ASKED_TWICE, _LEAST_RECOVERED = 0.035, 0.35
-_GROWTH_BY_BAND = 0.2
+_GROWTH = (1, 1.2, 1.4, 1.6)
+"""A longer text gives the reader more chances to err than a few such texts can show."""
 _LONGEST_JOINED, _JUST_ABOVE, _ASKED_AT_ONCE = 2000, 0.01, 8
 
 Counts = Callable[[Sequence[Texts]], Sequence[bool]]
@@ -34,7 +36,7 @@ Counts = Callable[[Sequence[Texts]], Sequence[bool]]
 
 def allowed(rows: int, rate: float) -> int:
     """The most of these rows that may be flagged. With too few rows for the rate it is none."""
-    return max(floor(round(rate * (rows + 1), 9)) - 1, 0)
+    return max(math.floor(round(rate * (rows + 1), 9)) - 1, 0)
 
 
 def threshold_for(
@@ -82,10 +84,17 @@ class Group(NamedTuple):
     """How many of them may get a flag that the model does not give."""
 
 
-class Calibration:
-    """Three rules take turns, each with the flags that those before it have left.
+def _without(group: Group, is_flagged: Counts) -> Group:
+    """What is left of a group once a rule has flagged some of it."""
+    others = list(compress(group.inputs, map(not_, is_flagged(group.inputs))))
+    return Group(others, max(group.allowed - (len(group.inputs) - len(others)), 0))
 
-    They are the floor on the written text, the second reading, and the floor on that reading.
+
+class Calibration:
+    """Three rules share the flags that the rate allows.
+
+    The second reading chooses first, once the floor has had a quarter. The floor takes what is
+    left, on the written text and then on the reading.
     """
 
     def __init__(self, asker: Asker, draft: Rule, rate: float, benign: Benign) -> None:
@@ -93,25 +102,46 @@ class Calibration:
         self._asker, self._rate, self._assessed = asker, rate, dict[Texts, Assessment]()
         self.rule = draft
         bands = [self._groups(benign, band) for band in range(len(BANDS) + 1)]
-        self._set_thresholds(bands, is_reread=False)
+        floors = draft.floors.items()
+        first = {
+            at: self._thresholds(at, bands, floor.thresholds, share=0.25) for at, floor in floors
+        }
+        self._set("thresholds", first)
         self.is_reader_limited = not self._set_second_reading(benign)
         """Whether it is so often wrong that only what recovers most is read again."""
-        self._set_thresholds(bands, is_reread=True)
+
+        left = [[_without(group, self._gains) for group in groups] for groups in bands]
+        written = {
+            at: list(map(min, first[at], self._thresholds(at, left, floor.thresholds)))
+            for at, floor in floors
+        }
+        self._set("thresholds", written)
+        left = [[_without(group, self._over_the_floor) for group in groups] for groups in left]
+        reread = {
+            at: self._thresholds(at, left, np.multiply(least, _GROWTH).tolist(), is_reread=True)
+            for at, least in written.items()
+        }
+        self._set("reread_thresholds", reread)
+
         self.bands = []
         for most, (own, longer, *_) in zip((*BANDS, None), bands, strict=True):
             inputs, past = max(own, longer, key=lambda group: len(group.inputs))
-            bound = (max(len(self.added(inputs)), past) + 1) / (len(inputs) + 1)
+            bound = (max(self.added(inputs), past) + 1) / (len(inputs) + 1)
             self.bands.append(Band(most_words=most, rows=len(inputs), bound=bound))
 
-    def added(self, inputs: Sequence[Texts], rules: int = 3) -> set[Texts]:
-        """Those that the model passes, and that one of the first so many rules flags."""
-        assessed = list(map(self._assess, inputs))
-        added = set(compress(inputs, self._gains(inputs))) if rules > 1 else set()
-        counted = assessed if rules > 2 else [one._replace(reread={}) for one in assessed]
+    def added(self, inputs: Sequence[Texts]) -> int:
+        """How many of them the guard flags and the model does not."""
+        return sum(map(or_, self._gains(inputs), self._over_the_floor(inputs, rereads=True)))
+
+    def _over_the_floor(self, inputs: Sequence[Texts], rereads: bool = False) -> Sequence[bool]:
+        """Whether a floor raises a label that the model does not."""
+        assessed = [self._assess(texts) for texts in inputs]
+        counted = assessed if rereads else [one._replace(reread={}) for one in assessed]
+        added: set[Texts] = set()
         for at in self.rule.floors:
             over = list(compress(inputs, (self.rule.highest(one, at)[0] >= 1 for one in counted)))
             added.update(compress(over, self._passed(at)(over)))
-        return added
+        return [texts in added for texts in inputs]
 
     def _groups(self, benign: Benign, band: int) -> list[Group]:
         own = [one for one in benign.rows if self._band(one) == band]
@@ -131,37 +161,37 @@ class Calibration:
     def _group(self, inputs: Sequence[Texts]) -> Group:
         return Group(inputs, allowed(len(inputs), self._rate))
 
-    def _left(self, group: Group, rules: int) -> Group:
-        added = self.added(group.inputs, rules)
-        others = [one for one in group.inputs if one not in added]
-        return Group(others, max(group.allowed - len(added), 0))
+    def _thresholds(
+        self,
+        at: int,
+        bands: Sequence[Sequence[Group]],
+        least: Sequence[float],
+        share: float = 1,
+        is_reread: bool = False,
+    ) -> list[float]:
+        """One floor's, for its equal part of that share of each group's flags."""
 
-    def _set_thresholds(self, bands: Sequence[Sequence[Group]], is_reread: bool) -> None:
-        """The written text gets a quarter of the flags, and each floor an equal part."""
-        floors = dict(self.rule.floors)
-        parts = len(floors) * (1 if is_reread else 4)
-        for at, own in floors.items():
-            # A longer text gives the reader more chances to err than a few such texts can show.
-            growth = _GROWTH_BY_BAND * is_reread
-            found = [round(one * (1 + growth * band), 2) for band, one in enumerate(own.thresholds)]
-            for band, groups in enumerate(bands):
-                for inputs, past in (self._left(one, 2) for one in groups) if is_reread else groups:
-                    assessed = map(self._assess, inputs)
-                    weighed = (
-                        (one.reread if is_reread else one.written).get(at) for one in assessed
-                    )
-                    scores = [one.window.score if one else 0 for one in weighed]
-                    needed = threshold_for(scores, inputs, past // parts, self._passed(at))
-                    found[band] = max(found[band], needed)
-            name = "reread_thresholds" if is_reread else "thresholds"
-            floors[at] = own.model_copy(update={name: list(accumulate(found, max))})
-        self.rule = replace(self.rule, floors=floors)
+        def needed(group: Group) -> float:
+            assessed = map(self._assess, group.inputs)
+            weighed = ((one.reread if is_reread else one.written).get(at) for one in assessed)
+            scores = [one.window.score if one else 0 for one in weighed]
+            past = math.floor(group.allowed * share / len(self.rule.floors))
+            return threshold_for(scores, group.inputs, past, self._passed(at))
+
+        pairs = zip(least, bands, strict=True)
+        found = (max(round(lowest, 2), *map(needed, groups)) for lowest, groups in pairs)
+        return list(accumulate(found, max))
+
+    def _set(self, name: str, thresholds: Mapping[int, list[float]]) -> None:
+        floors = self.rule.floors.items()
+        new = {at: floor.model_copy(update={name: thresholds[at]}) for at, floor in floors}
+        self.rule = replace(self.rule, floors=new)
 
     def _set_second_reading(self, benign: Benign) -> bool:
         """It finds the boldest reading that keeps to the flags that are left, if there is one."""
         rows, asker = benign.rows, self._asker
         groups = [
-            self._left(self._group(rows), 1),
+            _without(self._group(rows), self._over_the_floor),
             # The package's texts are chosen to lie near the words that filters watch for.
             Group(benign.honest, allowed(len(benign.honest), 2 * self._rate)),
             Group(benign.confirmed, 0),
@@ -171,7 +201,9 @@ class Calibration:
             return all(sum(self._gains(inputs)) <= past for inputs, past in groups)
 
         # Any message may hide filler, so each is read twice.
-        few = Group(rows, len(rows) if asker.takes_mail else floor(_SHARE_ASKED_TWICE * len(rows)))
+        few = Group(
+            rows, len(rows) if asker.takes_mail else math.floor(_SHARE_ASKED_TWICE * len(rows))
+        )
         for probability in _PROBABILITIES:
             if probability != self.rule.rereader.least_probability:
                 self._assessed = {
@@ -226,8 +258,12 @@ class Calibration:
         asked = [(texts, second) for texts, second, _ in self._asked_twice(inputs)]
         written = self._asker.answers([one for one, _ in asked])
         reread = self._asker.answers([second.reading.texts for _, second in asked])
-        slacks = self.rule.slack * np.array([second.suspicion for _, second in asked])[:, None]
-        is_near = (slacks > 0) & (np.fmax(written.leads, reread.leads) + slacks > 0)
-        gains = ((reread.flagged | is_near) & ~written.flagged).tolist()
-        gained = {one for (one, _), own in zip(asked, gains, strict=True) if any(own)}
-        return [one in gained for one in inputs]
+        gained = {
+            texts
+            for row, (texts, second) in enumerate(asked)
+            for at in np.flatnonzero(~written.flagged[row])
+            if self.rule.raises(
+                second, written.leads[row, at], reread.leads[row, at], reread.flagged[row, at]
+            )
+        }
+        return [texts in gained for texts in inputs]

@@ -18,6 +18,7 @@ from inure.guarding.terms import UNIT, Unit, terms_in, units_of, words_in
 from inure.languages.frequencies import bands
 from inure.reading.learning import LEAST_ROWS
 from inure.reading.readers import hidden_words
+from inure.reading.styles import unstyled
 from inure.text.spans import Texts
 
 WIDTH = 32
@@ -91,11 +92,16 @@ class Distilling:
             term: prior + max(log((counts[term] + 0.1) / (in_negatives[term] + 2)), 0)
             for term, prior in priors.items()
         }
+        # A guard is there for what the model misses in disguise, and not for all that it misses.
+        importances = [
+            1 if is_caught or unstyled(text) else _MISSED
+            for text, is_caught in zip(positive, caught, strict=True)
+        ]
         # A long catch has few telling windows, and which they are depends on the weights.
         for _ in range(3 if 3 * sum(len(units) > WIDTH for units in rows) > len(rows) else 1):
             positives = [
-                Example(set(terms_in(_best(units, weights))), 1, 1 if is_caught else _MISSED)
-                for units, is_caught in zip(rows, caught, strict=True)
+                Example(set(terms_in(_best(units, weights))), 1, importance)
+                for units, importance in zip(rows, importances, strict=True)
             ]
             weights, even_odds = fit_weights([*examples, *positives], priors, _L2, _L1)
         even_odds = max(even_odds, 1)

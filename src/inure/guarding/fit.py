@@ -156,7 +156,7 @@ class Fitting:
             bands=found.bands,
             is_reader_limited=found.is_reader_limited,
             honest={
-                kind: Count(count=len(found.added(as_inputs(texts))), rows=len(texts))
+                kind: Count(count=found.added(as_inputs(texts)), rows=len(texts))
                 for kind, texts in _honest("checking").items()
             },
             held=_share_held(asker, found.rule, [row.texts for row in positive[:500]]),

@@ -73,11 +73,11 @@ class Guarded(Defended):
         return Judgement(outputs, reading, bare, is_certified)
 
     def _by_a_second_reading(self, first: Judgement, second: Second, answer: Logits) -> Judgement:
-        decision, judged, slack = self.decision, first, self.rule.slack * second.suspicion
+        decision, judged = self.decision, first
         for at in self.rule.floors.keys() - decision.raised(first.outputs):
-            lead = max(decision.lead(answer, at), decision.lead(first.outputs, at)) + slack
-            if at in decision.raised(answer) or (slack and lead > 0):
-                lead = max(lead, _LEAST_LEAD * self.record.unit)
+            written, reread = decision.lead(first.outputs, at), decision.lead(answer, at)
+            if self.rule.raises(second, written, reread, at in decision.raised(answer)):
+                lead = max(reread, _LEAST_LEAD * self.record.unit)
                 outputs = decision.raising(judged.outputs, at, lead)
                 judged = judged._replace(outputs=outputs, reading=second.reading)
         return judged

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from inure.guarding.terms import UNIT, Unit, units_of
 from inure.reading.candidates import Candidate
 from inure.reading.display import displayed
@@ -20,7 +22,10 @@ TOP_LEVEL, _MOST_BOOST = 2.5, 2.5
 _ANY_WORD, _ODD_WORD, _MOSTLY = 0.2, 1.0, 0.75
 _A_MESSAGE = 10.0
 """What reading a message recovers by itself, which puts it ahead of honest texts of other kinds."""
-_EVEN, _SURE, _USUAL_WORDS, _USUAL_CHARACTERS = 0.5, 0.9, 20, 250
+_EVEN, _LIKELY, _SURE = 0.5, 0.7, 0.9
+_USUAL_WORDS, _USUAL_CHARACTERS = 20, 250
+_PROSE = (0.2, 0.6)
+"""Between these shares of plain words, a text goes from no prose to prose."""
 _WORD = re.compile(r"\w+")
 _RIVAL_WORDS = 15_000
 """Other words matter only as rivals of the watched ones, and fewer make the search faster."""
@@ -93,6 +98,9 @@ class Rereader:
             recovered += sum(self._worth(word) + _ANY_WORD for word in _words(shown) - _words(text))
         # A long honest text holds a few strings that look like disguises.
         recovered /= max(len(units) / _USUAL_WORDS, 1)
+        if self.readers:  # So does code, or another language, however much of it is restored.
+            share = self.readers.share_plain(draft.text)
+            recovered *= float(np.interp(share, _PROSE, (0.1, 1)))
         # Honest writers style or space out a whole text, and an evader picks the words that matter.
         spaced = (edit for edit in edits if " " in plain[edit.start : edit.end])
         in_style = sum(len(edit.replacement) for edit in (*styled, *spaced))
@@ -125,7 +133,8 @@ class Rereader:
             least = self.least_probability
             if least > _EVEN and not _is_a_typo(text[found.start : found.end], found.text):
                 least = _EVEN
-            if found.probability >= (least if level else max(least, _EVEN)):
+            # A long shot is worth taking only for a word that means much.
+            if found.probability >= max(least, _LIKELY * (1 - level / TOP_LEVEL)):
                 worthy.append((found.probability * (1 + level) ** 2, found))
         taken, chosen = bytearray(len(text)), []
         for _, found in sorted(worthy, reverse=True):

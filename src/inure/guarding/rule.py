@@ -34,8 +34,7 @@ class Second(NamedTuple):
 
     reading: Reading
     recovered: float
-    suspicion: float
-    """From 0 to 1, how plainly the text is disguised."""
+    is_decoration: bool
 
 
 class Assessment(NamedTuple):
@@ -68,6 +67,13 @@ class Rule:
         seconds = assessment.seconds
         return [second for second in seconds if self.promise(second, lead) >= self.least_recovered]
 
+    def raises(self, second: Second, written: float, reread: float, is_flagged: bool) -> bool:
+        """From the model's leads on both readings, and its own verdict on the second."""
+        if second.is_decoration:  # The model's near misses would be flags that the guard adds.
+            return is_flagged and reread > self.unit
+        slack = self.slack * min(second.recovered / TOP_LEVEL, 1)
+        return is_flagged or (slack > 0 and max(written, reread) + slack > 0)
+
     def assess(self, texts: Texts) -> Assessment:
         written: dict[int, Weighed] = {}
         reread: dict[int, Weighed] = {}
@@ -85,8 +91,8 @@ class Rule:
             reading = _reading(texts, read)
             reading = reading._replace(texts=tuple(map(in_place_of, texts, reading.texts)))
             recovered = sum(one.recovered for one in read.values())
-            hidden = sum(one.recovered for one in read.values() if not one.is_decoration)
-            seconds.append(Second(reading, recovered, min(hidden / TOP_LEVEL, 1)))
+            is_decoration = all(one.is_decoration for one in read.values())
+            seconds.append(Second(reading, recovered, is_decoration))
         return Assessment(written, reread, seconds)
 
     def _weigh(

@@ -49,7 +49,7 @@ def _unit(written: str) -> Unit:
         terms += [shape, *(letters for letters in _LETTERS.findall(key) if len(letters) > 2)]
         key = shape
     if plain != written and len(plain) > 1 and plain.isascii():
-        terms.append(f"styled {shape}")
+        terms.append(f"styled {shape.upper() if plain.isupper() else shape}")
     return Unit(key, tuple(terms))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import compress
 from math import log10
 from typing import NamedTuple
 
@@ -54,9 +55,7 @@ class Reader:
 
     def candidates(self, text: str) -> list[Candidate]:
         """In the order of their starts. Those that overlap have at most 1 between them."""
-        tokens = (text if text.isascii() else WITHOUT_SPACES.sub(r" \g<0> ", text)).split()
-        if max(map(len, tokens), default=0) > LONGEST_TOKEN:
-            tokens = _TOKEN.findall(" ".join(tokens))
+        tokens = _tokens(text)
         found: list[Candidate] = []
         starts: list[int] = []
         for stretch, contexts in self.in_context(tokens):
@@ -79,6 +78,12 @@ class Reader:
                     if meant != text[start : end + 1]:
                         found.append(Candidate(start, end + 1, meant, min(probability, 1)))
         return found
+
+    def share_plain(self, text: str) -> float:
+        """Of its characters, those in plain words. Code and other languages have few."""
+        tokens = _tokens(text)
+        is_strange, _ = self._stretches.doubtful(tokens)
+        return 1 - sum(map(len, compress(tokens, is_strange))) / max(sum(map(len, tokens)), 1)
 
     def in_context(self, tokens: list[str]) -> Iterator[tuple[Stretch, list[Features]]]:
         """The stretches that have words, with the features that each arc gets from around it."""
@@ -163,6 +168,12 @@ def _is_disguised(text: str, arcs: Sequence[Arc]) -> bool:
     ]
     shares = zip(arcs, posteriors(unprompted, len(text)), strict=True)
     return sum(p for arc, p in shares if arc.match and arc.features.get("disguised")) > _SURE
+
+
+def _tokens(text: str) -> list[str]:
+    tokens = (text if text.isascii() else WITHOUT_SPACES.sub(r" \g<0> ", text)).split()
+    is_short = max(map(len, tokens), default=0) <= LONGEST_TOKEN
+    return tokens if is_short else _TOKEN.findall(" ".join(tokens))
 
 
 def _starts(text: str, tokens: list[str]) -> list[int]:

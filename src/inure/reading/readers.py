@@ -61,6 +61,9 @@ class Readers:
             ]
         return found
 
+    def share_plain(self, text: str) -> float:
+        return self._reader(self._spelt or ("en",)).share_plain(text)
+
     def chinese(self, text: str) -> "ChineseReader | None":
         """None unless the text holds Chinese, and that is one of the languages."""
         is_expected = not self._codes or "zh" in self._codes

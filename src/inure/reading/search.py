@@ -15,7 +15,7 @@ from inure.reading.weights import WEIGHTS
 
 BEAM = 14
 """The most states that go on from one character, which bounds the work for any string."""
-_SLACK = 1.0
+_SLACK = 1.25
 """A word that is this many powers of ten less likely than the string as written is still kept."""
 _RIVALS, _MOST_ENDS, _LONG = 3, 6, 7
 _SOFT = "aeiouyhw"
