@@ -28,7 +28,7 @@ from inure.perturbations.disguises.withheld import WITHHELD
 from inure.perturbations.edits import random_edits
 from inure.reading import weights
 from inure.reading.learnt import Learnt
-from inure.reading.reader import Reader, Stretch
+from inure.reading.reader import Effort, Reader, Stretch
 from inure.reading.search import Match
 from inure.reading.styles import unstyled
 from inure.text.spans import Word, edit_text
@@ -180,7 +180,9 @@ def lattices(data: Path, size: int) -> list[Lattice]:
     found, missed = [], 0
     for code, (written, clean), weight in examples(data, size):
         if code not in readers:
-            reader = Reader([code], Learnt(), hidden_in(code))
+            reader = Reader(
+                [code], Learnt(), hidden_in(code), Effort(slack=1.25, reads_handles=True)
+            )
             readers[code] = reader, {word: at for at, word in enumerate(reader.lexicon.words)}
         reader, bits = readers[code]
         written, clean = (

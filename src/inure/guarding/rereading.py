@@ -11,6 +11,7 @@ from inure.guarding.terms import UNIT, Unit, units_of
 from inure.reading.candidates import Candidate
 from inure.reading.display import displayed
 from inure.reading.learnt import Learnt
+from inure.reading.reader import Effort
 from inure.reading.readers import Readers
 from inure.reading.styles import unstyled
 from inure.reading.writing import as_edits
@@ -27,14 +28,14 @@ _USUAL_WORDS, _USUAL_CHARACTERS = 20, 250
 _PROSE = (0.2, 0.6)
 """Between these shares of plain words, a text goes from no prose to prose."""
 _WORD = re.compile(r"\w+")
-_RIVAL_WORDS = 15_000
+_EFFORT = Effort(words=15_000, slack=1, reads_handles=True)
 """Other words matter only as rivals of the watched ones, and fewer make the search faster."""
 
 
 def guard_readers(codes: Sequence[str], learnt: Learnt, watched: Mapping[str, float]) -> Readers:
     """An evader hides the words that mean most to the filter, far more often than the others."""
     boosts = {word: _MOST_BOOST * (level / TOP_LEVEL) ** 1.5 for word, level in watched.items()}
-    return Readers(codes, learnt, boosts, size=_RIVAL_WORDS)
+    return Readers(codes, learnt, boosts, effort=_EFFORT)
 
 
 class Rereading(NamedTuple):

@@ -46,8 +46,9 @@ class Lattices:
         lexicon: Lexicon,
         rewrites: Mapping[str, Mapping[str, float]],
         respellings: Mapping[str, str],
+        slack: float,
     ) -> None:
-        self.lexicon, self._respellings = lexicon, respellings
+        self.lexicon, self._respellings, self._slack = lexicon, respellings, slack
         self.channel, self.background = Channel(lexicon, rewrites), Background(lexicon)
 
     def arcs(self, text: str) -> list[Arc]:
@@ -58,7 +59,7 @@ class Lattices:
         ]
         arcs.sort(key=_start)
         places = _places(text, arcs)
-        found = list(search(text, places, self.channel))
+        found = list(search(text, places, self.channel, self._slack))
         edges = [at for at, place in enumerate(places) if place.rest < inf]
         ways = [*self._in_place(text, found, edges), *self._whole_words(text)]
         if not (text.isascii() and text.isalpha()):

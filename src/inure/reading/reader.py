@@ -19,10 +19,20 @@ from inure.reading.weights import WEIGHTS, Features, score_of
 from inure.reading.writing import in_case_of
 from inure.yielding import yield_point
 
-LEAST_PROBABILITY, MOST_WORDS = 0.02, 80_000
+LEAST_PROBABILITY = 0.02
 _WORTH_KEEPING, _SURE = 0.0005, 0.8
 _NEIGHBOURS, _LONGEST_ACRONYM = 6, 5
 _TOKEN = regex.compile(rf"\S{{1,{LONGEST_TOKEN}}}")
+
+
+class Effort(NamedTuple):
+    """How hard a reader searches. The defaults are for restoring, which takes likely words only."""
+
+    words: int = 80_000
+    """The commonest of each language."""
+    slack: float = 0.5
+    """A word that is this many powers of ten less likely than the string as written is kept."""
+    reads_handles: bool = False
 
 
 class Stretch(NamedTuple):
@@ -44,12 +54,14 @@ class Reader:
         codes: Sequence[str],
         learnt: Learnt,
         watched: Mapping[str, float],
-        size: int = MOST_WORDS,
+        effort: Effort,
     ) -> None:
         """`watched` has the words that people hide, each with the powers of ten that it gains."""
-        self.lexicon, self._learnt = Lexicon(codes, learnt.words, watched, size), learnt
-        self.lattices = Lattices(self.lexicon, learnt.rewrites, learnt.respellings)
-        self._stretches = Stretches(self.lattices, frozenset(learnt.respellings))
+        self.lexicon, self._learnt = Lexicon(codes, learnt.words, watched, effort.words), learnt
+        self.lattices = Lattices(self.lexicon, learnt.rewrites, learnt.respellings, effort.slack)
+        self._stretches = Stretches(
+            self.lattices, frozenset(learnt.respellings), effort.reads_handles
+        )
         self._languages = [BY_CODE[code] for code in codes if code in BY_CODE]
         self._searched = lru_cache(maxsize=20_000)(self._search)
 

@@ -1,7 +1,7 @@
 """The candidates of a text in any script: each language's reader, made when it is first needed."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from threading import Lock
 from typing import TYPE_CHECKING
 
@@ -13,11 +13,12 @@ from inure.languages.identifying import UNLISTED, language_code
 from inure.languages.known import BY_CODE
 from inure.reading.candidates import Candidate
 from inure.reading.learnt import Learnt
-from inure.reading.reader import MOST_WORDS, Reader
+from inure.reading.reader import Effort, Reader
 
 if TYPE_CHECKING:
     from inure.reading.chinese import ChineseReader
 
+_FOR_RESTORING = Effort()
 _WITHOUT_SPACES = ("zh", "ja")
 _CHINESE_PROSE = regex.compile(r"\p{Han}{2}")
 _SPELT = regex.compile(r"[\p{L}--[\p{Han}\p{Hiragana}\p{Katakana}]]|[\d\p{S}]{2}", regex.V1)
@@ -30,7 +31,7 @@ class Readers:
         learnt: Learnt,
         watched: Mapping[str, float] | None = None,
         graph: Callable[[], Graph] = load_graph,
-        size: int = MOST_WORDS,
+        effort: Effort = _FOR_RESTORING,
     ) -> None:
         """A text is read in all of `codes` whatever else it holds. With none, in its own language.
 
@@ -39,7 +40,7 @@ class Readers:
         self._codes, self._learnt, self._watched, self._graph = codes, learnt, watched, graph
         self._spelt = tuple(code for code in codes if code not in _WITHOUT_SPACES)
         self._readers: dict[tuple[str, ...], Reader] = {}
-        self._size = size
+        self._effort = effort
         self._lock = Lock()
 
     def candidates(self, text: str) -> list[Candidate]:
@@ -73,9 +74,15 @@ class Readers:
         if codes not in self._readers:
             with self._lock:
                 if codes not in self._readers:
-                    watched = hidden_words(codes) if self._watched is None else self._watched
-                    self._readers[codes] = Reader(codes, self._learnt, watched, self._size)
+                    self._readers[codes] = self._new_reader(codes)
         return self._readers[codes]
+
+    def _new_reader(self, codes: tuple[str, ...]) -> Reader:
+        if self._watched is not None:
+            return Reader(codes, self._learnt, self._watched, self._effort)
+        if self._learnt == Learnt():
+            return _untaught_reader(codes, self._effort)
+        return Reader(codes, self._learnt, hidden_words(codes), self._effort)
 
     @cached_property
     def _chinese(self) -> "ChineseReader":
@@ -84,6 +91,12 @@ class Readers:
         learnt, watched = self._learnt, self._watched
         own = watched and {word: level for word, level in watched.items() if has_chinese(word)}
         return ChineseReader(self._graph(), learnt.chinese_words, learnt.swaps, own)
+
+
+@lru_cache(maxsize=8)
+def _untaught_reader(codes: tuple[str, ...], effort: Effort) -> Reader:
+    """Each call of `inure.restore` would build it again."""
+    return Reader(codes, Learnt(), hidden_words(codes), effort)
 
 
 def hidden_words(codes: Sequence[str]) -> dict[str, float]:

@@ -15,8 +15,6 @@ from inure.reading.weights import WEIGHTS
 
 BEAM = 14
 """The most states that go on from one character, which bounds the work for any string."""
-_SLACK = 1.25
-"""A word that is this many powers of ten less likely than the string as written is still kept."""
 _RIVALS, _MOST_ENDS, _LONG = 3, 6, 7
 _SOFT = "aeiouyhw"
 
@@ -43,11 +41,11 @@ class Match(NamedTuple):
     """Of the channel's steps."""
 
 
-def search(text: str, places: Sequence[Place], channel: Channel) -> Iterator[Match]:
-    """The matches, in the order of their ends."""
+def search(text: str, places: Sequence[Place], channel: Channel, slack: float) -> Iterator[Match]:
+    """The matches that come within `slack` of the written string, in the order of their ends."""
     lexicon, steps = channel.lexicon, channel.steps(text)
     costs, lengths, hidden = lexicon.costs, lexicon.lengths, lexicon.often_hidden
-    slack = _SLACK + WEIGHTS["word"] + WEIGHTS["disguised"]
+    slack += WEIGHTS["word"] + WEIGHTS["disguised"]
     waiting: list[dict[State, int]] = [{} for _ in places]
     # The least cost of reading the string up to each place, and of reading all of it.
     entries, whole, limit, edge = [0.0, *[inf] * len(text)], inf, inf, 0
@@ -85,7 +83,10 @@ def search(text: str, places: Sequence[Place], channel: Channel) -> Iterator[Mat
 
         words, best = lexicon.every, ended[0][0] if ended else inf
         if rest < inf:
-            edge, entries[at] = at, min(entries[at], best)
+            edge, entries[at] = (
+                at,
+                min(entries[at], best - WEIGHTS["glued"] * text[at - 1 : at + 1].isalnum() / 2),
+            )
             whole = min(whole, entries[at] + rest)
             limit = min(whole, entries[at] + ahead) + slack
             for end, cost in honest:

@@ -18,12 +18,13 @@ WITHOUT_SPACES = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}ー、-
 _MOST_TOKENS = 48
 _PLAIN_ZIPF_BY_LENGTH, _PLAIN_ZIPF = {1: 6.5, 2: 5.5, 3: 4.3}, 3.3
 """A rarer short word may well be a piece of a longer one."""
-_COMMON_ZIPF = 2.7
+_COMMON_ZIPF = 2.0
 _OPENING, _CLOSING = "\"'“‘«„¿¡", ".,;:!?)\"'”’»…"
 _NO_WORD = regex.compile(r"(?:https?://|www\.).*|\W*\d[\d.,:/%-]{3,}\W*|\W*\d\d(?:th)?\W*")
 _EMOJI = r"\p{Extended_Pictographic}[\p{Extended_Pictographic}\p{Emoji_Component}--[0-9#*]]*"
 _AROUND = r"[[\p{P}\p{Extended_Pictographic}\p{Emoji_Component}]--['*%0-9]]+"
 _SEPARATOR = regex.compile(rf"^{_AROUND}|{_AROUND}$|[-/,:;…—]+|\.{{2,}}|{_EMOJI}", regex.V1)
+_HANDLE = regex.compile(r"[@#]\w+")
 _BREAK = regex.compile(r"\.{2,}|…")
 _SHORT, _LONGEST_IN_PIECES = 4, 14
 _LETTERS = regex.compile(r"[\p{L}\p{M}'’-]+")
@@ -32,9 +33,9 @@ _LEAST_FOREIGN, _REACH = 2, 4
 
 
 class Stretches:
-    def __init__(self, lattices: Lattices, known: frozenset[str]) -> None:
+    def __init__(self, lattices: Lattices, known: frozenset[str], reads_handles: bool) -> None:
         """`known` strings are confirmed disguises, however common they are."""
-        self._lexicon, self._known = lattices.lexicon, known
+        self._lexicon, self._known, self._reads_handles = lattices.lexicon, known, reads_handles
         self._scripts = lattices.background.scripts
         self._is_doubtful = lru_cache(maxsize=100_000)(self._doubts)
         self._kind = lru_cache(maxsize=100_000)(self._kind_of)
@@ -137,7 +138,7 @@ class Stretches:
         core = token.lstrip(_OPENING).rstrip(_CLOSING)
         if core.casefold() in self._known:
             return True
-        if WITHOUT_SPACES.match(token):
+        if WITHOUT_SPACES.match(token) or (not self._reads_handles and _HANDLE.fullmatch(core)):
             return False
         if core.casefold() in self._lexicon.own:
             return len(core) < _SHORT and not self._is_plain(core)
@@ -155,7 +156,7 @@ class Stretches:
     def _is_plain(self, written: str) -> bool:
         if not written[1:].islower() and RISE.search(written):
             return False
-        word = written.casefold().replace("’", "'")
+        word = written.casefold().replace("’", "'").removesuffix("'s") or "'"
         if not word[0].isalpha():
             return False
         zipf = self._lexicon.zipf(word)
