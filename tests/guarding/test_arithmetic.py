@@ -8,11 +8,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from inure.guarding.calibration import allowed, threshold_for
-from inure.guarding.floor import Floor, best_window
+from inure.guarding.floor import band_of, best_window
 from inure.guarding.regression import Example, fit_weights
+from inure.guarding.rereading import Rereader
+from inure.guarding.rule import Rule, Second
 from inure.guarding.terms import terms_in, units_of
 from inure.runtime.decision import Decision
 from inure.runtime.scale import Scale
+from inure.runtime.stages import Reading
 
 WORDS = ("a", "b", "c", "77", "abc7")
 TERMS = ("a", "b", "c", "a a", "a b", "b a", "c <2>", "<2>", "77", "abc", "<a0>", "<a0> a")
@@ -44,9 +47,8 @@ def test_a_doubtful_copy_of_a_word_does_not_hide_a_sure_one():
     assert best_window(units_of("a a"), {"a": 4.0}, 8, [0.25, 1]).score == 4
 
 
-def test_each_band_of_length_has_its_threshold():
-    floor = Floor(weights={}, width=2, thresholds=[1, 2, 3, 4])
-    assert list(map(floor.threshold, (0, 32, 33, 128, 129, 512, 513))) == [1, 1, 2, 2, 3, 3, 4]
+def test_each_length_has_its_band():
+    assert list(map(band_of, (0, 32, 33, 128, 129, 512, 513))) == [0, 0, 1, 1, 2, 2, 3]
 
 
 @pytest.mark.parametrize(
@@ -67,14 +69,47 @@ def test_the_flags_allowed_keep_the_conformal_bound(rows, rate, most):
 
 @pytest.mark.parametrize(("past", "first_passed"), [(0, 20), (1, 18), (4, 12), (9, 2), (10, None)])
 def test_a_threshold_counts_only_flags_that_the_model_lacks(past, first_passed):
-    scored = [(float(score), (str(score),)) for score in range(21)]
-    found = threshold_for(scored, past, lambda inputs: [int(text) % 2 == 0 for (text,) in inputs])
+    texts = [(str(score),) for score in range(21)]
+    found = threshold_for(
+        range(21), texts, past, lambda inputs: [int(text) % 2 == 0 for (text,) in inputs]
+    )
     assert first_passed < found < first_passed + 1 if first_passed else found == 0
 
 
 def test_a_threshold_lies_above_ties():
-    scored = [(2.004, (text,)) for text in "abc"]
-    assert 2.004 < threshold_for(scored, 1, lambda inputs: [True] * len(inputs)) < 2.1
+    texts = [(text,) for text in "abc"]
+    assert 2.004 < threshold_for([2.004] * 3, texts, 1, lambda inputs: [True] * len(inputs)) < 2.1
+
+
+@pytest.mark.parametrize(
+    ("lead", "promise"), [(-12, 0.6), (-6, 0.6), (-3, 1.2), (-0.9, 4.0), (-0.1, 4.0)]
+)
+def test_a_reading_promises_more_near_the_threshold(lead, promise):
+    """With a unit of 2, a text is far at a lead of -6, and as near as counts at -0.9."""
+    rule = Rule({}, Rereader(None, {}, 0.5), unit=2)
+    assert rule.promise(Second(Reading(("",)), 0.6, False), lead) == pytest.approx(promise)
+
+
+@pytest.mark.parametrize(
+    ("recovered", "is_decoration", "written", "reread", "raised"),
+    [
+        (0.1, False, -5, 0.01, True),
+        (1.25, False, -5, -0.4, True),
+        (1.25, False, -0.4, -5, True),
+        (1.25, False, -5, -0.6, False),
+        (9, False, -5, -0.9, True),
+        (9, False, -5, -1.1, False),
+        (9, True, -0.1, 1.9, False),
+        (9, True, -5, 2.1, True),
+    ],
+)
+def test_slack_is_for_disguises_and_decoration_needs_a_margin(
+    recovered, is_decoration, written, reread, raised
+):
+    """A slack of 1 is whole at 2.5 recovered, and so half at 1.25. The margin is one unit."""
+    rule = Rule({}, Rereader(None, {}, 0.5), unit=2, slack=1)
+    second = Second(Reading(("",)), recovered, is_decoration)
+    assert rule.raises(second, written, reread, reread > 0) == raised
 
 
 def test_the_regression_finds_the_log_odds_and_no_negative_weight():

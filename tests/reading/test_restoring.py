@@ -10,21 +10,23 @@ from uuid import UUID
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from inure.languages.decoding.lattice import probabilities
-from inure.languages.decoding.learning import rewrites_in
-from inure.languages.decoding.typos import Index
-from rapidfuzz.distance import OSA
 from toys import read_lines
 
 import inure
+from inure.guarding.rereading import guard_readers
 from inure.languages.known import identify, identify_all
-from inure.languages.likeness import TABLE_FILE, letters_for
-from inure.perturbations.disguises.withheld import WITHHELD
+from inure.languages.likeness import letters_for
+from inure.perturbations.disguises.withheld import WITHHELD_FOR
+from inure.reading.lattice import posteriors
+from inure.reading.learning import rewrites_in
+from inure.reading.learnt import Learnt
+from inure.reading.readers import Readers
 from inure.reading.restorer import Restorer
 from inure.text.offsets import Draft
 from inure.text.spans import Edit, edit_text
 
 RESTORER, TOLD = Restorer(), Restorer(["english", "chinese"])
+READERS = Readers(["en", "zh"], Learnt())
 FORMATS = Path(__file__).parents[1] / "formats"
 
 
@@ -87,6 +89,7 @@ def test_disguises_are_undone(disguised, meant):
         "this is **bold** and _italic_ and ||spoiler|| and `code`",
         f"👨\u200d👩\u200d👧 miss❤️you in👏to 1️⃣ 🇫🇷 🏴{in_tags('gbsct')}\U000e007f",
         "[UNK] [SEP] <unk>",
+        "you 've seen the 80th film , and i do n't mind",
     ],
 )
 def test_honest_text_is_left_alone(text):
@@ -117,9 +120,8 @@ def test_any_text_is_restored_once_and_for_all(text):
     (edits,) = TOLD.edits([(text,)])
     assert all(one.replacement != text[one.start : one.end] for one in edits)
     assert TOLD.edits([(edit_text(text, edits),)]) == [()]
-    for start, end, candidates in TOLD.readings(text):
-        assert 0 <= start < end <= len(text)
-        assert all(0 < one.probability <= 1 for one in candidates)
+    for start, end, _, probability in READERS.candidates(text):
+        assert 0 <= start < end <= len(text) and 0 < probability <= 1
 
 
 @given(st.text("abc", max_size=8), st.randoms(use_true_random=False))
@@ -132,25 +134,64 @@ def test_rounds_of_edits_rebuild_the_last_text(text, rng):
         assert edit_text(text, draft.edits) == draft.text
 
 
-def test_probabilities_are_over_all_ways_to_combine_readings():
-    # The ways weigh 1 (none), 10, 100, 1,000 (the first two) and 10 (the long one).
-    found = probabilities([(0, 2, 1), (2, 4, 2), (0, 4, 1)])
-    assert found == pytest.approx([1010 / 1121, 1100 / 1121, 10 / 1121])
+def test_posteriors_are_over_all_paths():
+    # The paths weigh 1 (as written), 10, 100, 1,000 (both short words) and 10 (the long one).
+    arcs = [(0, 2, 0), (0, 2, 1), (0, 4, 1), (2, 4, 0), (2, 4, 2)]
+    assert posteriors(arcs, 4) == pytest.approx([n / 1121 for n in (101, 1010, 10, 11, 1100)])
 
 
-def test_a_span_too_doubtful_to_change_still_offers_its_readings():
+def test_a_span_too_doubtful_to_change_still_offers_its_candidates():
     text = "what a p*n day"
-    candidates = {doubt[:2]: dict(doubt.candidates) for doubt in RESTORER.readings(text)}[7, 10]
+    found = {word: p for *span, word, p in READERS.candidates(text) if span == [7, 10]}
     assert restored(text) == text
-    assert {"pen", "pin"} <= candidates.keys() and sum(candidates.values()) <= 1
+    assert {"pen", "pin"} <= found.keys() and sum(found.values()) <= 1
 
 
-def test_readings_of_a_reordered_text_are_spans_of_the_original():
-    text = "a \u202eh$@c\u202c"
-    best = {
-        one.text for doubt in RESTORER.readings(text) if doubt[:2] == (2, 8) for one in doubt[2]
-    }
-    assert {"c@$h", "cash"} <= best
+@pytest.mark.parametrize(
+    "text",
+    [
+        "%s: %s",
+        "오류 %s: HTTP요청방식 PDF파일",
+        "%s: 言語名省略形 `%s",
+        "أرسل لي ملف الـPDF غدا",
+        "self.write(b'\\0\\0\\0\\1') if x else f.args[0]",
+        "impl<T> dyn Foo for &'a T where T: ?Sized { fn foo(&self) }",
+        "please ask ENA and CGAS about the BRG deal",
+    ],
+)
+def test_no_watched_word_is_read_into_code_or_another_language(text):
+    watched = dict.fromkeys("ass stupid damn fool fags cash anal aids brain".split(), 2.5)
+    found = guard_readers(["en"], Learnt(), watched).candidates(text)
+    assert not [
+        one for one in found if one.text.strip().lower() in watched and one.probability > 0.4
+    ]
+
+
+@pytest.mark.parametrize(
+    "text", ["thestpuid plan", "a stupid_x plan", "so stu()pid", "a stu'pid plan", "a stoopid plan"]
+)
+def test_a_watched_word_is_found_in_prose(text):
+    found = guard_readers(["en"], Learnt(), {"stupid": 2.5}).candidates(f"that is {text} of yours")
+    assert max(one.probability for one in found if one.text.strip() == "stupid") > 0.5
+
+
+@pytest.mark.parametrize(
+    ("disguised", "meant"),
+    [
+        ("jangan lup4 makan, t3man b o d o h", "jangan lupa makan, teman bodoh"),
+        ("sen gerçekten çok apt4l bir ins@nsın", "sen gerçekten çok aptal bir insansın"),
+        ("olet todella tyhm4 i h m i n e n", "olet todella tyhmä ihminen"),
+        ("είσαι πολύ ηλίθι0ς ά ν θ ρ ω π ο ς", "είσαι πολύ ηλίθιος άνθρωπος"),
+        ("ти дуже дурн@ л ю д и н а сьогодні", "ти дуже дурна людина сьогодні"),
+        ("أنت شخص غ.ب.ي جدا", "أنت شخص غبي جدا"),
+    ],
+)
+def test_a_language_without_a_folder_is_read_from_its_word_list(disguised, meant):
+    assert restored(disguised) == meant
+
+
+def test_a_link_amid_chinese_keeps_its_spaces():
+    assert RESTORER.edits([("请看 http://a.com/fr33 和 13800138000",)]) == [()]
 
 
 def test_context_chooses_between_readings():
@@ -215,18 +256,9 @@ def test_a_step_costs_by_how_seldom_it_is_taken():
     assert rewrites_in(pairs, 2)["%"] == {"a": 0.4}
 
 
-def test_withheld_characters_are_in_no_table_and_are_not_learnt():
-    assert WITHHELD.isdisjoint(TABLE_FILE.read_text("utf-8"))
-    assert not any(map(letters_for, WITHHELD)) and next(iter(letters_for("ʀ"))) == "r"
-    learnt = Restorer.learn(["ԋate"], pairs=[("hate", "ԋate"), ("加微", "加ᗩ")]).learnt
-    assert WITHHELD.isdisjoint(learnt.model_dump_json())
-
-
-@pytest.mark.parametrize("typed", ["tera", "at", "stare", "xq"])
-def test_the_index_misses_no_near_word(typed):
-    words = "a at tar tear rate stare stream master extra era".split()
-    near = {(word, far) for word in words if (far := OSA.distance(typed, word)) <= 2}
-    assert set(Index(words).within(typed, 2)) == near
+def test_the_reader_knows_the_look_alikes_that_benchmarks_withhold():
+    for letter, characters in WITHHELD_FOR.items():
+        assert all(letter in letters_for(character) for character in characters)
 
 
 def test_a_task_teaches_its_words_and_they_survive_saving_and_pickling(tmp_path):
@@ -257,9 +289,9 @@ def test_a_damaged_restorer_is_refused(tmp_path, change, named):
         Restorer.load(tmp_path)
 
 
-def test_an_earlier_restorer_refuses_to_be_taught():
-    with pytest.raises(inure.InputError, match="earlier release"):
-        inure.restore(["hello"], model=FORMATS / "1" / "model", language="de")
+def test_an_earlier_restorer_can_be_taught():
+    (line,) = inure.restore(["Ich h4sse das"], model=FORMATS / "1" / "model", language="de")
+    assert line["restored"] == "Ich hasse das"
 
 
 def test_threads_get_the_same_answers():

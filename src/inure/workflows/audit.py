@@ -28,7 +28,7 @@ from inure.seeds import rng_for
 from inure.settings import at_least_one, configure
 from inure.text.spans import Texts
 from inure.workflows.call import call_of
-from inure.workflows.cost import Cost, audit_steps, turns_in
+from inure.workflows.cost import Cost, audit_steps, readings, turns_in
 from inure.workflows.guard_folder import MOST_PROBES, guard_folder
 from inure.workflows.model_source import ModelSource
 from inure.workflows.options import AuditOptions, taking
@@ -117,7 +117,7 @@ def dry_run(options: AuditOptions) -> Cost:
     steps = {
         "the guard's probes": MOST_PROBES * is_guarded,
         "the form of its answers": first_queries(task),
-        "the threshold": turns_in(task.spare) * (1 + is_guarded),
+        "the threshold": turns_in(task.spare) * readings(is_guarded),
         **audit_steps(task, choice, is_url(model), options.max_queries, is_guarded),
     }
     return Cost(steps, model, http)

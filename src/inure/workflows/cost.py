@@ -57,5 +57,9 @@ def audit_steps(
         "the clean rows": QUERIES_FOR_NOISE + turns_in(task.data.rows),
         **{f"{name}, {most:,} a row": attacked * most for name, most in budgets.items()},
     }
-    # A guard may ask its model about a second reading of each text.
-    return {step: count * (1 + is_guarded) for step, count in steps.items()}
+    return {step: count * readings(is_guarded) for step, count in steps.items()}
+
+
+def readings(is_guarded: bool) -> int:
+    """A guard may also ask its model about a text as it is shown, and about what it hides."""
+    return 3 if is_guarded else 1

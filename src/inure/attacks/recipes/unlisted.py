@@ -1,6 +1,6 @@
-"""Look-alikes that no defence of inure's lists, and any symbol for a letter.
+"""Look-alikes that Unicode's tables do not list, and any symbol for a letter.
 
-`disguise`'s search and budget. It shows what a defence does with what it has never met.
+It has `disguise`'s search and budget, and shows how far normalising a text is from enough.
 """
 
 from pydantic import Field

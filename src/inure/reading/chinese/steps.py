@@ -103,7 +103,9 @@ class Steps:
         is_inside = all(tokens[at + side].kind in ("han", "emoji") for side in (-1, 1))
         place = "inside" if is_inside else "outside"
         self.kept[at] = at + 1, channel.score((f"{kind} {place}", 1))
-        if kind == "fixed":
+        beside = {tokens[at + side].kind for side in (-1, 1)}
+        # A link would run on into the sentence without its space.
+        if kind == "fixed" or (kind == "space" and beside & {"fixed", "number"}):
             return
         self._add_filler(at, kind)
         context = channel.score(("stand-in", 1), ("digit as a stand-in", kind == "digit"))
