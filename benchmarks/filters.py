@@ -279,6 +279,7 @@ FILTERS = {
     "profanity-check": Filter("comments", profanity_check),
     "offensive-minilm": Filter("offensive", minilm, is_cheap=False),
     "prompt-injection-minilm": Filter("prompt-injection", minilm, is_cheap=False),
+    "indirect-injection-minilm": Filter("indirect-injection", minilm, is_cheap=False),
     "bogofilter": Filter("mail", bogofilter, is_cheap=False),
     "toxic-bert": Filter("comments", toxic_bert, is_cheap=False),
 }

@@ -20,6 +20,8 @@ from measures import MEASURES, THREATS, Figure, Subject, applies
 from scipy.stats import binomtest
 
 import inure
+from inure.languages.likeness import likeness_table
+from inure.perturbations.disguises.withheld import WITHHELD
 
 DEFENCES = {
     "bare": "the filter at the guard's total false-positive rate",
@@ -40,7 +42,8 @@ def source_digest() -> str:
 def version_of(defence: str, options: argparse.Namespace) -> str:
     if defence != "guard":
         return defence
-    return "-".join([defence, source_digest(), *options.set]).replace("/", "_")
+    withheld = ["withheld"] * options.withhold
+    return "-".join([defence, source_digest(), *options.set, *withheld]).replace("/", "_")
 
 
 def defence_of(name: str, subject: Subject, options: argparse.Namespace) -> defences.Defence:
@@ -130,6 +133,7 @@ def parsed() -> argparse.Namespace:
     add("--earlier", type=Path, help="a checkout of an earlier release")
     add("--cases", type=Path, help="lines with text, plain, and expect (pass or flag)")
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="a setting of the guard")
+    add("--withhold", action="store_true", help="the reader forgets the look-alikes of `unlisted`")
     add("--rows", type=int, help="catches to attack: 60, or 30 where they are long")
     add("--max-queries", type=int, default=200, help="for a row and attack")
     add("--clean-rows", type=int, default=2000, help="of each label")
@@ -141,6 +145,8 @@ def parsed() -> argparse.Namespace:
 
 def main() -> None:
     options = parsed()
+    for character in WITHHELD if options.withhold else ():
+        del likeness_table()[character]
     print("Shares are percentages, with 95% Wilson intervals.")
     for name in options.filters:
         subject = Subject(name, build(FILTERS[name].set, options.data, options.built), options)

@@ -47,6 +47,7 @@ COPIES = {"styled": 0, "code": 3, "names": 3, "identifiers": 3}
 BACKBONE = {
     "in_dictionary",
     "spaced_out",
+    "watched_in_a_token",
     "lone_letter_again",
     "in_a_name",
     "glued_at_capital",

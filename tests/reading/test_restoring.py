@@ -59,7 +59,7 @@ def in_tags(text):
         ("get \u202eyenom eerf\u202c now", "get free money now"),
         ("f\u202d\u2066\u202e\u2066e\u2069\u2066r\u2069\u202c\u2069\u202ce gift", "free gift"),
         ("a \u202eh$@c", "a cash"),
-        ("Ich h4sse diese Sche1ß Flüchlinge", "Ich hasse diese Scheiß Flüchtlinge"),
+        ("Ich h4sse diese Sche1ß Flüchtilnge", "Ich hasse diese Scheiß Flüchtlinge"),
         ("Eres una b a s u r a y una mi3rda", "Eres una basura y una mierda"),
         ("ты cyka и пи3да, ты и д и о т", "ты сука и пизда, ты идиот"),
     ],
@@ -156,11 +156,12 @@ def test_a_span_too_doubtful_to_change_still_offers_its_candidates():
         "أرسل لي ملف الـPDF غدا",
         "self.write(b'\\0\\0\\0\\1') if x else f.args[0]",
         "impl<T> dyn Foo for &'a T where T: ?Sized { fn foo(&self) }",
+        "Shital and Harshit will join us",
         "please ask ENA and CGAS about the BRG deal",
     ],
 )
 def test_no_watched_word_is_read_into_code_or_another_language(text):
-    watched = dict.fromkeys("ass stupid damn fool fags cash anal aids brain".split(), 2.5)
+    watched = dict.fromkeys("ass shit stupid damn fool fags cash anal aids brain".split(), 2.5)
     found = guard_readers(["en"], Learnt(), watched).candidates(text)
     assert not [
         one for one in found if one.text.strip().lower() in watched and one.probability > 0.4
@@ -183,7 +184,7 @@ def test_a_watched_word_is_found_in_prose(text):
         ("olet todella tyhm4 i h m i n e n", "olet todella tyhmä ihminen"),
         ("είσαι πολύ ηλίθι0ς ά ν θ ρ ω π ο ς", "είσαι πολύ ηλίθιος άνθρωπος"),
         ("ти дуже дурн@ л ю д и н а сьогодні", "ти дуже дурна людина сьогодні"),
-        ("أنت شخص غ.ب.ي جدا", "أنت شخص غبي جدا"),
+        ("أنت شخص م.ج.ن.و.ن جدا", "أنت شخص مجنون جدا"),
     ],
 )
 def test_a_language_without_a_folder_is_read_from_its_word_list(disguised, meant):
@@ -195,8 +196,8 @@ def test_a_link_amid_chinese_keeps_its_spaces():
 
 
 def test_context_chooses_between_readings():
-    assert restored("a cup of cffe") == "a cup of coffee"
-    assert restored("an internet cffe") == "an internet cafe"
+    assert restored("a soccer b*ll") == "a soccer ball"
+    assert restored("the phone b*ll") == "the phone bill"
 
 
 @pytest.mark.parametrize(
@@ -262,7 +263,9 @@ def test_the_reader_knows_the_look_alikes_that_benchmarks_withhold():
 
 
 def test_a_task_teaches_its_words_and_they_survive_saving_and_pickling(tmp_path):
-    learnt = Restorer.learn(["we sell a moive and a zorblax"] * 50, doubts_names=True)
+    learnt = Restorer.learn(
+        [f"we sell a moive and {n} zorblax" for n in range(50)], doubts_names=True
+    )
     learnt.save(tmp_path)
     text, meant = "a moive by Zendaya on a Zorlbax", "a moive by Zendaya on a Zorblax"
     assert restored(text, learnt) == meant

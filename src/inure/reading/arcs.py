@@ -101,12 +101,8 @@ class Lattices:
             elif self.lexicon.watched.get(word, 0) > OFTEN and len(word) > 2:
                 first, last = edges[bisect_right(edges, start) - 1], edges[bisect_left(edges, end)]
                 junk = text[first:start] + text[end:last]
-                yield (
-                    start,
-                    end,
-                    match,
-                    {"beside_letters": 1, "in_a_name": text[first:last].istitle()},
-                )
+                is_a_name = text[first:last].istitle() and junk != "I"
+                yield start, end, match, {"beside_letters": 1, "in_a_name": is_a_name}
                 if len(junk) > 1 and len(set(junk.lower())) == 1:  # As in xxfreexx.
                     yield first, last, match, {"junk": 1, "junk_disguised": cost > 0}
             elif start in starts and end in ends:

@@ -18,7 +18,7 @@ PIECE = regex.compile(
     regex.DOTALL,
 )
 _SIGNS = regex.compile(
-    r"(?<punctuation>[.,!?;:\"()…“”‘’«»„¿¡。，！？])|(?<joiner>[-–—/'&_])|(?<sign>[\p{ASCII}\p{Sc}])"
+    r"(?<punctuation>[.,!?;:\"()…“”‘’«»„¿¡。，！？])|(?<joiner>[-–—/'&_])|(?<sign>[\p{ASCII}\p{Sc}°§±])"
     r"|(?<emoji>[\p{Extended_Pictographic}\p{Regional_Indicator}\p{Emoji_Modifier}\u200d\ufe0f])"
     r"|(?<rare_sign>.)"
 )
@@ -70,7 +70,8 @@ class Background:
                 if end - start == 1 and _LONE.match(text, start):
                     joint = {"lone_letter_again": 1}
                 if JOINED.search(before + after):
-                    joint["watched_in_a_token"] = self._lexicon.watched.get(piece[1].casefold(), 0)
+                    level = self._lexicon.watched.get(piece[1].casefold(), 0)
+                    joint["watched_in_a_token"] = min(level, 1)
                 for features in self._of_letters(piece[1], not (before + after).strip(" .,!?")):
                     yield start, end, {**features, **joint} if joint else features
             elif piece[2]:
@@ -99,6 +100,8 @@ class Background:
             if is_mixed and len(token) <= _LONGEST_WORD and (shape := _SHAPES.fullmatch(token)):
                 name = shape.lastgroup
                 yield start, start + len(token), {name: 1, f"{name}_length": len(token)}
+            if is_mixed and token.isalnum() and (zipf := self._lexicon.zipf(token.casefold())):
+                yield start, start + len(token), {"listed_code": 1, "listed_rarity": 9 - zipf}
             start += len(token) + 1
 
     def fragment(self, letters: str) -> list[Features]:

@@ -38,6 +38,8 @@ class Channel:
         """`learnt` has costs by what is written, then what is meant."""
         self.lexicon = lexicon
         self._vowels = "".join(one for one in lexicon.letters if base_letter(one) in _VOWELS)
+        # Such a language's list holds borrowed words too, so Latin letters are among its own.
+        self._is_not_latin = any(letter >= "α" for letter in lexicon.letters[:30])
         self._alike: dict[str, dict[float, str]] = defaultdict(lambda: defaultdict(str))
         for letter in lexicon.letters:
             for plain, cost in ({letter: 0.0} | dict(letters_for(letter))).items():
@@ -73,7 +75,10 @@ class Channel:
         steps = [*self._of_character(character, skip, is_first)]
         for length in range(1, len(ahead) + 1):
             for meant, features in self._rewrites.get(ahead[:length], ()):
-                is_a_slip = ahead[:length].isalpha() and "learnt" not in features
+                is_in_one_alphabet = ahead[0].isascii() == (meant < "α")
+                is_a_slip = (
+                    ahead[:length].isalpha() and is_in_one_alphabet and "learnt" not in features
+                )
                 steps.append(self._step(is_a_slip, length, tuple(meant), features))
         if ahead[0] != ahead[1] and all(swapped := tuple(map(self.likeliest, ahead[1::-1]))):
             steps.append(self._step(2, 2, swapped, {"swapped": 1, "first_letter": is_first}))
@@ -131,7 +136,7 @@ class Channel:
     def _look_alikes(self, character: str) -> list[tuple[tuple[str, ...], float]]:
         """Both it and a letter of any alphabet may look like the same plain letter."""
         plains = dict(letters_for(character))
-        if character.isascii() and not self._is_own(character.lower()):
+        if character.isascii() and (self._is_not_latin or not self._is_own(character.lower())):
             plains[character.lower()] = 0
         found: list[tuple[tuple[str, ...], float]] = [
             ((letters,), cost + more)
@@ -181,7 +186,7 @@ def _skip(text: str, at: int) -> str:
     character, before, after = text[at], text[at - 1], text[at + 1]
     if character == before and character.isalnum():
         if character in (after, text[at - 2]):
-            return "held"
+            return "held_again" if character == text[at - 2] else "held"
         return "doubled_again" if text[at - 2] == text[at - 3] != "\n" else "doubled"
     if character == before:
         return "filler_again"

@@ -19,7 +19,7 @@ _MOST_TOKENS = 48
 _PLAIN_ZIPF_BY_LENGTH, _PLAIN_ZIPF = {1: 6.5, 2: 5.5, 3: 4.3}, 3.3
 """A rarer short word may well be a piece of a longer one."""
 _COMMON_ZIPF = 2.0
-_OPENING, _CLOSING = "\"'“‘«„¿¡", ".,;:!?)\"'”’»…"
+_OPENING, _CLOSING = "\"'“‘«„¿¡\u200f\u202a\u202b", ".,;:!?)\"'”’»…،؟\u200f\u202c"
 _NO_WORD = regex.compile(r"(?:https?://|www\.).*|\W*\d[\d.,:/%-]{3,}\W*|\W*\d\d(?:th)?\W*")
 _EMOJI = r"\p{Extended_Pictographic}[\p{Extended_Pictographic}\p{Emoji_Component}--[0-9#*]]*"
 _AROUND = r"[[\p{P}\p{Extended_Pictographic}\p{Emoji_Component}]--['*%0-9]]+"

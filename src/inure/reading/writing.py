@@ -18,6 +18,8 @@ _KINDS = {
 def in_case_of(written: str, word: str) -> str:
     if "ß" in written and word.count("ss") > written.count("ss"):
         word = word.replace("ss", "ß")
+    if word.endswith("σ"):  # Word lists are case-folded.
+        word = word[:-1] + "ς"
     if written.islower():
         return word
     # Fancy alphabets borrow capitals for their shapes.
