@@ -69,7 +69,7 @@ def test_what_is_drawn_on_the_screen_is_still_the_word(word, rng):
     for new in written("unseen", word, rng) + written("marks", word, rng):
         assert "".join(one for one in new if unicodedata.category(one) not in ("Mn", "Cf")) == word
     for new in written("bidi", word, rng):
-        assert re.sub("\u202e(.*)\u202c", lambda match: match[1][::-1], new) == word
+        assert re.sub("\u202e(.*)\u202c\u200e", lambda match: match[1][::-1], new) == word
     for new in written("markup", word, rng):
         assert re.sub(r"<.*?>|\[.*?\]|[\W_]", "", html.unescape(new)) == word
 

@@ -190,8 +190,10 @@ class Calibration:
     def _set_second_reading(self, benign: Benign) -> bool:
         """It finds the boldest reading that keeps to the flags that are left, if there is one."""
         rows, asker = benign.rows, self._asker
+        # Where the rows are too few to allow any flag, one odd row must not switch the reader off.
+        own = Group(rows, allowed(len(rows), self._rate) or min(round(self._rate * len(rows)), 1))
         groups = [
-            _without(self._group(rows), self._over_the_floor),
+            _without(own, self._over_the_floor),
             # The package's texts are chosen to lie near the words that filters watch for.
             Group(benign.honest, allowed(len(benign.honest), 2 * self._rate)),
             Group(benign.confirmed, 0),

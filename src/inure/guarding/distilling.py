@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, compress, islice
 from math import log
 from random import Random
 from typing import NamedTuple
@@ -23,11 +23,13 @@ from inure.text.spans import Texts
 
 WIDTH = 32
 _RAREST_PUBLIC_WORD = 2.5
-_L1, _L2, _PRIOR, _SHARPNESS = 1.0, 0.01, 3.0, 1.5
+_L1, _L2, _PRIOR = 0.6, 0.7, 4.0
 _HONEST, _DRAWN, _CONFIRMED, _MISSED, _THINNED, _IN_A_SENTENCE = 5.0, 2.0, 50.0, 0.1, 0.3, 0.5
 """The weights of examples, where a catch has 1."""
 _DRAWN_WINDOWS, _MOST_WINDOWS_OF_A_TEXT, _MOST_WINDOWS, _KEPT_WHEN_THINNED = 800, 30, 8000, 0.6
-_SENTENCES = 2
+_SENTENCES, _POWERS = 2, (2, 1.5, 1)
+_UNSEEN = 1.4
+"""Honest texts that the weights were not fitted on score about so much higher."""
 
 
 class Budget(NamedTuple):
@@ -105,20 +107,15 @@ class Distilling:
             ]
             weights, even_odds = fit_weights([*examples, *positives], priors, _L2, _L1)
         even_odds = max(even_odds, 1)
-        # Many light terms add up in some window of any long text, so they are made lighter still.
-        sharpened = {
-            term: round(even_odds * (weight / even_odds) ** _SHARPNESS, 2)
-            for term, weight in sorted(weights.items())
-            if weight > 0.03 * even_odds
-        }
+        kept = _sharpened(weights, even_odds, list(compress(positives, caught)), negatives)
         levels = {term.replace(" ", ""): lift for term, lift in lifts.items()}
-        for term in sharpened:
+        for term in kept:
             for word in words_in(term):
                 levels[word] = max(levels.get(word, 0), weights[term] / even_odds)
         levels = {
             word: round(TOP_LEVEL * min(level, 1), 2) for word, level in sorted(levels.items())
         }
-        return Distilled(sharpened, even_odds, levels)
+        return Distilled(kept, even_odds, levels)
 
     def _public_words(self) -> dict[str, float]:
         """Those of the languages' lists, which say nothing about the owner's rows."""
@@ -192,6 +189,34 @@ class Distilling:
     def _ask(self, texts: Sequence[str], title: str) -> Answers:
         inputs: list[Texts] = [(text,) * self.width for text in texts]
         return self.asker.answers(inputs, title)
+
+
+def _sharpened(
+    weights: dict[str, float],
+    even_odds: float,
+    catches: Sequence[Example],
+    negatives: Sequence[Example],
+) -> dict[str, float]:
+    """Light terms add up in some window of any long text, so they may be made lighter still.
+
+    That suits abuse, where one word tells, and not spam mail, where only many together do.
+    """
+
+    def catches_held(candidate: dict[str, float]) -> int:
+        of_catches, of_negatives = (
+            np.array([sum(candidate.get(term, 0) for term in one.terms) for one in examples])
+            for examples in (catches, negatives)
+        )
+        return int((of_catches > max(_UNSEEN * np.quantile(of_negatives, 0.999), even_odds)).sum())
+
+    heavy = [
+        (term, weight) for term, weight in sorted(weights.items()) if weight > 0.03 * even_odds
+    ]
+    candidates = (
+        {term: round(even_odds * (weight / even_odds) ** power, 2) for term, weight in heavy}
+        for power in _POWERS
+    )
+    return max(candidates, key=catches_held)
 
 
 def _sentences(
