@@ -83,7 +83,6 @@ def test_the_readme(follow, encoder, monkeypatch):
     monkeypatch.setattr(demo, "_MODEL", encoder)
     monkeypatch.setattr(demo, "_AUDITED_ROWS", 4)
     monkeypatch.setattr(demo, "_EPOCHS", 1)
-    monkeypatch.setattr("inure.guarding.pricing._LONGEST_CALIBRATED", 50)
     results, names = follow(ROOT / "README.md")
     assert results["demo"].out.splitlines()[-1] == "Report: inure-demo/report.html"
     assert "model-labelled" in results["demo"].err

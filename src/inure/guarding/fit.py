@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import compress
+from itertools import chain, compress
 from operator import not_
 from pathlib import Path
 
@@ -136,28 +136,19 @@ class Fitting:
             )
         readers = guard_readers(codes, learnt, watched) if self.settings.guess else None
 
-        def as_inputs(texts: Sequence[str]) -> list[Texts]:
-            return [(text,) * model.width for text in texts]
-
-        note(f"Calibrating on {len(calibrating):,} benign rows, and on honest text of other kinds.")
         draft = Rule(floors, Rereader(readers, watched, calibration.BOLDEST), unit)
-        honest = {kind: as_inputs(texts) for kind, texts in _honest("calibrating").items()}
-        # Where the model flags what a styled text says, the reading is not at fault.
-        read = map(draft.assess, honest["styled"])
-        said = [
-            one.seconds[0].reading.texts if one.seconds else ("",) * model.width for one in read
-        ]
-        honest["styled"] = list(compress(honest["styled"], asker.answers(said).passed()))
-        others = [texts for own in honest.values() for texts in own]
-        benign_texts = calibration.Benign(calibrating, others, as_inputs(lessons.honest))
+        note(f"Calibrating on {len(calibrating):,} benign rows, and on honest text of other kinds.")
+        others = _honest_inputs("calibrating", draft, asker, model.width).values()
+        confirmed = [(text,) * model.width for text in lessons.honest]
+        benign_texts = calibration.Benign(calibrating, list(chain(*others)), confirmed)
         found = calibration.Calibration(asker, draft, self.rate, benign_texts)
         checks = GuardChecks(
             rate=self.rate,
             bands=found.bands,
             is_reader_limited=found.is_reader_limited,
             honest={
-                kind: Count(count=found.added(as_inputs(texts)), rows=len(texts))
-                for kind, texts in _honest("checking").items()
+                kind: Count(count=found.added(inputs), rows=len(inputs))
+                for kind, inputs in _honest_inputs("checking", draft, asker, model.width).items()
             },
             held=_share_held(asker, found.rule, [row.texts for row in positive[:500]]),
         )
@@ -216,6 +207,16 @@ def _honest(use: str) -> dict[str, list[str]]:
         kind: [text for at, text in enumerate(texts) if at % 5 in turns]
         for kind, texts in honest_texts().items()
     }
+
+
+def _honest_inputs(use: str, rule: Rule, asker: Asker, width: int) -> dict[str, list[Texts]]:
+    """Without the styled texts that the model flags in plain letters too, as the guard will."""
+    inputs = {kind: [(text,) * width for text in texts] for kind, texts in _honest(use).items()}
+    plain = [
+        next((second.reading.texts for second in rule.assess(texts).seconds), texts)
+        for texts in inputs["styled"]
+    ]
+    return inputs | {"styled": list(compress(inputs["styled"], asker.answers(plain).passed()))}
 
 
 def _learnt(benign: Sequence[Texts], lessons: Lessons) -> Learnt:

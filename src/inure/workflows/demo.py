@@ -33,8 +33,6 @@ _LABELS = ["ham", "spam"]
 _FILTER, _FOR_THE_GUARD, _FOR_THE_AUDITS = "model", "messages.csv", "test.csv"
 _TRAINED_ROWS, _AUDITED_ROWS = 120, 60
 _EPOCHS, _BATCH_SIZE, _LEARNING_RATE = 6, 16, 5e-4
-_ATTACKS = ("disguise", "paste")
-_BRIEF = {"guard.words": 2000, "disguise.effort": 50, "paste.min_words": 100}
 
 
 def demo(
@@ -61,12 +59,9 @@ def demo(
             eval=folder / _FOR_THE_AUDITS,
             out=staging,
             evade="spam",
-            attacks=_ATTACKS,
-            settings=_BRIEF,
             seed=seed,
             device=device,
         )
-    note("The demo's attacks are brief. `inure audit` searches longer, and may break more.")
     return _moved(result, folder)
 
 
