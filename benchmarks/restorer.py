@@ -1,6 +1,6 @@
 """How often a disguised word comes back, how often honest text is changed, and at what speed.
 
-Beside the decoder run SymSpell's spelling correction and, if `decancer-py` is installed, decancer.
+Beside the restorer run SymSpell's spelling correction and, if `decancer-py` is installed, decancer.
 The manual reports `--part dev`.
 """
 
@@ -45,9 +45,9 @@ def spell(text: str, code: str) -> str:
 
 
 def tools() -> dict[str, Tool]:
-    decoder = Restorer()
+    restorer = Restorer()
     found: dict[str, Tool] = {
-        "decoder": lambda text, _: decoder.restore([(text,)])[0][0],
+        "restorer": lambda text, _: restorer.restore([(text,)])[0][0],
         "SymSpell": spell,
     }
     if find_spec("decancer_py"):
@@ -58,10 +58,10 @@ def tools() -> dict[str, Tool]:
 
 
 def show(title: str, outcomes: dict[str, list[bool]]) -> None:
-    total = len(outcomes["decoder"])
-    low, high = wilson_interval(sum(outcomes["decoder"]), total)
+    total = len(outcomes["restorer"])
+    low, high = wilson_interval(sum(outcomes["restorer"]), total)
     shares = ", ".join(f"{name} {sum(each) / total:.1%}" for name, each in outcomes.items())
-    print(f"{title}, {total} rows: {shares}; decoder {low:.1%} to {high:.1%}", flush=True)
+    print(f"{title}, {total} rows: {shares}; restorer {low:.1%} to {high:.1%}", flush=True)
 
 
 def show_back(
