@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -127,16 +129,16 @@ class Rereader:
         worthy: list[tuple[float, Candidate]] = []
         # Among many strings some look like a watched word by chance, so each needs longer odds.
         chances = max(len(text) / _USUAL_CHARACTERS, 1)
-        for found in self.readers.candidates(text):
-            odds_against = chances * (1 - found.probability) / found.probability
-            found = found._replace(probability=1 / (1 + odds_against))
-            level = self._level(found.text)
-            least = self.least_probability
-            if least > _EVEN and not _is_a_typo(text[found.start : found.end], found.text):
-                least = _EVEN
-            # A long shot is worth taking only for a word that means much.
-            if found.probability >= max(least, _LIKELY * (1 - level / TOP_LEVEL)):
-                worthy.append((found.probability * (1 + level) ** 2, found))
+        for _, group in groupby(sorted(self.readers.candidates(text)), attrgetter("start")):
+            rivals = [(found, self._level(found.text)) for found in group]
+            for found, level in rivals:
+                # It does not matter whether idiotc is idiot or idiotic.
+                alike = (one.probability for one, other in rivals if other >= level / 2 > 0)
+                pooled = min(sum(alike), 1) or found.probability
+                probability = pooled / (pooled + chances * (1 - pooled))
+                if probability >= self._least(text[found.start : found.end], found.text, level):
+                    worth = found.probability * (1 + level) ** 2
+                    worthy.append((worth, found._replace(probability=probability)))
         taken, chosen = bytearray(len(text)), []
         for _, found in sorted(worthy, reverse=True):
             start, end, _, _ = found
@@ -144,6 +146,12 @@ class Rereader:
                 taken[start:end] = b"\1" * (end - start)
                 chosen.append(found)
         return chosen
+
+    def _least(self, written: str, meant: str, level: float) -> float:
+        """The probability that a word needs. A long shot is taken only for one that means much."""
+        least = self.least_probability
+        least = least if _is_a_typo(written, meant) else min(least, _EVEN)
+        return max(least, _LIKELY * (1 - level / TOP_LEVEL))
 
 
 def _words(text: str) -> set[str]:

@@ -16,7 +16,7 @@ from inure.reading.search import Match, Place, search
 from inure.reading.weights import Features, score_of
 from inure.text.addresses import ADDRESS
 
-_SHORT_WORD, _LOOK_AHEAD = 3, 7
+_SHORT_WORD, _LOOK_AHEAD, _LENGTHS_OF_NAMES = 3, 7, range(6, 9)
 _CODE = regex.compile(r"\w\(|\w\[\w|\w=|[a-z]{2}[A-Z][a-z]|\w\w[_./:\\]\w\w|[{}]|::|->")
 _HANDLE = regex.compile(r"(?<!\w)[@#]\w")
 _HYPHENATED = regex.compile(r"\p{L}+[-*`/]\p{L}{4,}|\p{L}+[`´]s")
@@ -80,8 +80,9 @@ class Lattices:
         for start, end in {
             span for way in ways for span in _beside(way, edges) if "beside_letters" in way[3]
         }:
-            ways_to_write = self.background.fragment(text[start:end])
-            arcs += (Arc(start, end, score_of(one), one) for one in ways_to_write)
+            name = {"in_a_name": text[edges[bisect_right(edges, start) - 1] : end].istitle()}
+            ways_to_write = ({**way, **name} for way in self.background.fragment(text[start:end]))
+            arcs += (Arc(start, end, score_of(way), way) for way in ways_to_write)
         return sorted(arcs, key=_start)
 
     def _in_place(self, text: str, found: list[Match], edges: list[int]) -> Iterator[Way]:
@@ -101,7 +102,7 @@ class Lattices:
             elif self.lexicon.watched.get(word, 0) > OFTEN and len(word) > 2:
                 first, last = edges[bisect_right(edges, start) - 1], edges[bisect_left(edges, end)]
                 junk = text[first:start] + text[end:last]
-                is_a_name = text[first:last].istitle() and junk != "I"
+                is_a_name = text[first:last].istitle() and last - first in _LENGTHS_OF_NAMES
                 yield start, end, match, {"beside_letters": 1, "in_a_name": is_a_name}
                 if len(junk) > 1 and len(set(junk.lower())) == 1:  # As in xxfreexx.
                     yield first, last, match, {"junk": 1, "junk_disguised": cost > 0}
