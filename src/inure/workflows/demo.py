@@ -31,7 +31,8 @@ SAMPLE = resources.files("inure.data") / "sample" / "messages.tsv"
 _MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 _LABELS = ["ham", "spam"]
 _FILTER, _FOR_THE_GUARD, _FOR_THE_AUDITS = "model", "messages.csv", "test.csv"
-_TRAINED_ROWS, _AUDITED_ROWS = 120, 60
+_TRAINED_ROWS, _AUDITED_ROWS = 120, 20
+"""Each audited row of spam takes seconds to attack. The guard gets all the other rows."""
 _EPOCHS, _BATCH_SIZE, _LEARNING_RATE = 6, 16, 5e-4
 
 
@@ -66,13 +67,15 @@ def demo(
 
 
 def _split_sample(seed: int) -> tuple[list[Row], list[Row], list[Row]]:
-    """Rows for the filter, the guard and the audits, each with as much spam as ham."""
+    """Rows for the filter, the guard and the audits. Only the guard's have more ham than spam."""
     with resources.as_file(SAMPLE) as sample:
         rows = list(read_dataset(sample, Columns(), "utf-8", None, None).rows)
     rng_for(seed, "demo").shuffle(rows)
     by_label = ([row for row in rows if row.label == label] for label in _LABELS)
-    rows = [row for pair in zip(*by_label, strict=True) for row in pair]
-    return rows[:_TRAINED_ROWS], rows[_TRAINED_ROWS:-_AUDITED_ROWS], rows[-_AUDITED_ROWS:]
+    balanced = [row for pair in zip(*by_label, strict=False) for row in pair]
+    trained, audited = balanced[:_TRAINED_ROWS], balanced[-_AUDITED_ROWS:]
+    taken = {row.index for row in (*trained, *audited)}
+    return trained, [row for row in rows if row.index not in taken], audited
 
 
 def _small_filter(rows: Sequence[Row], seed: int, device: str | None) -> Classifier:
