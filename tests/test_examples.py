@@ -59,7 +59,7 @@ def test_the_command_that_gates_a_build(cli, tmp_path, monkeypatch, rule, failur
 def test_the_spam_filter_catches_more_behind_its_guard(monkeypatch):
     monkeypatch.setattr(sys, "argv", ["spam_filter.py"])
     monkeypatch.setattr("inure.defaults.MAX_QUERIES", 30)
-    result = runpy.run_path(ROOT / "examples/spam_filter.py")["result"]
+    result = runpy.run_path(str(ROOT / "examples/spam_filter.py"))["result"]
     before, after = (one.summary["filter"] for one in (result.before, result.after))
     assert after["robust_recall"] > before["robust_recall"] + 0.2
 

@@ -19,6 +19,7 @@ from sklearn.pipeline import make_pipeline
 from toys import NOUNS, read_lines, write_rows
 
 import inure
+from inure.guarding.distilling import Budget
 from inure.serving import listening
 from inure.workflows import demo
 
@@ -83,6 +84,7 @@ def test_the_readme(follow, encoder, monkeypatch):
     monkeypatch.setattr(demo, "_MODEL", encoder)
     monkeypatch.setattr(demo, "_AUDITED_ROWS", 4)
     monkeypatch.setattr(demo, "_EPOCHS", 1)
+    monkeypatch.setattr("inure.guarding.fit.budget_for", lambda *_: Budget(150, 300, 50, 100))
     results, names = follow(ROOT / "README.md")
     assert results["demo"].out.splitlines()[-1] == "Report: inure-demo/report.html"
     assert "model-labelled" in results["demo"].err

@@ -6,6 +6,7 @@ import pytest
 import transformers
 
 import inure
+from inure.guarding.distilling import Budget
 from inure.models.helpers.language import masked_language_model, sentence_encoder
 from inure.workflows import demo
 
@@ -41,14 +42,30 @@ def test_word_attacks_get_sensible_whole_words():
 
 def test_the_demo_guards_a_filter_in_a_folder_that_can_be_moved(tmp_path, monkeypatch):
     monkeypatch.setattr(demo, "_AUDITED_ROWS", 6)
-    monkeypatch.setitem(demo._BRIEF, "guard.words", 300)
+    monkeypatch.setattr(demo, "_EPOCHS", 2)
+    monkeypatch.setattr("inure.defaults.MAX_QUERIES", 40)
+    monkeypatch.setattr("inure.guarding.fit.budget_for", lambda *_: Budget(300, 300, 50, 100))
     monkeypatch.chdir(tmp_path)
     Path("inure-demo").mkdir()
     result = inure.demo()
     assert result.after.folder == Path("inure-demo-2/audit/after")
-    assert result.after.robust_accuracy > result.before.robust_accuracy
+    before, after = (run.summary["filter"] for run in (result.before, result.after))
+    assert before["clean_recall"] == after["clean_recall"] == 1
+    assert before["robust_recall"] < 0.5 < after["robust_recall"]
+    assert after["false_positive_rate"] == 0
     assert not any("/.saving" in page.read_text() for page in tmp_path.rglob("report.html"))
     with pytest.raises(inure.InputError, match="holds other work"):
         inure.demo(out=result.folder)
-    lines = inure.load(result.folder.rename("moved")).predict(["fr33 c@sh", "See you at six"])
-    assert [line["label"] for line in lines] == ["spam", "ham"]
+    spam = "You have won £900 cash! Claim your free prize at won.example or reply STOP to opt out."
+    guarded = inure.load(result.folder.rename("moved"))
+    plain, disguised, honest = guarded.predict([spam, "cl@im your fr33 pr1ze", "See you at six"])
+    assert (plain["label"], plain["certified"]) == ("spam", True)
+    assert (disguised["bare_label"], disguised["label"], honest["label"]) == ("ham", "spam", "ham")
+
+
+def test_the_demo_gives_each_row_of_the_sample_one_use():
+    trained, calibrated, audited = demo._split_sample(seed=0)
+    texts = [row.texts for row in (*trained, *calibrated, *audited)]
+    assert len(texts) == len(set(texts)) == 1399
+    for rows in (trained, audited):
+        assert 2 * sum(row.label == "spam" for row in rows) == len(rows)
