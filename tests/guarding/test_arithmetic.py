@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from inure.guarding.calibration import allowed, threshold_for
-from inure.guarding.floor import band_of, best_window
+from inure.guarding.floor import Floor, band_of, best_window
 from inure.guarding.regression import Example, fit_weights
 from inure.guarding.rereading import Rereader
 from inure.guarding.rule import Rule, Second
@@ -181,3 +181,14 @@ def test_raising_triples_the_odds_of_a_tie(scale, outputs, thresholds, scores):
     decision = Decision(scale=scale, thresholds=thresholds)
     raised = decision.raising(np.array(outputs, float), 1, math.log(3))
     assert decision.scores(raised) == pytest.approx(scores)
+
+
+def test_style_counts_unless_it_is_decoration_and_never_certifies():
+    weights, thresholds = {"styled <A0>": 5}, [4, 4, 4, 4]
+    floor = Floor(weights=weights, width=32, thresholds=thresholds, reread_thresholds=thresholds)
+    rule = Rule({0: floor}, Rereader(None, {}, 0.5), unit=1)
+    picked, whole = (
+        rule.assess((text,)) for text in ("play at 𝐖𝐈𝐍𝟕𝟕 today", "𝐩𝐥𝐚𝐲 𝐚𝐭 𝐖𝐈𝐍𝟕𝟕 𝐭𝐨𝐝𝐚𝐲")
+    )
+    assert (rule.highest(picked, 0)[0], rule.highest(whole, 0)[0]) == (1.25, 0)
+    assert not rule.certifies(picked, 0)

@@ -29,6 +29,8 @@ _SLACKS = (2, 1.5, 1, 0.75, 0.5, 0.25, 0)
 _SHARE_ASKED_TWICE, _LEAST_RECOVERED = 0.035, 0.35
 _GROWTH = (1, 1.2, 1.4, 1.6)
 """A longer text gives the reader more chances to err than a few such texts can show."""
+_MARGIN = 1.15
+"""Rows that are too few to show the rate have not shown how high a benign text may score."""
 _LONGEST_JOINED, _JUST_ABOVE, _ASKED_AT_ONCE = 2000, 0.01, 8
 
 Counts = Callable[[Sequence[Texts]], Sequence[bool]]
@@ -82,12 +84,14 @@ class Group(NamedTuple):
     inputs: Sequence[Texts]
     allowed: int
     """How many of them may get a flag that the model does not give."""
+    margin: float = 1
+    """The factor by which a floor's threshold must clear the others."""
 
 
 def _without(group: Group, is_flagged: Counts) -> Group:
     """What is left of a group once a rule has flagged some of it."""
     others = list(compress(group.inputs, map(not_, is_flagged(group.inputs))))
-    return Group(others, max(group.allowed - (len(group.inputs) - len(others)), 0))
+    return Group(others, max(group.allowed - (len(group.inputs) - len(others)), 0), group.margin)
 
 
 class Calibration:
@@ -125,7 +129,7 @@ class Calibration:
 
         self.bands = []
         for most, (own, longer, *_) in zip((*BANDS, None), bands, strict=True):
-            inputs, past = max(own, longer, key=lambda group: len(group.inputs))
+            inputs, past, _ = max(own, longer, key=lambda group: len(group.inputs))
             bound = (max(self.added(inputs), past) + 1) / (len(inputs) + 1)
             self.bands.append(Band(most_words=most, rows=len(inputs), bound=bound))
 
@@ -153,7 +157,8 @@ class Calibration:
         honest = [one for one in benign.honest if self._band(one) <= band]
         as_long = sum(self._band(one) == band for one in honest)
         return [
-            *map(self._group, (own, longer)),
+            self._group(own)._replace(margin=_MARGIN if len(own) * self._rate < 1 else 1),
+            self._group(longer),
             Group(honest, allowed(as_long, self._rate)),
             Group(benign.confirmed, 0),
         ]
@@ -176,7 +181,9 @@ class Calibration:
             weighed = ((one.reread if is_reread else one.written).get(at) for one in assessed)
             scores = [one.window.score if one else 0 for one in weighed]
             past = math.floor(group.allowed * share / len(self.rule.floors))
-            return threshold_for(scores, group.inputs, past, self._passed(at))
+            return round(
+                group.margin * threshold_for(scores, group.inputs, past, self._passed(at)), 2
+            )
 
         pairs = zip(least, bands, strict=True)
         found = (max(round(lowest, 2), *map(needed, groups)) for lowest, groups in pairs)
@@ -200,7 +207,7 @@ class Calibration:
         ]
 
         def is_within() -> bool:
-            return all(sum(self._gains(inputs)) <= past for inputs, past in groups)
+            return all(sum(self._gains(inputs)) <= past for inputs, past, _ in groups)
 
         # Any message may hide filler, so each is read twice.
         few = Group(
@@ -231,7 +238,9 @@ class Calibration:
         for texts, second, lead in self._asked_twice(group.inputs):
             promises[texts] = max(promises[texts], self.rule.promise(second, lead))
         scores = [promises[texts] for texts in group.inputs]
-        least = max(threshold_for(scores, *group, counts), self.rule.least_recovered)
+        least = max(
+            threshold_for(scores, group.inputs, group.allowed, counts), self.rule.least_recovered
+        )
         self.rule = replace(self.rule, least_recovered=least)
 
     def _assess(self, texts: Texts) -> Assessment:

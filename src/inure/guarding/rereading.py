@@ -91,25 +91,31 @@ class Rereader:
         draft.apply(styled := unstyled(shown))
         plain = draft.text
         chosen = self._chosen(plain) if self.readers else []
+        if not (draft.edits or chosen):
+            return None
+        # A long honest text holds a few strings that look like disguises.
+        length = max(len(UNIT.findall(plain)) / _USUAL_WORDS, 1)
+        recovered = sum(self._recovered(plain, found) for found in chosen)
+        # Honest writers style or space out a whole text, and an evader picks the words that matter.
+        spaced = [found for found in chosen if " " in plain[found.start : found.end]]
+        in_style = sum(len(edit.replacement) for edit in styled)
+        in_style += sum(len(found.text) for found in spaced)
+        is_decoration = in_style > _MOSTLY * sum(map(str.isalpha, plain))
+        if is_decoration and recovered / length < _ODD_WORD / 2:
+            chosen = spaced  # In plain letters, nobody would be asked about the other guesses.
         draft.apply(edits := as_edits(plain, chosen))
         if not draft.edits:
             return None
-        units = units_of(draft.text)
-        recovered = sum(self._worth(edit.replacement) + _ODD_WORD for edit in styled)
-        recovered += sum(self._recovered(plain, found) for found in chosen)
+        recovered += sum(self._worth(edit.replacement) + _ODD_WORD for edit in styled)
         if first:
             recovered += sum(self._worth(word) + _ANY_WORD for word in _words(shown) - _words(text))
-        # A long honest text holds a few strings that look like disguises.
-        recovered /= max(len(units) / _USUAL_WORDS, 1)
-        if self.readers:  # So does code, or another language, however much of it is restored.
+        if self.readers:  # Code and other languages look disguised, however much is restored.
             share = self.readers.share_plain(draft.text)
             recovered *= float(np.interp(share, _PROSE, (0.1, 1)))
-        # Honest writers style or space out a whole text, and an evader picks the words that matter.
-        spaced = (edit for edit in edits if " " in plain[edit.start : edit.end])
-        in_style = sum(len(edit.replacement) for edit in (*styled, *spaced))
-        is_decoration = in_style > _MOSTLY * sum(map(str.isalpha, plain))
-        shares = _shares(draft.text, edits)
-        return Rereading(kind, draft.text, draft.edits, units, shares, recovered, is_decoration)
+        units, shares = units_of(draft.text), _shares(draft.text, edits)
+        return Rereading(
+            kind, draft.text, draft.edits, units, shares, recovered / length, is_decoration
+        )
 
     def _recovered(self, text: str, found: Candidate) -> float:
         start, end, meant, probability = found

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from inure.guarding.floor import Floor, Window, band_of, best_window
 from inure.guarding.mail import in_place_of
 from inure.guarding.rereading import TOP_LEVEL, Rereader, Rereading
-from inure.guarding.terms import UNIT, inner_units, terms_in, units_of
+from inure.guarding.terms import UNIT, inner_units, terms_in, units_of, without_style
 from inure.runtime.stages import Reading
 from inure.text.offsets import spans_before
 from inure.text.spans import Texts
@@ -82,8 +82,10 @@ class Rule:
         band = band_of(sum(map(len, every)))
         for segment, (text, units) in enumerate(zip(texts, every, strict=True)):
             yield_point()
-            self._weigh(Rereading("written", text, (), units, (), 0), band, segment, written)
-            for other in self.rereader.rereadings(text):
+            others = list(self.rereader.rereadings(text))
+            counted = without_style(units) if any(one.is_decoration for one in others) else units
+            self._weigh(Rereading("written", text, (), counted, (), 0), band, segment, written)
+            for other in others:
                 self._weigh(other, band, segment, reread)
                 by_kind.setdefault(other.kind, {})[segment] = other
         seconds = []
@@ -117,11 +119,14 @@ class Rule:
         return max(share, other), reread if other > share or shows_more else written
 
     def certifies(self, assessment: Assessment, at: int) -> bool:
-        """Markup or a neighbour could change any other reading, so only written words count."""
+        """Markup or a neighbour could change any other reading, so only written words count.
+
+        Their style does not, since styled neighbours would make it mere decoration.
+        """
         floor, (window, _, _, read) = self.floors[at], assessment.written[at]
         if window.score < (highest := max(floor.thresholds)):
             return False
-        inner = inner_units(read.text, read.units)
+        inner = without_style(inner_units(read.text, read.units))
         return best_window(inner, floor.weights, floor.width).score >= highest
 
     def explained(self, texts: Texts, at: int, weighed: Weighed) -> Reading:

@@ -25,7 +25,7 @@ UNIT = regex.compile(
 _SPACELESS = regex.compile(rf"[{_WITHOUT_SPACES}]+")
 _OPTIONAL_VOWELS = regex.compile(r"[\u0591-\u05c7\u064b-\u065f\u0670]")
 _LETTERS, _DIGITS = regex.compile(r"\D+"), regex.compile(r"\d+")
-_LONGEST_WORD, _LONGEST_NUMBER = 32, 12
+_LONGEST_WORD, _LONGEST_NUMBER, _STYLED = 32, 12, "styled "
 
 
 class Unit(NamedTuple):
@@ -49,7 +49,7 @@ def _unit(written: str) -> Unit:
         terms += [shape, *(letters for letters in _LETTERS.findall(key) if len(letters) > 2)]
         key = shape
     if plain != written and len(plain) > 1 and plain.isascii():
-        terms.append(f"styled {shape.upper() if plain.isupper() else shape}")
+        terms.append(f"{_STYLED}{shape.upper() if plain.isupper() else shape}")
     return Unit(key, tuple(terms))
 
 
@@ -66,6 +66,13 @@ def terms_in(units: Sequence[Unit]) -> Iterator[str]:
         before = key
 
 
+def without_style(units: Sequence[Unit]) -> list[Unit]:
+    """As if they were written in plain letters."""
+    return [
+        Unit(key, terms[:-1] if terms[-1].startswith(_STYLED) else terms) for key, terms in units
+    ]
+
+
 def inner_units(text: str, units: Sequence[Unit]) -> Sequence[Unit]:
     """Without a word at either end of the text, which more letters would turn into another word."""
     first, last = (bool(_EDGE.match(end)) for end in (text[:1], text[-1:]))
@@ -75,6 +82,8 @@ def inner_units(text: str, units: Sequence[Unit]) -> Sequence[Unit]:
 def words_in(term: str) -> list[str]:
     """The words that an evader must hide to escape a term. Two Chinese characters are one word."""
     words = (
-        [word for word in term.split() if word.isalpha()] if not term.startswith("styled <") else []
+        [word for word in term.split() if word.isalpha()]
+        if not term.startswith(f"{_STYLED}<")
+        else []
     )
     return ["".join(words)] if len(words) > 1 and _SPACELESS.fullmatch("".join(words)) else words

@@ -31,7 +31,7 @@ SAMPLE = resources.files("inure.data") / "sample" / "messages.tsv"
 _MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 _LABELS = ["ham", "spam"]
 _FILTER, _FOR_THE_GUARD, _FOR_THE_AUDITS = "model", "messages.csv", "test.csv"
-_TRAINED_ROWS, _AUDITED_ROWS = 120, 20
+_TRAINED_ROWS, _AUDITED_ROWS = 120, 40
 """Each audited row of spam takes seconds to attack. The guard gets all the other rows."""
 _EPOCHS, _BATCH_SIZE, _LEARNING_RATE = 6, 16, 5e-4
 
