@@ -47,6 +47,7 @@ def few_honest_texts():
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("inure.guarding.fit.honest_texts", few)
+        patch.setattr("inure.guarding.distilling._DRAWN_WINDOWS", 200)
         yield
 
 
