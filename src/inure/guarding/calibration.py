@@ -19,6 +19,7 @@ from inure.guarding.mail import as_shown
 from inure.guarding.rule import Assessment, Rule, Second
 from inure.guarding.terms import units_of
 from inure.results.summary import Band
+from inure.runtime.decision import rows_needed
 from inure.text.spans import Texts
 
 MOST_QUERIES = 1000
@@ -105,7 +106,9 @@ class Calibration:
         """The floors of `draft` have their least thresholds."""
         self._asker, self._rate, self._assessed = asker, rate, dict[Texts, Assessment]()
         self.rule = draft
-        bands = [self._groups(benign, band) for band in range(len(BANDS) + 1)]
+        passing = compress(benign.rows, asker.answers(benign.rows).passed())
+        shown = [as_shown(max(texts, key=len)) for texts in passing]
+        bands = [self._groups(benign, shown, band) for band in range(len(BANDS) + 1)]
         floors = draft.floors.items()
         first = {
             at: self._thresholds(at, bands, floor.thresholds, share=0.25) for at, floor in floors
@@ -147,17 +150,15 @@ class Calibration:
             added.update(compress(over, self._passed(at)(over)))
         return [texts in added for texts in inputs]
 
-    def _groups(self, benign: Benign, band: int) -> list[Group]:
+    def _groups(self, benign: Benign, passing: Sequence[str], band: int) -> list[Group]:
         own = [one for one in benign.rows if self._band(one) == band]
-        passing = compress(benign.rows, self._asker.answers(benign.rows).passed())
-        texts = [as_shown(max(one, key=len)) for one in passing] if band else []
         padding, most = [""] * (len(benign.rows[0]) - 1), (*BANDS, _LONGEST_JOINED)[band]
-        longer = [(text, *padding) for text in joined(texts, most)]
+        longer = [(text, *padding) for text in joined(passing if band else (), most)]
         # A long text may hold any of the shorter ones.
         honest = [one for one in benign.honest if self._band(one) <= band]
         as_long = sum(self._band(one) == band for one in honest)
         return [
-            self._group(own)._replace(margin=_MARGIN if len(own) * self._rate < 1 else 1),
+            self._group(own)._replace(margin=_MARGIN if len(own) < rows_needed(self._rate) else 1),
             self._group(longer),
             Group(honest, allowed(as_long, self._rate)),
             Group(benign.confirmed, 0),

@@ -14,11 +14,10 @@ from inure.reading.channel import Channel
 from inure.reading.lexicon import OFTEN, Lexicon
 from inure.reading.search import Match, Place, search
 from inure.reading.weights import Features, score_of
-from inure.text.addresses import ADDRESS
+from inure.text.addresses import ADDRESS, HANDLE
 
 _SHORT_WORD, _LOOK_AHEAD, _LENGTHS_OF_NAMES = 3, 7, range(6, 9)
 _CODE = regex.compile(r"\w\(|\w\[\w|\w=|[a-z]{2}[A-Z][a-z]|\w\w[_./:\\]\w\w|[{}]|::|->")
-_HANDLE = regex.compile(r"(?<!\w)[@#]\w")
 _HYPHENATED = regex.compile(r"\p{L}+[-*`/]\p{L}{4,}|\p{L}+[`´]s")
 _NO_EMOJI = regex.compile(r"[\p{ASCII}[^\p{Extended_Pictographic}\p{Emoji_Component}]]", regex.V1)
 _MOST_UNSEEN = 2
@@ -69,7 +68,7 @@ class Lattices:
         of_string = {
             "in_capitals": text.isupper(),
             "in_code": bool(_CODE.search(text)),
-            "in_address": bool(_HANDLE.search(text) or ADDRESS.search(text)),
+            "in_address": bool(HANDLE.search(text) or ADDRESS.search(text)),
         }
         for start, end, match, more in ways:
             features = self._features(text, start, end, match) | more | of_string

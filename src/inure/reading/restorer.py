@@ -26,7 +26,7 @@ from inure.reading.readers import Readers
 from inure.reading.styles import unstyled
 from inure.reading.writing import as_edits
 from inure.seeds import fingerprint
-from inure.text.addresses import ADDRESS
+from inure.text.addresses import ADDRESS, HANDLE
 from inure.text.offsets import Draft
 from inure.text.spans import Edit, Edits, Texts, edit_text, edit_texts
 
@@ -35,7 +35,6 @@ FORMAT = 3
 _MOST_ROUNDS = 8
 _LIKELIER_THAN_NOT = 0.5001
 _SURE_BY_THE_DICTIONARY, _SURE_BY_THE_MODEL, _SUSPICION = 0.9, 0.55, 2.0
-_HANDLE = regex.compile(r"(?<=(?<!\w)[@#])\w+")
 _IDENTIFIER = regex.compile(
     r"(?<!\S)(?=\S*(?:\d|\w[_=(\[\\]+\w|/\w+/|::|\p{Ll}{2}\p{Lu}\p{Ll}{2}))\S+"
 )
@@ -201,7 +200,7 @@ class Restorer:
         if not found:
             return []
         spared = bytearray(len(text))
-        for pattern in (ADDRESS, _HANDLE, _RANDOM_STRING):
+        for pattern in (ADDRESS, HANDLE, _RANDOM_STRING):
             for start, end in (one.span() for one in pattern.finditer(text)):
                 spared[start:end] = b"\1" * (end - start)
         edits = as_edits(

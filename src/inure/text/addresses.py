@@ -14,3 +14,5 @@ ADDRESS = regex.compile(
     """,
     regex.VERBOSE | regex.IGNORECASE,
 )
+HANDLE = regex.compile(r"(?<=(?<!\w)[@#])\w+")
+"""The name of a user or a hashtag, without its sign."""
