@@ -9,10 +9,10 @@ from typing import NamedTuple
 import regex
 
 from inure.languages.likeness import upright
-from inure.reading.background import JOINED, RISE, Background
+from inure.reading.background import JOINED, RISE, Background, Place
 from inure.reading.channel import Channel
 from inure.reading.lexicon import OFTEN, Lexicon
-from inure.reading.search import Match, Place, search
+from inure.reading.search import Match, search
 from inure.reading.weights import Features, score_of
 from inure.text.addresses import ADDRESS, HANDLE
 

@@ -1,10 +1,11 @@
 """The background model: how likely a string is as honest writing, just as it stands."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
 from math import log10
+from typing import NamedTuple
 
 import numpy as np
 import regex
@@ -42,6 +43,17 @@ JOINED = regex.compile(r"[\d_]")
 RISE = regex.compile(r"\p{Ll}\p{Lu}")
 _COMMON_ENOUGH, _USUAL_WORD = 2.5, 10
 _MOST_LETTERS, _LONGEST_ENDING, _SHORTEST_STEM, _LONGEST_WORD = 62, 3, 4, 40
+
+
+class Place(NamedTuple):
+    """What the background model says of the place before a character."""
+
+    honest: Sequence[tuple[int, float]]
+    """The end and the cost of each honest arc that starts here."""
+    rest: float
+    """The cost of the rest of the string as it is written, or infinity inside a run of letters."""
+    ahead: float
+    """The same of the next few characters alone."""
 
 
 class Background:
@@ -111,21 +123,25 @@ class Background:
             {"fragment": 2, "any_letter": len(letters)},
         ]
 
+    def listed(self, letters: str) -> dict[str, float]:
+        """Nothing for a string that no word list has."""
+        word = letters.casefold().replace("’", "'")
+        if not (zipf := self._lexicon.zipf(word)):
+            return {}
+        return {
+            "listed": 1,
+            "listed_rarity": 9 - zipf,
+            # The lists come from the web, so their rarest strings are often typos.
+            "listed_name": letters.istitle(),
+            "barely_listed": max(_COMMON_ENOUGH - zipf, 0),
+            "in_dictionary": len(word) > 3 and self._lexicon.is_in_dictionary(word),
+        }
+
     def _ways_to_write(self, letters: str, is_whole: bool) -> list[Features]:
         lexicon, word = self._lexicon, letters.casefold().replace("’", "'")
         case = {"case_rise": len(RISE.findall(letters))} if not letters[1:].islower() else {}
-        ways: list[dict[str, float]] = []
-        if zipf := lexicon.zipf(word):
-            ways.append(
-                {
-                    "listed": 1,
-                    "listed_rarity": 9 - zipf,
-                    # The lists come from the web, so their rarest strings are often typos.
-                    "listed_name": letters.istitle(),
-                    "barely_listed": max(_COMMON_ENOUGH - zipf, 0),
-                    "in_dictionary": len(word) > 3 and lexicon.is_in_dictionary(word),
-                }
-            )
+        zipf = lexicon.zipf(word)
+        ways = [self.listed(letters)] if zipf else []
         if is_whole and (elsewhere := zipf_anywhere(word)) > zipf + 1:
             ways.append({"foreign": 1, "foreign_rarity": 9 - elsewhere})
         if joined := _WITH_AN_AFFIX.fullmatch(letters):

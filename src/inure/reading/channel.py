@@ -9,8 +9,8 @@ from typing import NamedTuple
 import regex
 
 from inure.languages.likeness import letters_for
-from inure.reading.lexicon import Columns, Lexicon, base_letter
-from inure.reading.weights import Features, score_of
+from inure.reading.lexicon import GRAIN, Columns, Lexicon, base_letter
+from inure.reading.weights import WEIGHTS, Features, score_of
 
 _REWRITES = Path(__file__).parent / "data" / "rewrites.txt"
 _VOWELS = "aeiouyаеёиоуыэюяαεηιουω"
@@ -18,8 +18,10 @@ _GAPS, _MASKS = " .-_/,'·", "*#%_?^~•×★♥✱■"
 _EMOJI = regex.compile(r"[\p{Extended_Pictographic}\p{Emoji_Component}]")
 _BESIDE_WORDS = regex.compile(r"[\s.,;:?\"'“”‘’…/\p{Pd}]")
 _MOST_LOOK_ALIKES, _LOOSE = 3, 0.6
-_GRAIN = 4
-"""Costs are rounded to its parts, so that more paths of the search merge."""
+
+LEAST_SLIP = -max(WEIGHTS[name] for name in ("doubled", "undoubled", "swapped", "dropped_vowel"))
+LEAST_WRONG_LETTER = -max(WEIGHTS[name] for name in ("sound", "added", "changed", "changed_vowel"))
+"""The costs of a typo that keeps to the word's letters, and of one that brings in another."""
 
 
 class Step(NamedTuple):
@@ -159,7 +161,7 @@ class Channel:
 
     def skeleton(self, text: str) -> str:
         """The likeliest letter for each character that has one."""
-        return "".join([self.likeliest(one)[:1] for one in text])
+        return "".join([letter[:1] for letter in map(self.likeliest, text)])
 
     def _likeliest(self, character: str) -> str:
         if self._is_own(character.lower()):
@@ -177,7 +179,7 @@ class Channel:
         """Each of `letters` lists those that may stand at one place, or is empty for any."""
         lexicon = self.lexicon
         columns = tuple(lexicon.columns(one) if one else lexicon.any_letter for one in letters)
-        cost = round(-score_of(features) * _GRAIN) / _GRAIN
+        cost = round(-score_of(features) * GRAIN) / GRAIN
         return Step(int(slips), cost, length, columns, features)
 
 

@@ -14,6 +14,7 @@ from inure.reading.candidates import Candidate
 from inure.reading.lattice import posteriors
 from inure.reading.learnt import Learnt
 from inure.reading.lexicon import Lexicon
+from inure.reading.screening import Screen
 from inure.reading.stretches import LONGEST_TOKEN, WITHOUT_SPACES, Stretches
 from inure.reading.weights import WEIGHTS, Features, score_of
 from inure.reading.writing import in_case_of
@@ -22,7 +23,11 @@ from inure.yielding import yield_point
 LEAST_PROBABILITY = 0.02
 _WORTH_KEEPING, _SURE = 0.0005, 0.8
 _NEIGHBOURS, _LONGEST_ACRONYM = 6, 5
-_TOKEN = regex.compile(rf"\S{{1,{LONGEST_TOKEN}}}")
+_LINK = r"https?://[!-~]*"
+_SPACE = r"\s\x1c-\x1f"
+_TOKEN = regex.compile(
+    rf"{_LINK}|{WITHOUT_SPACES.pattern}|(?:(?!{_LINK}|{WITHOUT_SPACES.pattern})[^{_SPACE}]){{1,{LONGEST_TOKEN}}}"
+)
 
 
 class Effort(NamedTuple):
@@ -62,6 +67,7 @@ class Reader:
         self._stretches = Stretches(
             self.lattices, frozenset(learnt.respellings), effort.reads_handles
         )
+        self._screen = Screen(self.lattices, frozenset(learnt.respellings), effort.slack)
         self._languages = [BY_CODE[code] for code in codes if code in BY_CODE]
         self._searched = lru_cache(maxsize=20_000)(self._search)
 
@@ -82,7 +88,7 @@ class Reader:
                     words[key] = words.get(key, 0) + share
             for (start, end, word), probability in words.items():
                 if probability >= LEAST_PROBABILITY:
-                    starts = starts or _starts(text, tokens)
+                    starts = starts or [token.start() for token in _TOKEN.finditer(text)]
                     meant = in_case_of(stretch.text[start:end], word)
                     before, after = stretch.text[start - 1 : start], stretch.text[end : end + 1]
                     meant = " " * joins(before) + meant + " " * joins(after)
@@ -106,14 +112,17 @@ class Reader:
         for first, last in self._stretches.of(tokens, doubtful):
             yield_point()
             text = " ".join(tokens[first:last])
-            stretches.append(Stretch(first, last, text, *self._searched(text)))
+            if last - first == 1 or self._screen.may_join(text):
+                stretches.append(Stretch(first, last, text, *self._searched(text)))
+                continue
+            for at in compress(range(first, last), doubtful[first:last]):
+                stretches.append(Stretch(at, at + 1, tokens[at], *self._searched(tokens[at])))
+        stretches = [one for one in stretches if one.arcs]
         disguised = [False] * len(tokens)
         for one in stretches:
             if one.is_disguised:
                 disguised[one.first : one.last] = [True] * (one.last - one.first)
         for one in stretches:
-            if not one.arcs:
-                continue
             near = [
                 *range(max(one.first - _NEIGHBOURS, 0), one.first),
                 *range(one.last, min(one.last + _NEIGHBOURS, len(tokens))),
@@ -159,7 +168,7 @@ class Reader:
         return max([in_task, *(language.attraction(first, second) for language in self._languages)])
 
     def _search(self, text: str) -> tuple[Sequence[Arc], bool]:
-        arcs = self.lattices.arcs(text)
+        arcs = self.lattices.arcs(text) if self._screen.may_hide_a_word(text) else []
         if not any(arc.match for arc in arcs):
             return (), False
         shares = posteriors([arc[:3] for arc in arcs], len(text))
@@ -183,17 +192,13 @@ def _is_disguised(text: str, arcs: Sequence[Arc]) -> bool:
 
 
 def _tokens(text: str) -> list[str]:
-    tokens = (text if text.isascii() else WITHOUT_SPACES.sub(r" \g<0> ", text)).split()
-    is_short = max(map(len, tokens), default=0) <= LONGEST_TOKEN
-    return tokens if is_short else _TOKEN.findall(" ".join(tokens))
-
-
-def _starts(text: str, tokens: list[str]) -> list[int]:
-    starts, at = [], 0
-    for token in tokens:
-        starts.append(at := text.index(token, at))
-        at += len(token)
-    return starts
+    tokens = text.split()
+    is_parted_by_spaces = (
+        max(map(len, tokens), default=0) <= LONGEST_TOKEN
+        and "://" not in text
+        and (text.isascii() or not WITHOUT_SPACES.search(text))
+    )
+    return tokens if is_parted_by_spaces else [one[:LONGEST_TOKEN] for one in _TOKEN.findall(text)]
 
 
 def _in_text(at: int, stretch: Stretch, starts: list[int]) -> int:

@@ -39,6 +39,7 @@ class Stretches:
         self._scripts = lattices.background.scripts
         self._is_doubtful = lru_cache(maxsize=100_000)(self._doubts)
         self._kind = lru_cache(maxsize=100_000)(self._kind_of)
+        self._piece = lru_cache(maxsize=100_000)(self._piece_of)
         self._skeleton = lru_cache(maxsize=100_000)(
             lambda token: lattices.channel.skeleton(token.rstrip(_CLOSING))
         )
@@ -126,7 +127,7 @@ class Stretches:
             start, before = start - 1, piece and piece + before
         return first, last
 
-    def _piece(self, token: str) -> str:
+    def _piece_of(self, token: str) -> str:
         is_apart = "'" in token[:2] or WITHOUT_SPACES.match(token)  # Tokenisers part "do n't".
         return "" if is_apart else self._skeleton(token)
 
@@ -135,12 +136,14 @@ class Stretches:
         return (max if between else min)(len(self._skeleton(end)) for end in ends) <= _SHORT
 
     def _doubts(self, token: str) -> bool:
-        core = token.lstrip(_OPENING).rstrip(_CLOSING)
-        if core.casefold() in self._known:
+        core = token.lstrip(_OPENING).rstrip(_CLOSING).replace("’", "'")
+        if (folded := core.casefold()) in self._known:
             return True
+        if core.isascii() and core.isalpha() and folded not in self._lexicon.own:
+            return not self._is_plain(core)
         if WITHOUT_SPACES.match(token) or (not self._reads_handles and _HANDLE.fullmatch(core)):
             return False
-        if core.casefold() in self._lexicon.own:
+        if folded in self._lexicon.own:
             return len(core) < _SHORT and not self._is_plain(core)
         if core.isalpha():
             return not self._is_plain(core)
@@ -150,13 +153,13 @@ class Stretches:
         words = _SEPARATOR.split(core)
         if not all(self._is_plain(word) for word in words if word):
             return True
-        skeleton = self._skeleton(token)
+        skeleton = self._skeleton(core)
         return skeleton in self._lexicon.zipfs and skeleton not in map(str.casefold, words)
 
     def _is_plain(self, written: str) -> bool:
         if not written[1:].islower() and RISE.search(written):
             return False
-        word = written.casefold().replace("’", "'").removesuffix("'s") or "'"
+        word = written.casefold().removesuffix("'s") or "'"
         if not word[0].isalpha():
             return False
         zipf = self._lexicon.zipf(word)
