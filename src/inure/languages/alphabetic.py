@@ -1,6 +1,7 @@
 """What the languages that write words in letters, with spaces between them, have in common."""
 
 import string
+import tomllib
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -10,7 +11,7 @@ import regex
 
 from inure.languages.base import Language
 from inure.languages.frequencies import attested, zipf_table
-from inure.text.addresses import ADDRESS
+from inure.text.addresses import words_outside_addresses
 from inure.text.spans import Texts, Word
 
 
@@ -23,11 +24,7 @@ class Alphabetic(Language):
     """Of inflected and derived words."""
 
     def words(self, texts: Texts) -> list[Word]:
-        return [
-            Word(match[0], match.start(), match.end(), segment)
-            for segment, text in enumerate(texts)
-            for match in _word(self.script).finditer(ADDRESS.sub(lambda at: "0" * len(at[0]), text))
-        ]
+        return words_outside_addresses(_word(self.script), texts)
 
     def units(self, texts: Texts) -> list[Word]:
         return self.words(texts)
@@ -48,6 +45,21 @@ class Alphabetic(Language):
         forms = {stem + ending: level for stem, level in stems.items() for ending in self.endings}
         known = zipf_table(self.code)
         return {form: level for form, level in forms.items() if known.get(form) > 2} | stems
+
+
+class Listed(Alphabetic):
+    """A language whose folder holds only data."""
+
+    def __init__(self, name: str) -> None:
+        own = tomllib.loads((Path(__file__).parent / name / "language.toml").read_text("utf-8"))
+        self.name, self.code = name, own["code"]
+        self.script = own.get("script", self.script)
+        self.letters = own["letters"]
+        self.capitalises_nouns = own.get("capitalises_nouns", False)
+        self.endings = tuple(own["endings"].split())
+        self.stop_words = frozenset(own["stop_words"].split())
+        self.negations = frozenset(own["negations"].split())
+        self.empty_sentences = tuple(own["empty_sentences"])
 
 
 @cache

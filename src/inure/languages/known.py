@@ -6,28 +6,18 @@ from collections.abc import Iterable
 import regex
 
 from inure.errors import unknown_name
+from inure.languages.alphabetic import Listed
 from inure.languages.base import Language
 from inure.languages.chinese.language import Chinese
 from inure.languages.chinese.script import HAN, has_chinese
-from inure.languages.dutch.language import Dutch
 from inure.languages.english.language import English
-from inure.languages.french.language import French
 from inure.languages.frequencies import NAMES
-from inure.languages.german.language import German
 from inure.languages.identifying import UNLISTED, language_code
-from inure.languages.italian.language import Italian
-from inure.languages.polish.language import Polish
-from inure.languages.portuguese.language import Portuguese
-from inure.languages.russian.language import Russian
-from inure.languages.spanish.language import Spanish
 from inure.text.spans import Texts, Word
 
+_ONLY_DATA = "spanish french german italian portuguese dutch polish russian".split()
 LANGUAGES: dict[str, Language] = {
-    one.name: one
-    for one in (
-        *(English(), Chinese(), Spanish(), French(), German()),
-        *(Italian(), Portuguese(), Dutch(), Polish(), Russian()),
-    )
+    one.name: one for one in (English(), Chinese(), *map(Listed, _ONLY_DATA))
 }
 BY_CODE = {one.code: one for one in LANGUAGES.values()}
 

@@ -1,6 +1,10 @@
 """Links, mail addresses and file names, which are not prose in any language."""
 
+from typing import Any
+
 import regex
+
+from inure.text.spans import Texts, Word
 
 ADDRESS = regex.compile(
     r"""
@@ -16,3 +20,15 @@ ADDRESS = regex.compile(
 )
 HANDLE = regex.compile(r"(?<=(?<!\w)[@#])\w+")
 """The name of a user or a hashtag, without its sign."""
+
+
+def words_outside_addresses(word: Any, texts: Texts) -> list[Word]:
+    """The matches of the pattern `word`, which must match no digit."""
+    words = []
+    for segment, text in enumerate(texts):
+        if "." in text or "://" in text:  # Every address has one, and the search is slow.
+            text = ADDRESS.sub(lambda match: "0" * len(match[0]), text)
+        words += [
+            Word(match[0], match.start(), match.end(), segment) for match in word.finditer(text)
+        ]
+    return words

@@ -2,7 +2,7 @@
 
 import regex
 
-from inure.text.addresses import ADDRESS
+from inure.text.addresses import words_outside_addresses
 from inure.text.spans import Texts, Word
 
 _WORD = regex.compile(
@@ -34,13 +34,7 @@ def is_negation(word: str) -> bool:
 
 def find_words(texts: Texts) -> list[Word]:
     """Words in Latin letters. Addresses, @handles and anything with a digit are not words."""
-    words = []
-    for segment, text in enumerate(texts):
-        prose = ADDRESS.sub(lambda match: "0" * len(match[0]), text)
-        words += [
-            Word(match[0], match.start(), match.end(), segment) for match in _WORD.finditer(prose)
-        ]
-    return words
+    return words_outside_addresses(_WORD, texts)
 
 
 def in_case_of(model: str, word: str) -> str:
