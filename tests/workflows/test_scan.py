@@ -45,7 +45,7 @@ def test_a_stored_scan_outlasts_its_reader(tmp_path, monkeypatch):
     with os.fdopen(writing, "w") as pipe:
         monkeypatch.setattr(sys, "stdout", outlasting_its_reader(pipe))
         found = inure.scan(keywords, ["you 1d10t"] * 3, evade="abuse", out=tmp_path)
-        print_lines(found, "Found", are_stored=True)
+        print_lines(found, are_stored=True)
     assert "3 rows of 3" in page_of(tmp_path) and "stopped" not in page_of(tmp_path)
 
 

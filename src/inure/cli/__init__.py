@@ -1,5 +1,7 @@
 """The command line: parse, call the library, print. Nothing heavy is imported before a call."""
 
+import atexit
+import gc
 import io
 import sys
 from typing import Annotated
@@ -7,30 +9,15 @@ from typing import Annotated
 import typer
 
 import inure
-from inure.cli import (
-    audit,
-    catalogue,
-    demo,
-    export,
-    generator,
-    graph,
-    guard,
-    harden,
-    perturb,
-    predict,
-    pretrain,
-    report,
-    rescore,
-    restore,
-    scan,
-    serve,
-    study,
-)
+from inure.cli import catalogue, generator, graph, lines, runs, shipping, training
 from inure.cli.pipes import outlasting_its_reader
 from inure.environment import on_path
 from inure.errors import InputError
 from inure.packages import naming_the_install
 from inure.processes import rank
+from inure.text.escaping import visible
+
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 app = typer.Typer(
     help="Audit a text model under attack, harden it and prove the gain.",
@@ -39,20 +26,12 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-app.command()(demo.demo)
-app.command()(audit.audit)
-app.command()(guard.guard)
-app.command()(harden.harden)
-app.command()(scan.scan)
-app.command()(export.export)
-app.command()(serve.serve)
-app.command()(report.report)
-app.command()(rescore.rescore)
-app.command()(predict.predict)
-app.command()(perturb.perturb)
-app.command()(restore.restore)
-app.command()(pretrain.pretrain)
-app.command()(study.study)
+for command in (
+    *(runs.demo, runs.audit, runs.guard, runs.harden, lines.scan, shipping.export, shipping.serve),
+    *(runs.report, runs.rescore, lines.predict, lines.perturb, lines.restore),
+    *(training.pretrain, training.study),
+):
+    app.command()(command)
 app.add_typer(generator.app, name="generator")
 app.add_typer(graph.app, name="graph")
 app.command("list")(catalogue.catalogue)
@@ -74,6 +53,10 @@ def _options(
 
 
 def main() -> None:
+    # Imports and word lists make a million objects that stay. By default the collector walks them
+    # again and again, and once more at the exit.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     sys.stdout, sys.stderr = map(outlasting_its_reader, (sys.stdout, sys.stderr))
     if rank():
         sys.stdout = io.TextIOWrapper(io.BytesIO())  # The first process prints the results.
@@ -84,7 +67,5 @@ def main() -> None:
         with on_path(), naming_the_install():
             app(prog_name="inure")
     except (InputError, OSError) as error:
-        from inure.text.escaping import visible
-
         print(visible(f"Error: {error}"), file=sys.stderr)
         sys.exit(2)

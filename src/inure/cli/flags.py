@@ -1,119 +1,68 @@
-"""The flags that commands share, which reach a command as the library's keywords."""
+"""How flags join a command, and reach it as the library's keywords."""
 
 from collections.abc import Callable
-from functools import partial, wraps
+from functools import wraps
 from inspect import Parameter, Signature, signature
-from typing import TYPE_CHECKING, Any
+from typing import Annotated, Any
 
-from inure.cli import options
+from typer import Option
+
+import inure
+from inure.cli.options import FLAGS, Flag
 from inure.errors import InputError
-from inure.workflows.options import GuardOptions, RunOptions
-
-if TYPE_CHECKING:
-    from inure.workflows.gates import Gates
 
 Command = Callable[..., None]
 
 TEXT_FLAGS = ("rows", "text", "text_pair", "encoding")
 """Every command that reads texts from a table has these."""
-
-# Each keyword's flag, in the order of --help.
-_FLAGS = {
-    "method": options.Method,
-    "eval": options.Eval,
-    "attacks": options.Attacks,
-    "suite": options.Suite,
-    "target": options.Target,
-    "evade": options.Evade,
-    "threshold": options.Threshold,
-    "false_positive_rate": options.FalsePositiveRate,
-    "added_false_positive_rate": options.AddedFalsePositiveRate,
-    "labels": options.Labels,
-    "language": options.Language,
-    "prompt": options.Prompt,
-    "keep": options.Keep,
-    "guarded": options.Guarded,
-    "api": options.Api,
-    "headers": options.Headers,
-    "rows": options.Rows,
-    "eval_rows": options.EvalRows,
-    "max_queries": options.MaxQueries,
-    "settings": options.Set,
-    "graph": options.Graph,
-    "label_map": options.LabelMap,
-    "text": options.Text,
-    "text_pair": options.TextPair,
-    "label": options.Label,
-    "response": options.Response,
-    "adversarial": options.Adversarial,
-    "sheet": options.Sheet,
-    "encoding": options.Encoding,
-    "seed": options.Seed,
-    "device": options.Device,
-    "resume": options.Resume,
-    "fail_under": options.FailUnder,
-    "min_recall": options.MinRecall,
-    "max_false_positive_rate": options.MaxFalsePositiveRate,
-    "baseline": options.Baseline,
-    "as_json": options.Json,
-}
-_GATES = ("fail_under", "min_recall", "max_false_positive_rate", "baseline")
-_PARSERS: dict[str, Callable[[Any], object]] = {
-    "threshold": options.thresholds,
-    "settings": partial(options.assignments, "--set"),
-    "label_map": options.label_pairs,
-    "keep": options.joined,
-}
 _NO_TABLES = ("out", "settings")
 
 
-def with_flags(*names: str, **reworded: object) -> Callable[[Command], Command]:
+def with_flags(*names: str, **reworded: str) -> Callable[[Command], Command]:
     """Add these flags to a command's own parameters, and --sheet if it reads a table.
 
-    `reworded` holds flags whose help is the command's own.
+    `reworded` holds more flags, each with a help of the command's own.
     """
-    names += ("sheet",) * ("encoding" in names)
-    flags = {name: _FLAGS[name] for name in names} | reworded
+    wanted = {*names, *reworded, *["sheet"] * ("encoding" in names)}
+    flags = {name: FLAGS[name] for name in sorted(wanted, key=list(FLAGS).index)}
+    flags |= {name: FLAGS[name]._replace(help=own) for name, own in reworded.items()}
 
     def decorate(command: Command) -> Command:
         @wraps(command)
         def run(sheet: str | None = None, **given: Any) -> None:
             given = given if sheet is None else _with_sheet(given, sheet)
-            parsed = {name: parse(given[name]) for name, parse in _PARSERS.items() if name in given}
+            parsed = {name: flag.parse(given[name]) for name, flag in flags.items() if flag.parse}
             command(**given | parsed)
 
-        parameters = _parameters(command, flags)
+        own = signature(command).parameters
+        parameters = [
+            *(one for one in own.values() if one.name not in (*flags, "keywords")),
+            *map(_parameter, flags, flags.values()),
+        ]
+        parameters.sort(key=lambda one: one.name == "as_json")
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-        vars(run)["__signature__"] = Signature(parameters)
+        kind = Parameter.KEYWORD_ONLY
+        vars(run)["__signature__"] = Signature([one.replace(kind=kind) for one in parameters])
         return run
 
     return decorate
 
 
-def with_flags_of(record: type[RunOptions]) -> Callable[[Command], Command]:
-    """Add the flags of an option record's fields, and those of the gates."""
-    return with_flags(*(name for name in signature(record).parameters if name in _FLAGS), *_GATES)
+def _parameter(name: str, flag: Flag) -> Parameter:
+    def names(incomplete: str) -> list[str]:
+        return [one for one in inure.list()[flag.choices] if one.startswith(incomplete)]
 
-
-def take_gates(keywords: dict[str, Any]) -> "Gates":
-    """Take the gates out of `keywords`, and check them before any long work."""
-    from inure.workflows.gates import Gates
-
-    gates = Gates(**{name: keywords.pop(name) for name in _GATES})
-    gates.check_usage(keywords["evade"] is not None, bool(keywords["labels"]))
-    return gates
-
-
-def _parameters(command: Command, flags: dict[str, object]) -> list[Parameter]:
-    kind, order = Parameter.KEYWORD_ONLY, list(_FLAGS)
-    declared = signature(command).parameters.values()
-    parameters = [one.replace(kind=kind) for one in declared if one.kind is not one.VAR_KEYWORD]
-    # The guard's record holds every default that is not None.
-    parameters += [
-        Parameter(name, kind, default=getattr(GuardOptions, name, None), annotation=flag)
-        for name, flag in flags.items()
-    ]
-    return sorted(parameters, key=lambda one: order.index(one.name) if one.name in order else -1)
+    spelling, _, metavar = flag.usage.partition(" ")
+    option = Option(
+        spelling,
+        metavar=metavar or None,
+        help=flag.help,
+        min=0 if flag.is_share else None,
+        max=1 if flag.is_share else None,
+        autocompletion=names if flag.choices else None,
+    )
+    annotation: object = Annotated[flag.kind, option]
+    return Parameter(name, Parameter.KEYWORD_ONLY, default=flag.default, annotation=annotation)
 
 
 def _with_sheet(given: dict[str, Any], sheet: str) -> dict[str, Any]:
@@ -129,10 +78,3 @@ def _with_sheet(given: dict[str, Any], sheet: str) -> dict[str, Any]:
     if named == given:
         raise InputError("--sheet is for an .xlsx file, and none is given. Leave it out.")
     return named
-
-
-def required_out(out: str | None) -> str:
-    """Only a dry run does without it."""
-    if out is None:
-        raise InputError("Missing option '--out'. Name a new or empty folder with it.")
-    return out

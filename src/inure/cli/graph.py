@@ -7,6 +7,7 @@ import inure
 from inure import defaults
 from inure.cli import options, output
 from inure.cli.flags import with_flags
+from inure.text.escaping import to_json, visible
 
 app = Typer(
     help="Show, measure, extend or build the Chinese variation graph.", no_args_is_help=True
@@ -19,14 +20,13 @@ Out = Annotated[str, Option("--out", metavar="FILE", help="A new graph file to w
 
 
 @app.command()
+@with_flags("graph")
 def show(
     characters: Annotated[list[str], Argument(metavar="CHARS", help="Characters, or pinyin.")],
-    graph: options.Graph = None,
+    graph: str | None,
     as_json: options.Json = False,
 ) -> None:
     """Print what each character may stand for, and how it may be written."""
-    from inure.text.escaping import to_json, visible
-
     shown = inure.graph.show(" ".join(characters), graph=graph)
     if as_json:
         print(to_json(shown, indent=2))

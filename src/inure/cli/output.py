@@ -1,5 +1,6 @@
 """What commands print on standard output."""
 
+import json
 import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -8,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 from inure.cli.pipes import is_read
+from inure.progress import note
+from inure.text.escaping import to_json, visible
 
 if TYPE_CHECKING:
     from inure.reporting.page import AnyComparison
@@ -17,22 +20,16 @@ if TYPE_CHECKING:
     from inure.workflows.hardening import Hardening
 
 
-def print_lines(records: Iterable[Mapping[str, Any]], task: str, are_stored: bool = False) -> None:
+def print_lines(records: Iterable[Mapping[str, Any]], are_stored: bool = False) -> None:
     """JSON Lines, which is UTF-8 whatever the terminal's encoding.
 
     It stops when its reader has seen enough, unless taking the lines also stores them.
     """
-    from inure.progress import progress
-    from inure.text.escaping import to_json
-
-    # A bar would garble the lines where both go to one terminal.
-    with progress(task, None, hidden=sys.stdout.isatty()) as advance:
-        for record in records:
-            sys.stdout.buffer.write(f"{to_json(record)}\n".encode())
-            sys.stdout.buffer.flush()
-            advance(1)
-            if not (are_stored or is_read(sys.stdout)):
-                break
+    for record in records:
+        sys.stdout.buffer.write(f"{to_json(record)}\n".encode())
+        sys.stdout.buffer.flush()
+        if not (are_stored or is_read(sys.stdout)):
+            break
 
 
 def print_cost(cost: "Cost", as_json: bool) -> None:
@@ -45,9 +42,7 @@ def print_cost(cost: "Cost", as_json: bool) -> None:
 def print_result(
     comparison: "AnyComparison", summary: Mapping[str, Any], as_json: bool, page: Path
 ) -> None:
-    from inure.progress import note
     from inure.reporting.terminal import print_comparison
-    from inure.text.escaping import visible
 
     if as_json:
         print_json(summary)
@@ -55,6 +50,13 @@ def print_result(
     else:
         print_comparison(comparison)
         print(visible(f"Report: {page}"))
+
+
+def print_audit(audit: "Audit", folder: Path, as_json: bool) -> None:
+    from inure.results.run import REPORT
+    from inure.workflows.audit import compare
+
+    print_result(compare({"model": audit}), audit.summary, as_json, folder / REPORT)
 
 
 def print_hardening(hardening: "Hardening", as_json: bool) -> None:
@@ -68,8 +70,6 @@ def print_hardening(hardening: "Hardening", as_json: bool) -> None:
 
 
 def print_written(kind: str, path: Path, as_json: bool) -> None:
-    from inure.text.escaping import visible
-
     if as_json:
         print_json({kind: str(path)})
     else:
@@ -77,13 +77,10 @@ def print_written(kind: str, path: Path, as_json: bool) -> None:
 
 
 def print_json(content: Mapping[str, Any]) -> None:
-    import json
-
     print(json.dumps(content, indent=2))
 
 
 def enforce(gates: "Gates", audit: "Audit") -> None:
-    from inure.progress import note
     from inure.workflows.audit import run_of
 
     if failures := list(gates.failures(run_of(audit))):

@@ -1,7 +1,4 @@
-"""The options of `audit`, `guard` and `harden`. Their keywords and flags are made from these.
-
-The command line imports this module to print its help, so it imports nothing heavy.
-"""
+"""The options of `audit`, `guard` and `harden`. Their keywords are made from these."""
 
 from __future__ import annotations
 
@@ -13,6 +10,7 @@ from difflib import get_close_matches
 from functools import wraps
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
+from inure import defaults
 from inure.data.columns import Columns, column_names
 
 if TYPE_CHECKING:
@@ -94,7 +92,7 @@ class AuditOptions(BlackBoxOptions, AnyTaskOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class GuardOptions(FittingOptions, BlackBoxOptions):
-    added_false_positive_rate: float = 0.005
+    added_false_positive_rate: float = defaults.ADDED_FALSE_POSITIVE_RATE
     language: str | None = None
 
 
