@@ -11,8 +11,6 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from inure import processes
 from inure.errors import InputError
 from inure.progress import note
@@ -103,6 +101,8 @@ def claim(folder: Path, setup: Mapping[str, Any], resume: bool | None) -> Iterat
 @contextmanager
 def locked(folder: Path, resume: bool | None) -> Iterator[None]:
     """Keep other runs out of `folder`."""
+    from filelock import FileLock, Timeout  # Late, since it imports asyncio.
+
     check_free(folder, resume)
     try:
         folder.mkdir(parents=True, exist_ok=True)

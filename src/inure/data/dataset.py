@@ -99,10 +99,7 @@ def read_dataset(
     if len(set(map(plain_name, names))) < len(names) or not all(names):
         names = ()  # They would merge classes that the numbers keep apart.
     name_of = {str(number): name for number, name in enumerate(names)}
-    rows = (
-        [replace(row, label=name_of.get(row.label, row.label)) for row in rows] if names else rows
-    )
-    rows = _with_one_spelling_a_label(rows)
+    rows = _with_one_spelling_a_label(_relabelled(rows, name_of))
     return Dataset(source, rows, dict(skipped), None, columns.labels, names)
 
 
@@ -140,4 +137,8 @@ def _with_one_spelling_a_label(rows: list[Row]) -> list[Row]:
         label: commonest.setdefault(plain_name(label), label)
         for label, _ in Counter(row.label for row in rows).most_common()
     }
-    return [replace(row, label=spelling[row.label]) for row in rows]
+    return _relabelled(rows, {old: new for old, new in spelling.items() if old != new})
+
+
+def _relabelled(rows: list[Row], new: Mapping[str, str]) -> list[Row]:
+    return [replace(row, label=new[row.label]) if row.label in new else row for row in rows]

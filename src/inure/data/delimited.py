@@ -47,7 +47,7 @@ def read_delimited(lines: Lines, source: str, columns: Columns, usual: str) -> T
         try:
             for cells in reader:
                 width = width or len(cells)
-                if not all(map(is_blank, cells[width:])):
+                if len(cells) > width and not all(map(is_blank, cells[width:])):
                     raise InputError(
                         f"{source}, line {line}: {len(cells)} cells under a header of {width}. "
                         f"Put double quotes around a text that holds {separator!r}."

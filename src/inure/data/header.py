@@ -4,9 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
 from inure.data.columns import Columns
-from inure.data.table import Record, Table, is_blank
-
-Cells = Sequence[object]
+from inure.data.table import Cells, Record, Table, is_blank
 
 ROWS_SEARCHED = 50
 

@@ -67,9 +67,20 @@ def check_packing(path: Path, source: str) -> None:
         limits.check_unpacked(source, packed.tell(), unpacked)
 
 
+def rough_line_count(path: Path, source: str) -> int:
+    """From the lines of its first megabytes."""
+    with _explained(source, ""), path.open("rb") as file:
+        sample = (gzip.GzipFile(fileobj=file) if _is_packed(path) else file).read(4 * _CHUNK)
+        return round(sample.count(b"\n") * path.stat().st_size / max(file.tell(), 1))
+
+
+def _is_packed(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
 @contextmanager
 def _opened(path: Path, source: str, encoding: str) -> Iterator[IO[str]]:
-    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
+    opener: Any = gzip.open if _is_packed(path) else open
     with _explained(source, encoding), opener(path, "rt", encoding=encoding) as stream:
         yield stream
 

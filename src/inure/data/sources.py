@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sized
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from inure.data.columns import Columns
-from inure.data.delimited import holds_a_table, read_delimited
+from inure.data.delimited import Lines, holds_a_table, read_delimited
 from inure.data.limits import check_unpacked
-from inure.data.lines import StandardInput, check_packing, file_lines, file_text
+from inure.data.lines import StandardInput, check_packing, file_lines, file_text, rough_line_count
 from inure.data.table import Table, from_objects
 from inure.data.workbook import read_workbook
 from inure.errors import InputError, first_line, quoted
@@ -23,6 +23,8 @@ Data = str | os.PathLike[str] | Iterable[Any]
 
 _HUB = "hub:"
 _SHEET = re.compile(r"(.+?\.xlsx)#(.+)", re.IGNORECASE | re.DOTALL)
+_JSON = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
+"""Numbers stay as typed, so that a text such as 1e5 is not turned into 100000.0."""
 
 
 def source_name(data: Data) -> str:
@@ -63,16 +65,21 @@ def open_table(data: Data, columns: Columns, encoding: str) -> Table:
         raise InputError(f"{source} is a pipe. Save it, or send it to standard input and name -.")
     if path.suffix.lower() == ".gz":
         check_packing(path, source)
-    lines = partial(file_lines, path, source, encoding)
-    match Path(path.name.lower().removesuffix(".gz")).suffix:
-        case ".jsonl" | ".ndjson":
-            return from_objects(_json_lines(lines(), source), source)
+    match kind := Path(path.name.lower().removesuffix(".gz")).suffix:
         case ".json":
             return _from_json(file_text(path, source, encoding), source)
         case ".parquet":
             return _from_parquet(path, source)
         case ".xlsx":
             return read_workbook(path, source, columns, sheet)
+    table = _from_lines(partial(file_lines, path, source, encoding), kind, source, columns)
+    return replace(table, rough_length=rough_line_count(path, source) if path.is_file() else None)
+
+
+def _from_lines(lines: Lines, kind: str, source: str, columns: Columns) -> Table:
+    match kind:
+        case ".jsonl" | ".ndjson":
+            return from_objects(_json_lines(lines(), source), source)
         case ".csv":
             return read_delimited(lines, source, columns, usual=",")
         case ".txt" | "" if not _needs_a_header(columns) and not holds_a_table(lines, columns):
@@ -104,9 +111,8 @@ def _hub_rows(source: str) -> Any:
 
 
 def _parse_json(text: str) -> Any:
-    """Numbers stay as typed, so that a text such as 1e5 is not turned into 100000.0."""
     try:
-        return json.loads(text, parse_int=str, parse_float=str, parse_constant=lambda _: None)
+        return _JSON.decode(text)
     except RecursionError:
         raise json.JSONDecodeError("Nested too deeply", text, 0) from None
 
@@ -182,6 +188,7 @@ def _from_memory(data: Any, source: str) -> Table:
         raise InputError(f"Cannot read rows from a {type(data).__name__}. Pass a file or a list.")
     table = from_objects(((f"row {number}", item) for number, item in enumerate(data, 1)), source)
     table.class_names = {key: one.names for key, one in features.items() if hasattr(one, "names")}
+    table.rough_length = len(data) if isinstance(data, Sized) else None
     return table
 
 
@@ -198,12 +205,15 @@ def _from_parquet(path: Path, source: str) -> Table:
     from pyarrow import ArrowException, parquet
 
     metadata: dict[bytes, bytes] = {}
+    length = None
 
     def rows() -> Iterator[dict[str, object]]:
+        nonlocal length
         try:
             with path.open("rb") as stream:  # Arrow itself opens no path that is not UTF-8.
                 file = parquet.ParquetFile(stream)
                 metadata.update(file.schema_arrow.metadata or {})
+                length = file.metadata.num_rows
                 groups = map(file.metadata.row_group, range(file.num_row_groups))
                 unpacked = sum(one.total_byte_size for one in groups)
                 check_unpacked(source, path.stat().st_size, unpacked)
@@ -213,8 +223,7 @@ def _from_parquet(path: Path, source: str) -> Table:
             raise InputError(f"Cannot read {source} as Parquet: {first_line(error)}") from None
 
     table = _from_memory(rows(), source)
-    table.class_names = _saved_class_names(metadata)
-    return table
+    return replace(table, class_names=_saved_class_names(metadata), rough_length=length)
 
 
 def _saved_class_names(metadata: Mapping[bytes, bytes]) -> dict[str, list[str]]:

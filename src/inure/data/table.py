@@ -3,12 +3,14 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import chain, islice
 
 from inure.data.columns import Columns, plain_name
 from inure.errors import InputError
 
-Record = tuple[str, Sequence[object]]
+Cells = Sequence[object]
+Record = tuple[str, Cells]
 """Where it stands, as in "line 7", and its cells."""
 
 
@@ -24,6 +26,8 @@ class Table:
     """For a column of numbers, what they stand for."""
     must_wait: Callable[[], bool] = bool
     """Whether the next record has yet to come, as from a live log."""
+    rough_length: int | None = None
+    """About how many records it has, where that is cheap to tell."""
 
 
 def is_blank(cell: object) -> bool:
@@ -43,9 +47,10 @@ def from_objects(
     mappings = _as_mappings(items, source)
     top: deque[tuple[str, Mapping[object, object]]] = deque()
     header: dict[str, str] = {}
+    name_of = lru_cache(maxsize=1024)(plain_name)
     for place, mapping in islice(mappings, 1000):
         top.append((place, mapping))
-        header |= {plain_name(key): str(key) for key in mapping}
+        header |= {name_of(key): str(key) for key in mapping}
         if must_wait() and columns and not columns.needs_label:
             names = list(header)
             if columns.header_likeness(names) and columns.are_all_in(names):
@@ -53,7 +58,7 @@ def from_objects(
 
     def records() -> Iterator[Record]:
         for place, mapping in chain((top.popleft() for _ in range(len(top))), mappings):
-            by_name = {plain_name(key): value for key, value in mapping.items()}
+            by_name = {name_of(key): value for key, value in mapping.items()}
             yield place, [_unboxed(by_name.get(name)) for name in header]
 
     return Table(list(header.values()), records(), must_wait=lambda: not top and must_wait())
@@ -69,7 +74,7 @@ def _as_mappings(
 ) -> Iterator[tuple[str, Mapping[object, object]]]:
     are_pairs = set()
     for place, item in items:
-        if isinstance(item, str | tuple):
+        if isinstance(item, (str, tuple)):
             are_pairs.add(isinstance(item, tuple))
         mapping = _as_mapping(item, source, place)
         if len(are_pairs) > 1:

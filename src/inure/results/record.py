@@ -13,4 +13,4 @@ Omitted = Annotated[Value | None, Field(exclude_if=lambda value: value is None)]
 
 
 class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="allow")
+    model_config = ConfigDict(frozen=True, extra="allow", defer_build=True)

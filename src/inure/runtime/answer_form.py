@@ -7,6 +7,7 @@ a way that would pass for a verdict.
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from inure.data.columns import plain_name
@@ -51,6 +52,7 @@ class AnswerForm(Settings):
     order_is_assumed: bool = False
 
 
+@lru_cache(maxsize=1024)
 def key_of(label: str) -> str:
     name = plain_name(label_name(label))
     return {"false": "0", "true": "1"}.get(name, name)

@@ -17,6 +17,7 @@ from inure.data.split import sampled_if_large
 from inure.errors import InputError
 from inure.folders import check_free
 from inure.languages.chinese.graph import checked_graph
+from inure.progress import never_silent
 from inure.reporting.page import AnyComparison, compare_runs, write_page
 from inure.results.lines import as_line
 from inure.results.privacy import Withheld, without_texts
@@ -77,6 +78,7 @@ def compare(audits: Mapping[str, Audit]) -> AnyComparison:
 
 
 @taking(AuditOptions)
+@never_silent("auditing")
 def audit(options: AuditOptions) -> Audit:
     """Attack `model` on `data`. With `out`, also write a run folder there.
 

@@ -18,14 +18,14 @@ from inure.guarding.stored import read_record
 from inure.models.classifier.model import Classifier
 from inure.models.hub import save_parts
 from inure.models.loading import new_classifier
-from inure.progress import note
+from inure.progress import never_silent, note
 from inure.reporting.guard_card import write_guard_card
 from inure.reporting.page import write_page
 from inure.results.run import REPORT
 from inure.seeds import rng_for
 from inure.workflows.audit import compare
 from inure.workflows.guard import guard
-from inure.workflows.hardening import Hardening, comparison_of
+from inure.workflows.hardening import Hardening, write_reports
 
 SAMPLE = resources.files("inure.data") / "sample" / "messages.tsv"
 _MODEL = "sentence-transformers/all-MiniLM-L6-v2"
@@ -36,6 +36,7 @@ _TRAINED_ROWS, _AUDITED_ROWS = 120, 40
 _EPOCHS, _BATCH_SIZE, _LEARNING_RATE = 6, 16, 5e-4
 
 
+@never_silent("running the demo")
 def demo(
     *, out: str | os.PathLike[str] | None = None, seed: int = 0, device: str | None = None
 ) -> Hardening:
@@ -48,6 +49,7 @@ def demo(
     folder = Path(out or next(one for one in folders if not one.exists())).expanduser()
     check_free(folder, resume=None)
     note(f"Training a spam filter from {_MODEL} on a bundled, model-labelled sample of messages.")
+    note("The whole demo takes about two minutes.")
     trained, calibrated, audited = _split_sample(seed)
     classifier = _small_filter(trained, seed, device)
     save_parts(folder / _FILTER, classifier.model, classifier.tokenizer)
@@ -111,9 +113,7 @@ def _moved(result: Hardening, folder: Path) -> Hardening:
     before = replace(result.before, folder=folder / "audit" / "before")
     after = replace(result.after, folder=folder / "audit" / "after")
     result = Hardening(folder, before, after)
-    comparison = comparison_of(result)
-    write_page(comparison, folder / REPORT)
-    write_page(comparison, folder / "audit" / "after" / REPORT)
+    comparison = write_reports(result)
     write_page(compare({"before": before}), folder / "audit" / "before" / REPORT)
     write_guard_card(comparison, record, folder)
     return result

@@ -19,7 +19,7 @@ from inure.guarding.stored import read_record
 from inure.models.classifier.model import Classifier
 from inure.models.export import exportable, quantize_in_place, write_exported
 from inure.models.loading import as_victim
-from inure.progress import note
+from inure.progress import never_silent, note
 from inure.reading.restorer import Restorer
 from inure.registry import Component
 from inure.runtime.onnx.folder import is_exported, load_exported
@@ -71,6 +71,7 @@ class Export:
         return str(self.folder)
 
 
+@never_silent("exporting")
 def export(
     source: Any,
     /,

@@ -12,6 +12,7 @@ from inure.data.sources import Data
 from inure.folders import check_free, claim
 from inure.models.generators.rewriter import Rewriter
 from inure.models.hub import pick_device, weights_fingerprint
+from inure.progress import never_silent
 from inure.seeds import fingerprint
 from inure.settings import at_least_one, configure
 from inure.training.rewriting import Rewriting, RewritingSettings
@@ -20,6 +21,7 @@ from inure.training.settings import TrainerSettings
 __all__ = ["train"]
 
 
+@never_silent("training the generator")
 def train(
     model: str | os.PathLike[str] | None,
     pairs: Data | Sequence[str | os.PathLike[str]],

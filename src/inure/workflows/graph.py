@@ -13,7 +13,7 @@ from inure.errors import InputError
 from inure.languages.chinese import pairs as evidence
 from inure.languages.chinese.graph import Edge, Graph, load_graph
 from inure.languages.chinese.sounds import without_tones
-from inure.progress import note
+from inure.progress import never_silent, note
 from inure.text.escaping import counted
 
 __all__ = ["build", "coverage", "learn", "show"]
@@ -46,6 +46,7 @@ def show(characters: str, *, graph: Location | None = None) -> dict[str, dict[st
     return shown
 
 
+@never_silent("reading the pairs")
 def coverage(
     pairs: Data,
     *,
@@ -69,6 +70,7 @@ def coverage(
     }
 
 
+@never_silent("learning the swaps")
 def learn(
     pairs: Data,
     *,
@@ -89,6 +91,7 @@ def learn(
     return _save(learnt, path)
 
 
+@never_silent("building the graph")
 def build(
     *, out: Location, unihan: Location = defaults.UNIHAN, font: Location = defaults.FONT
 ) -> Path:

@@ -22,11 +22,9 @@ from inure.guarding.settings import GuardSettings
 from inure.guarding.stored import read_record
 from inure.languages.chinese.graph import checked_graph
 from inure.languages.known import code_named
-from inure.progress import note
+from inure.progress import never_silent, note
 from inure.reading.restorer import Restorer
 from inure.reporting.guard_card import write_guard_card
-from inure.reporting.page import write_page
-from inure.results.run import REPORT
 from inure.runtime.http.options import http_options, is_url
 from inure.seeds import fingerprint, rng_for
 from inure.settings import configure
@@ -34,7 +32,7 @@ from inure.workflows.audit import classifier_for, first_queries, run_audit
 from inure.workflows.call import call_of
 from inure.workflows.cost import Cost, audit_steps, turns_in
 from inure.workflows.guard_folder import MOST_PROBES, check_is_the_same, described, with_probes
-from inure.workflows.hardening import Hardening, comparison_of
+from inure.workflows.hardening import Hardening, write_reports
 from inure.workflows.options import GuardOptions, taking
 from inure.workflows.rows import read_rows
 from inure.workflows.task import TaskChoice
@@ -44,6 +42,7 @@ _AUDITED_ROWS_OF_A_SERVICE = 100
 
 
 @taking(GuardOptions)
+@never_silent("guarding")
 def guard(options: GuardOptions) -> Hardening:
     """Defend a filter for the label `evade` without training it, and audit it before and after.
 
@@ -115,9 +114,7 @@ def guard(options: GuardOptions) -> Hardening:
             for name, one in (("before", bare), ("after", guarded))
         }
         result = Hardening(folder, **audits)
-        comparison = comparison_of(result)
-        write_page(comparison, folder / REPORT)
-        write_page(comparison, folder / "audit" / "after" / REPORT)
+        comparison = write_reports(result)
         write_guard_card(comparison, record, folder)
     return result
 

@@ -89,7 +89,7 @@ def with_probes(record: GuardRecord, victim: Victim) -> GuardRecord:
 
 
 def open_guard(folder: Path, record: GuardRecord, source: "ModelSource") -> Guarded:
-    stored, decision = record.model, record.decision
+    stored, multi_label = record.model, record.decision.multi_label
     samples = [(text,) * stored.width for text in (*_PLAIN_TEXTS, *stored.probes)[:8]]
     if stored.prompt is not None:
         from inure.models.loading import load_prompted
@@ -97,9 +97,7 @@ def open_guard(folder: Path, record: GuardRecord, source: "ModelSource") -> Guar
         parts = source.model, source.tokenizer, source.device
         victim: Victim = load_prompted(*parts, stored.prompt, record.classes)
     else:
-        victim = source.in_form(
-            stored.form, samples, Expected(record.classes, decision.multi_label)
-        )
+        victim = source.classifier(samples, Expected(record.classes, multi_label), stored.form)
     if victim.is_guarded:
         raise InputError(
             f"{victim.name} is a guard itself. Hand in the model that {folder} guards."

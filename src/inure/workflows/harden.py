@@ -10,13 +10,12 @@ from inure.folders import check_free, claim
 from inure.languages.chinese.graph import checked_graph
 from inure.models.folder import save_thresholds
 from inure.models.loading import as_victim
+from inure.progress import never_silent
 from inure.reporting.card import write_card
-from inure.reporting.page import write_page
-from inure.results.run import REPORT
 from inure.training.combination import MethodChoice
 from inure.workflows.audit import run_audit
 from inure.workflows.call import call_of
-from inure.workflows.hardening import Hardening, comparison_of
+from inure.workflows.hardening import Hardening, write_reports
 from inure.workflows.options import HardenOptions, taking
 from inure.workflows.rows import read_rows
 from inure.workflows.task import TaskChoice
@@ -24,6 +23,7 @@ from inure.workflows.training_run import TrainingRun
 
 
 @taking(HardenOptions)
+@never_silent("hardening")
 def harden(options: HardenOptions) -> Hardening:
     """Train `model` on `data` into the folder `out`, and audit it before and after.
 
@@ -66,8 +66,6 @@ def harden(options: HardenOptions) -> Hardening:
             for name, scorer in scorers.items()
         }
         hardening = Hardening(folder, **audits)
-        comparison = comparison_of(hardening)
-        write_page(comparison, folder / REPORT)
-        write_page(comparison, folder / "audit" / "after" / REPORT)
+        comparison = write_reports(hardening)
         write_card(comparison, after, folder, chosen.name, len(training.rows))
     return hardening

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from inure.reporting.page import AnyComparison
+from inure.reporting.page import AnyComparison, write_page
+from inure.results.run import REPORT
 from inure.workflows.audit import Audit, compare
 
 
@@ -26,3 +27,10 @@ class Hardening:
 def comparison_of(hardening: Hardening) -> AnyComparison:
     audits = {name: getattr(hardening, name) for name in ("before", "after", "transformers")}
     return compare({name: audit for name, audit in audits.items() if audit})
+
+
+def write_reports(hardening: Hardening) -> AnyComparison:
+    comparison = comparison_of(hardening)
+    for folder in (hardening.folder, hardening.folder / "audit" / "after"):
+        write_page(comparison, folder / REPORT)
+    return comparison

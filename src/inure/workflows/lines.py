@@ -8,15 +8,20 @@ from typing import Any
 from inure.data.columns import Columns
 from inure.data.rows import Row
 
+_FIRST_CHUNK = 64
+
 
 def chunks(rows: Iterator[Row], size: int) -> Iterator[list[Row]]:
-    """No row waits for others that have yet to come."""
-    chunk = []
+    """They start small, so that a slow model's first lines and an estimate come early.
+
+    No row waits for others that have yet to come.
+    """
+    chunk, room = [], min(_FIRST_CHUNK, size)
     for row in rows:
         chunk.append(row)
-        if row.is_latest or len(chunk) == size:
+        if row.is_latest or len(chunk) == room:
             yield chunk
-            chunk = []
+            chunk, room = [], min(2 * room, size)
     if chunk:
         yield chunk
 
@@ -24,8 +29,9 @@ def chunks(rows: Iterator[Row], size: int) -> Iterator[list[Row]]:
 def line_for(row: Row, columns: Columns, own: Mapping[str, Any]) -> dict[str, Any]:
     """With the row's number, and the columns of --keep. One whose name is taken gets `kept_`."""
     line = {"row": row.index, **own}
-    kept = dict(zip(columns.keep, map(_storable, row.kept), strict=True))
-    return line | {f"kept_{name}" if name in line else name: cell for name, cell in kept.items()}
+    for at, name in enumerate(columns.keep):
+        line[f"kept_{name}" if name == "row" or name in own else name] = _storable(row.kept[at])
+    return line
 
 
 def _storable(cell: object) -> object:

@@ -16,6 +16,7 @@ from inure.data.dialogues import Exchange, are_messages, from_history, untrusted
 from inure.data.labels import LabelMatch
 from inure.errors import InputError, describe
 from inure.packages import naming_the_install
+from inure.progress import never_silent
 from inure.runtime.answer_form import Expected
 from inure.runtime.defended import with_decision
 from inure.runtime.http.options import Headers, only_http_options
@@ -172,6 +173,7 @@ class Model:
         return with_decision(victim, victim.decision.with_thresholds(given))
 
 
+@never_silent("loading the model")
 def load(
     source: Any = None,
     /,

@@ -2,11 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from inure.errors import InputError
-from inure.models.replies.prompts import ReplySettings
-from inure.models.replies.victim import ReplyFunction, ReplyVictim
 from inure.packages import naming_the_install
 from inure.runtime.answer_form import AnswerForm, Expected
 from inure.runtime.estimator import EstimatorVictim, is_estimator
@@ -15,6 +13,11 @@ from inure.runtime.kinds import is_name, is_network
 from inure.runtime.onnx.folder import is_exported, load_exported
 from inure.runtime.victim import Victim
 from inure.text.spans import Texts
+
+if TYPE_CHECKING:
+    from inure.models.replies.prompts import ReplySettings
+
+Form = AnswerForm | None
 
 
 @dataclass(frozen=True)
@@ -31,8 +34,11 @@ class ModelSource:
     def is_network(self) -> bool:
         return is_name(self.model) or is_network(self.model) or hasattr(self.model, "without_inure")
 
-    def classifier(self, samples: Sequence[Texts], expected: Expected) -> Victim:
-        """`samples` and `expected` serve to find out what a bare function's answers mean."""
+    def classifier(self, samples: Sequence[Texts], expected: Expected, form: Form = None) -> Victim:
+        """`samples` and `expected` serve to find out what a bare function's answers mean.
+
+        `form` says that, where they were understood before.
+        """
         if is_exported(self.model):
             return load_exported(self.model, self.device)
         if self.is_network:
@@ -44,19 +50,12 @@ class ModelSource:
         if is_estimator(self.model):
             return EstimatorVictim(self.name, self.model, expected)
         function = self.function()
-        return FunctionVictim(
-            self.name, function, sample_form(self.name, function, samples, expected)
-        )
+        form = form or sample_form(self.name, function, samples, expected)
+        return FunctionVictim(self.name, function, form)
 
-    def in_form(
-        self, form: AnswerForm | None, samples: Sequence[Texts], expected: Expected
-    ) -> Victim:
-        """For a function whose answers were understood before."""
-        if form is None or self.is_network or is_estimator(self.model):
-            return self.classifier(samples, expected)
-        return FunctionVictim(self.name, self.function(), form)
+    def writer(self, settings: "ReplySettings") -> Victim:
+        from inure.models.replies.victim import ReplyFunction, ReplyVictim
 
-    def writer(self, settings: ReplySettings) -> ReplyVictim:
         if not self.is_network:
             return ReplyVictim(ReplyFunction(self.name, self.function(), settings))
         from inure.models.loading import load_reply_model

@@ -55,7 +55,7 @@ def perturb(
         raise InputError(f"--rate must be above 0 and at most 1, not {rate}.")
     chosen = None if graph is None else load_graph(graph)
     columns = Columns(text, text_pair, label, keep=column_names(keep))
-    read = every_row(data, columns, encoding, rows)
+    read = every_row(data, columns, encoding, rows, "Disguising")
     if generator:
         return _generated(read, columns, os.fspath(generator), seed, device)
     return (

@@ -40,7 +40,7 @@ def predict(
 ) -> Iterator[dict[str, Any]]:
     """Yield `{"row", "text", "label", "score"}`, or `{"row", "text", "reply"}`, for every row."""
     columns = Columns(text, text_pair, keep=column_names(keep))
-    read = every_row(data, columns, encoding, rows)
+    read = every_row(data, columns, encoding, rows, "Predicting")
     loaded = load(
         model,
         model=guarded,

@@ -15,6 +15,7 @@ from inure.data.sources import Data
 from inure.folders import check_free, claim
 from inure.languages.chinese.graph import checked_graph
 from inure.models.hub import pick_device, weights_fingerprint
+from inure.progress import never_silent
 from inure.settings import configure
 from inure.text.spans import TEXT_FIELDS, named
 from inure.training import OBJECTIVES
@@ -22,6 +23,7 @@ from inure.training.pretraining import PretrainingJob
 from inure.training.settings import TrainerSettings
 
 
+@never_silent("pre-training")
 def pretrain(
     model: str | os.PathLike[str],
     corpus: Data,

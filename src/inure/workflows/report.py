@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from inure.errors import InputError
+from inure.progress import never_silent
 from inure.reporting.page import GENERATOR_TAG, AnyComparison, compare_runs, write_page
 from inure.results.run import read_run
 
 Location = str | os.PathLike[str]
 
 
+@never_silent("comparing the runs")
 def report(runs: Location | Sequence[Location], *, out: Location) -> Path:
     """Write one page that compares run folders, and return its path.
 

@@ -9,6 +9,7 @@ from inure.auditing.rejecting import Rejected
 from inure.auditing.same_model import CLEAN_SCORES
 from inure.errors import InputError, first_line
 from inure.folders import check_free, claim, write_bytes, write_json
+from inure.progress import never_silent
 from inure.reporting.page import compare_runs, write_page
 from inure.results.lines import LabelLine
 from inure.results.run import REPORT, SUMMARY, LabelRun, Run, read_run, write_results
@@ -19,6 +20,7 @@ Location = str | os.PathLike[str]
 _ID = re.compile(r"\d+-[0-9a-f]{5}")
 
 
+@never_silent("rescoring")
 def rescore(run: Location, *, reject: Location | Sequence[Location], out: Location) -> Audit:
     """Copy the run folder `run` to `out`, without the examples that do not keep their meaning.
 

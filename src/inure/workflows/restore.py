@@ -15,6 +15,7 @@ from inure.errors import InputError
 from inure.languages.chinese.graph import checked_graph, load_graph
 from inure.languages.chinese.restorer import ChineseRestorer
 from inure.languages.known import code_named
+from inure.progress import never_silent
 from inure.reading.display import spelt_by
 from inure.reading.restorer import FILE, Restorer
 from inure.runtime.onnx.folder import exported_restorer, is_exported
@@ -44,7 +45,7 @@ def restore(
     model such as a folder of `pretrain`. `pairs` holds clean texts with their disguised copies.
     """
     columns = Columns(text, text_pair, keep=column_names(keep))
-    read = every_row(data, columns, encoding, rows)
+    read = every_row(data, columns, encoding, rows, "Restoring")
     path = checked_graph(graph)
     name = language and code_named(language)
     restorer = _restorer_of(os.path.expanduser(model), path, device) if model else Restorer()  # noqa: PTH111
@@ -77,6 +78,7 @@ def _restored(row: Row, edits: Edits) -> dict[str, Any]:
 # Both import torch late, since no other language needs it.
 
 
+@never_silent("loading the Chinese language model")
 def _default_chinese(graph: str | None, device: str | None) -> ChineseRestorer:
     from inure.models import hub
     from inure.models.helpers import characters
@@ -85,6 +87,7 @@ def _default_chinese(graph: str | None, device: str | None) -> ChineseRestorer:
     return ChineseRestorer(load_graph(graph), model)
 
 
+@never_silent("loading the restorer")
 def _restorer_of(model: str, graph: str | None, device: str | None) -> Restorer:
     if is_exported(model) and (exported := exported_restorer(Path(model))):
         if graph and exported.chinese:

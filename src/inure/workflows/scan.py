@@ -61,7 +61,7 @@ def scan(
     if folder:
         check_free(folder, resume=None)
     columns = Columns(text, text_pair, keep=column_names(keep))
-    read = every_row(data, columns, encoding, rows)
+    read = every_row(data, columns, encoding, rows, "Scanning")
     options: dict[str, Any] = {
         "api": api,
         "headers": headers,

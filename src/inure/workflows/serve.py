@@ -15,7 +15,7 @@ from inure.data.columns import column_names
 from inure.data.labels import LabelMatch
 from inure.environment import default_variables
 from inure.errors import InputError, quoted
-from inure.progress import note
+from inure.progress import never_silent, note
 from inure.runtime.answer_form import Expected
 from inure.runtime.http.options import Headers, HttpOptions, http_options
 from inure.runtime.kinds import is_name
@@ -106,6 +106,7 @@ class _Served:
     http: HttpOptions
     token: str | None = field(repr=False)
 
+    @never_silent("loading the model")
     def app(self, is_supervised: bool = False) -> Starlette:
         model = Model(self.open_source(), self.expected, self.evade, self.threshold)
         answering = answering_with(model, self.evade, self.hide_scores, self.shadow)

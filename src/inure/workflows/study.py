@@ -1,16 +1,16 @@
 """`inure.study`."""
 
 import os
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
 from inure.auditing.plan import RULES
 from inure.errors import InputError, first_line
 from inure.folders import check_free, claim
-from inure.progress import note
+from inure.progress import duration, never_silent, note
 from inure.studying import output
 from inure.studying.file import Cell, read_study
 from inure.studying.tables import Measure, tables_of
@@ -29,6 +29,7 @@ class Study:
         return self._text
 
 
+@never_silent("running the study")
 def study(
     file: str | os.PathLike[str],
     *,
@@ -60,10 +61,15 @@ def study(
     rules = {} if all(finished) else {"rules": RULES}
     with claim(folder, {"command": "study", **rules}, resume=True):
         outcomes: list[tuple[Cell, dict[str, Measure] | str]] = []
+        started, ran, new = time.monotonic(), 0, finished.count(False)
         for number, (cell, is_finished) in enumerate(zip(cells, finished, strict=True), 1):
             note(f"Cell {number} of {len(cells)}: {cell.title}{': finished' * is_finished}")
             try:
                 if not is_finished:
+                    if ran:
+                        left = (time.monotonic() - started) * (new - ran) / ran
+                        note(f"At this pace the study has about {duration(left)} left.")
+                    ran += 1
                     runner.run(cell)
                 outcomes.append((cell, runner.measures(cell)))
             except OSError:  # A full disk would fail every later cell too.
@@ -84,11 +90,9 @@ def _forecast(cells: list[Cell], runner: CellRunner) -> Study:
     records = [
         {"cell": cell.title, "seconds": own} for cell, own in zip(cells, seconds, strict=True)
     ]
-    lines = [
-        f"{timedelta(seconds=own)!s:>9}  {c.title}" for c, own in zip(cells, seconds, strict=True)
-    ]
+    lines = [f"{duration(own):>9}  {c.title}" for c, own in zip(cells, seconds, strict=True)]
     total = (
-        f"About {timedelta(seconds=sum(seconds))} for {len(cells)} cells on this machine, which "
+        f"About {duration(sum(seconds))} for {len(cells)} cells on this machine, which "
         "may be off by a factor of two. Generators, generating and pre-training steps come on top."
     )
     return Study(None, records, "\n".join([*lines, total]) + "\n")

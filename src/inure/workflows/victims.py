@@ -9,30 +9,23 @@ from typing import Any
 from inure.errors import InputError
 from inure.guarding.stored import read_record
 from inure.registry import FUNCTION_PATH, import_function
-from inure.runtime.answer_form import AnswerForm, Expected
+from inure.runtime.answer_form import Expected
 from inure.runtime.estimator import FILE_SUFFIXES, read_estimator
 from inure.runtime.http.options import HttpOptions, is_url
 from inure.runtime.kinds import is_name
 from inure.runtime.victim import Victim
 from inure.text.spans import Texts
 from inure.workflows.guard_folder import guard_folder, open_guard, place_of
-from inure.workflows.model_source import ModelSource
+from inure.workflows.model_source import Form, ModelSource
 
 
 class ServiceSource(ModelSource):
     """`model` is the `Service` at a URL."""
 
-    def classifier(self, samples: Sequence[Texts], expected: Expected) -> Victim:
-        from inure.runtime.http.victim import http_victim
+    def classifier(self, samples: Sequence[Texts], expected: Expected, form: Form = None) -> Victim:
+        from inure.runtime.http.victim import HttpVictim, http_victim
 
-        return http_victim(self.model, samples, expected)
-
-    def in_form(
-        self, form: AnswerForm | None, samples: Sequence[Texts], expected: Expected
-    ) -> Victim:
-        from inure.runtime.http.victim import HttpVictim
-
-        return HttpVictim(self.model, form) if form else self.classifier(samples, expected)
+        return HttpVictim(self.model, form) if form else http_victim(self.model, samples, expected)
 
 
 def source_of(
@@ -89,10 +82,5 @@ class LoadedSource(ModelSource):
 
     victim: Victim | None = None
 
-    def classifier(self, samples: Sequence[Texts], expected: Expected) -> Victim:
-        return self.victim or super().classifier(samples, expected)
-
-    def in_form(
-        self, form: AnswerForm | None, samples: Sequence[Texts], expected: Expected
-    ) -> Victim:
-        return self.classifier(samples, expected)
+    def classifier(self, samples: Sequence[Texts], expected: Expected, form: Form = None) -> Victim:
+        return self.victim or super().classifier(samples, expected, form)

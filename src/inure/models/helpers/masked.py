@@ -7,6 +7,7 @@ import torch
 from transformers import MODEL_FOR_MASKED_LM_MAPPING, AutoModelForMaskedLM
 
 from inure.errors import InputError
+from inure.models.helpers.characters import is_masked_lm
 from inure.models.hub import pretrained
 from inure.models.network import Network
 from inure.progress import note
@@ -36,7 +37,7 @@ def as_masked_lm(victim: Network, purpose: str) -> Any:
     """The victim's present encoder, under the head that its checkpoint has."""
     config = copy.deepcopy(victim.model.config)
     check_is_encoder(config, victim.tokenizer, victim.name, purpose)
-    if any(kind.endswith(("MaskedLM", "PreTraining")) for kind in config.architectures or ()):
+    if is_masked_lm(config):
         model = load_masked_lm(victim.name, config=config, ignore_mismatched_sizes=True)
     else:
         with torch.random.fork_rng(devices=[]):
