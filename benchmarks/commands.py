@@ -1,0 +1,298 @@
+"""Each command and its library call, on ten rows and on a large file, against a bare script.
+
+The figures are CPU seconds on one thread. A command is a whole process. A call runs in a new
+process whose imports are done, and is compared with the bare script's time after its imports.
+The bare script reads the file, asks the model and prints a line for each row. For `audit` and
+`guard` it is that script on ten rows, plus the time that the call spent in the model.
+"""
+
+import argparse
+import csv
+import gzip
+import json
+import multiprocessing
+import os
+import shutil
+import string
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+from random import Random
+from typing import Any, NamedTuple
+
+TASK, EVADE = "id/gambling-comments", "spam"
+ENCODER, LAYERS = "sentence-transformers/all-MiniLM-L6-v2", 2
+FEW, TRAINING_ROWS, GUARD_ROWS = 10, 640, 400
+MODELS = {"none": None, "tfidf": "filter.joblib", "transformer": "transformer"}
+LIBRARIES = {
+    "none": [],
+    "tfidf": ["joblib", "sklearn.pipeline", "sklearn.linear_model", "sklearn.feature_extraction"],
+    "transformer": ["transformers.models.bert.modeling_bert", "transformers.pipelines"],
+}
+BARE = """
+import csv, importlib, json, sys, time
+file, model, *libraries = sys.argv[1:]
+list(map(importlib.import_module, libraries))
+started = time.process_time()
+with open(file, encoding="utf-8", newline="") as rows:
+    texts = [row["text"] for row in csv.DictReader(rows)]
+answers = texts
+if model.endswith(".joblib"):
+    answers = sys.modules["joblib"].load(model).predict_proba(texts).max(1).tolist()
+elif model:
+    texts.sort(key=len)
+    pipeline = sys.modules["transformers.pipelines"].pipeline("text-classification", model)
+    answers = pipeline(texts, batch_size=16, truncation=True)
+for row, (text, answer) in enumerate(zip(texts, answers)):
+    print(json.dumps({"row": row, "text": text, "answer": answer}))
+print(time.process_time() - started, file=sys.stderr)
+"""
+
+
+class Case(NamedTuple):
+    model: str
+    command: str
+    large: int | None
+    """The rows of its large file. None is all of them."""
+    options: dict[str, Any] = {}  # noqa: RUF012
+    is_guarded: bool = False
+
+    @property
+    def title(self) -> str:
+        return f"{self.model} {self.command}{'-guarded' * self.is_guarded}"
+
+
+SHORT_AUDITS = {"evade": EVADE, "eval": "few.csv", "max_queries": 20}
+CASES = (
+    Case("none", "perturb", None, {"edits": "leetspeak"}),
+    Case("none", "restore", 5000),
+    Case("tfidf", "predict", None),
+    Case("tfidf", "predict", 5000, is_guarded=True),
+    Case("tfidf", "scan", 5000, is_guarded=True),
+    Case("tfidf", "audit", 200, {"evade": EVADE}),
+    Case("tfidf", "guard", 3000, SHORT_AUDITS),
+    Case("transformer", "predict", 2000),
+    Case("transformer", "audit", 50, {"evade": EVADE, "max_queries": 100}),
+    Case("transformer", "harden", 320, SHORT_AUDITS | {"attacks": "leetspeak"}),
+    Case("transformer", "export", 0),
+)
+FLAGS = {"edits": "--edit", "attacks": "--attack", "guarded": "--model"}
+
+
+class Usage(NamedTuple):
+    seconds: float
+    megabytes: float
+    last_line: str
+
+
+def process(*arguments: object) -> Usage:
+    """This process imports no large library, since a child's peak starts from its parent's."""
+    command = [sys.executable, *map(str, arguments)]
+    child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    printed = child.stderr.read()
+    _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        sys.exit(printed)
+    megabytes = usage.ru_maxrss / 2 ** (20 if sys.platform == "darwin" else 10)
+    return Usage(usage.ru_utime + usage.ru_stime, megabytes, printed.strip().rpartition("\n")[2])
+
+
+def apart(work: Callable[..., Any], *arguments: Any) -> Any:
+    """Run it in a new process, whose caches are empty and whose imports are done."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
+        return pool.submit(work, *arguments).result()
+
+
+def write_rows(name: str, rows: list[dict[str, str]]) -> str:
+    with Path(name).open("w", encoding="utf-8", newline="") as file:
+        table = csv.DictWriter(file, ["text", "label"], extrasaction="ignore")
+        table.writeheader()
+        table.writerows(rows)
+    return name
+
+
+def fit_tfidf(rows: list[dict[str, str]]) -> None:
+    import joblib
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.pipeline import make_pipeline
+
+    import inure
+
+    own = rows[GUARD_ROWS:]
+    model = make_pipeline(TfidfVectorizer(), LogisticRegression(C=10))
+    model.fit([row["text"] for row in own], [row["label"] for row in own])
+    options = SHORT_AUDITS | {"out": "guard", "attacks": "leetspeak", "resume": True}
+    inure.guard(model, rows[:GUARD_ROWS], **options)
+    joblib.dump(model, MODELS["tfidf"])
+
+
+def fine_tune(rows: list[dict[str, str]], out: str) -> float:
+    """One epoch in plain torch, which is also the bare script of `harden`."""
+    import torch
+    from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+    started, labels = time.process_time(), sorted({row["label"] for row in rows} | {EVADE})
+    torch.manual_seed(0)
+    tokenizer = AutoTokenizer.from_pretrained(ENCODER)
+    model = AutoModelForSequenceClassification.from_pretrained(
+        ENCODER, id2label=dict(enumerate(labels)), num_hidden_layers=LAYERS
+    ).train()
+    optimizer = torch.optim.AdamW(model.parameters(), 3e-4, fused=True)
+    for batch in (rows[start : start + 16] for start in range(0, len(rows), 16)):
+        texts = [row["text"] for row in batch]
+        inputs = tokenizer(texts, padding=True, truncation=True, return_tensors="pt")
+        classes = torch.tensor([labels.index(row["label"]) for row in batch])
+        model(**inputs, labels=classes).loss.backward()
+        optimizer.step()
+        optimizer.zero_grad()
+    for part in (model, tokenizer):
+        part.save_pretrained(out)
+    return time.process_time() - started
+
+
+def call(command: str, arguments: list[str], options: dict[str, Any]) -> tuple[float, float]:
+    """Its seconds, and those of them that it spent in the model."""
+    import inure
+    from inure.runtime.estimator import EstimatorVictim
+
+    in_model, victims = [0.0], [EstimatorVictim]
+    if "torch" in sys.modules:
+        victims.append(sys.modules["inure.models.classifier.model"].Classifier)
+
+    def timed(ask: Callable[..., Any]) -> Callable[..., Any]:
+        def asked(*given: Any, **named: Any) -> Any:
+            started = time.process_time()
+            answers = ask(*given, **named)
+            in_model[0] += time.process_time() - started
+            return answers
+
+        return asked
+
+    for victim in victims:
+        for name in {"logits", "sensitivities", "estimated_changes"} & vars(victim).keys():
+            setattr(victim, name, timed(getattr(victim, name)))
+    if command == "scan":
+        options = {"model": options.pop("guarded")} | options
+    with Path(os.devnull).open("w") as sys.stderr:
+        function, started = getattr(inure, command), time.process_time()
+        result = function(*arguments, **options)
+        for _ in result if isinstance(result, Iterator) else ():
+            pass
+    return time.process_time() - started, in_model[0]
+
+
+def measure(case: Case, rows: list[dict[str, str]], bare: Callable[[str, str], Usage]) -> str:
+    file, model = write_rows(f"{len(rows)}.csv", rows), MODELS[case.model]
+    options = dict(case.options) | ({"guarded": model} if case.is_guarded else {})
+    arguments = ["guard" if case.is_guarded else model] * bool(model) + [file] * bool(
+        case.large != 0
+    )
+    if case.command in ("audit", "guard", "harden", "export"):
+        options["out"] = "out"
+    flags = [(FLAGS.get(key, f"--{key.replace('_', '-')}"), one) for key, one in options.items()]
+    if case.command == "harden":
+        options["settings"] = {"epochs": 1}
+        flags.append(("--set", "epochs=1"))
+    shutil.rmtree("out", ignore_errors=True)
+    whole = process("-m", "inure", case.command, *arguments, *(f"{k}={v}" for k, v in flags))
+    shutil.rmtree("out", ignore_errors=True)
+    called, in_model = apart(call, case.command, arguments, options)
+    script = bare(case.model, "few.csv" if "out" in options else file)
+    imports, work = script.seconds - float(script.last_line), float(script.last_line)
+    if case.command == "harden":
+        work = apart(fine_tune, rows, "plain")
+    elif case.command in ("audit", "guard"):
+        work += in_model
+    return (
+        f"| {case.title} | {len(rows):,} | {whole.seconds:.2f} | "
+        f"{whole.seconds / (imports + work):.1f} | {called:.2f} | {called / work:.1f} | "
+        f"{whole.megabytes:.0f} |"
+    )
+
+
+def keywords(texts: list[str]) -> list[dict[str, float]]:
+    return [{"ham": 0.5, "spam": 2.0 * text.count("jackpot")} for text in texts]
+
+
+def memory(rows: int) -> None:
+    """Every fifth word is new, so that no cache can stay small by luck."""
+    rng, common = Random(0), "the story was great and what a lovely ending".split()
+
+    def words(count: int) -> str:
+        new = ("".join(rng.choices(string.ascii_lowercase, k=8)) for _ in range(count // 5))
+        return " ".join(f"{' '.join(rng.choices(common, k=4))} {word}" for word in new)
+
+    model, inure = f"{__file__}:keywords", partial(process, "-m", "inure")
+    for count in (rows, 10 * rows):
+        with Path("many.txt").open("w", encoding="utf-8") as file:
+            file.writelines(f"{words(5)}\n" for _ in range(count))
+        for command in (["perturb", "--edit=typo"], ["predict", model]):
+            print(f"{command[0]}, {count:,} rows: {inure(*command, 'many.txt').megabytes:.0f} MB")
+    for count, length in ((16, rows), (1, 10 * rows)):
+        halves = ((words(length // 11), words(length // 11)) for _ in range(count))
+        spam = [{"text": " jackpot ".join(own), "label": EVADE} for own in halves]
+        write_rows("long.csv", spam + [{"text": words(20), "label": "ham"} for _ in range(8)])
+        shutil.rmtree("out", ignore_errors=True)
+        usage = inure("audit", model, "long.csv", f"--evade={EVADE}", "--out=out")
+        print(f"audit, {count} of about {length:,} characters: {usage.megabytes:.0f} MB")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True, help=f"holds {TASK}/")
+    parser.add_argument("--out", type=Path, default=Path("runs/commands"), help="keeps the models")
+    parser.add_argument("--only", nargs="+", default=[""], help="such as tfidf, or predict")
+    parser.add_argument(
+        "--memory", type=int, metavar="ROWS", help="peak memory alone, as of 100000"
+    )
+    arguments = parser.parse_args()
+    train, dev = (
+        list(map(json.loads, gzip.decompress(path.read_bytes()).splitlines()))
+        for path in (arguments.data / TASK / f"{split}.jsonl.gz" for split in ("train", "dev"))
+    )
+    arguments.out.mkdir(parents=True, exist_ok=True)
+    os.chdir(arguments.out)
+    os.environ |= {"OMP_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
+    if arguments.memory:
+        return memory(arguments.memory)
+
+    cases = [case for case in CASES if any(word in case.title for word in arguments.only)]
+    kinds = {case.model for case in cases}
+    libraries = [name for kind in kinds for name in LIBRARIES[kind]]
+    libraries += ["inure.models.classifier.model"] * ("transformer" in kinds)
+    multiprocessing.set_forkserver_preload(
+        [*libraries, *(f"inure.workflows.{case.command}" for case in cases)]
+    )
+    labels = sorted({row["label"] for row in train})
+    by_label = ([row for row in train if row["label"] == label] for label in labels)
+    few = [row for pair in zip(*by_label, strict=False) for row in pair][:FEW]
+    write_rows("few.csv", few)
+    # The models learn from dev, so that the larger file is new to them.
+    if "tfidf" in kinds and not Path(MODELS["tfidf"]).exists():
+        apart(fit_tfidf, dev)
+    if "transformer" in kinds and not Path(MODELS["transformer"]).exists():
+        apart(fine_tune, dev[:TRAINING_ROWS], MODELS["transformer"])
+    scripts: dict[tuple[str, str], Usage] = {}
+
+    def bare(kind: str, file: str) -> Usage:
+        if (kind, file) not in scripts:
+            scripts[kind, file] = process("-c", BARE, file, MODELS[kind] or "", *LIBRARIES[kind])
+        return scripts[kind, file]
+
+    for name in ("--help", "list"):
+        print(f"inure {name}: {process('-m', 'inure', name).seconds:.2f} s")
+    print("| | Rows | Command, s | Against bare | Call, s | Against bare | Peak MB |")
+    for case in cases:
+        # A guard and a training run need more than ten rows.
+        sizes = [few] * (case.command not in ("guard", "harden")) + [train[: case.large]]
+        for rows in filter(None, sizes):
+            print(measure(case, rows, bare), flush=True)
+
+
+if __name__ == "__main__":
+    main()
