@@ -237,10 +237,10 @@ def _highest(levels: Sequence[dict[str, float]]) -> dict[str, float]:
 
 
 def _share_held(asker: Asker, rule: Rule, positive: Sequence[Texts]) -> float | None:
-    """Of the catches, those that the floor would flag in a text of any length."""
+    """The share of the catches that the floor certifies."""
     catches = list(compress(positive, map(not_, asker.answers(positive).passed())))
     held = sum(
-        any(one.window.score >= max(rule.floors[at].thresholds) for at, one in weighed.items())
-        for weighed, *_ in map(rule.assess, catches)
+        any(rule.certifies(assessment, at) for at in rule.floors)
+        for assessment in map(rule.assess, catches)
     )
     return held / len(catches) if catches else None

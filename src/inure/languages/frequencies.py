@@ -63,12 +63,6 @@ class WordTable:
         repeated = np.repeat(np.array(values, np.float32), list(map(len, hashes)))
         return WordTable(np.concatenate(hashes), repeated)
 
-    @staticmethod
-    def of_items(items: Iterable[Sequence[str]]) -> "WordTable":
-        """From words with their numbers, as a file spells them."""
-        table = np.fromiter(((hash(word), float(value)) for word, value in items), "i8,f4")
-        return WordTable(table["f0"], table["f1"])
-
     def all(self, word: str) -> NDArray[np.float32]:
         key = hash(word)
         first, last = self._hashes.searchsorted((key, key + 1)).tolist()

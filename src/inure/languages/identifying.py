@@ -21,7 +21,8 @@ _PLAINLY_ENGLISH = frozenset(
     about like she his their there were been when who it of my but""".split()
 )
 _MOST_WORDS, _LEAST_WORDS_OF_AN_UNLISTED_LANGUAGE, _LEAST_SHARE_LISTED = 400, 4, 0.3
-_WORD = regex.compile(r"(?<![\w@$*/.#])[\p{L}\p{M}]{1,40}(?![\w@$*/])")
+# A letter beside another lone one spells out a word, and is no word itself.
+_WORD = regex.compile(r"(?<![\w@$*/.#])(?!\w \w\b|(?<=\b\w )\w\b)[\p{L}\p{M}]{1,40}(?![\w@$*/])")
 _OTHER_SCRIPT = regex.compile(
     r"[[\p{L}\p{M}]--[\p{Latin}\p{Cyrillic}\p{Greek}\p{Common}\p{Inherited}\p{Han}]]+", regex.V1
 )

@@ -19,6 +19,8 @@ from inure.text.addresses import ADDRESS, HANDLE
 _SHORT_WORD, _LOOK_AHEAD, _LENGTHS_OF_NAMES = 3, 7, range(6, 9)
 _CODE = regex.compile(r"\w\(|\w\[\w|\w=|[a-z]{2}[A-Z][a-z]|\w\w[_./:\\]\w\w|[{}]|::|->")
 _HYPHENATED = regex.compile(r"\p{L}+[-*`/]\p{L}{4,}|\p{L}+[`´]s")
+_TWO_PARTS = regex.compile(r"[a-z]{2,}-[a-z]{2,}")
+"""The lists hold scifi and email, and never sci-fi and e-mail, however people write them."""
 _NO_EMOJI = regex.compile(r"[\p{ASCII}[^\p{Extended_Pictographic}\p{Emoji_Component}]]", regex.V1)
 _MOST_UNSEEN = 2
 _EDGES = '.,!?;:"()'
@@ -132,6 +134,7 @@ class Lattices:
             if (
                 word != written
                 and word.isalpha()
+                and not _TWO_PARTS.fullmatch(written)
                 and word not in self.lexicon.zipfs
                 and len(word) > _SHORT_WORD
                 and (zipf := self.lexicon.zipf(word))

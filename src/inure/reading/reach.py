@@ -20,10 +20,9 @@ def within_reach(
     A word must have all but so many of the letters near their places, and be likely enough to
     beat the string as it is written. Only those of `inside` may end amid letters.
     """
-    lexicon, near, far, read, margin, is_parted = channel.lexicon, 0, 0, "", 1, False
+    lexicon, near, far, read, margin = channel.lexicon, 0, 0, "", 1
     cheaper_than, around, as_long = lexicon.cheaper_than, lexicon.around, lexicon.about_as_long
-    exact = but_one = cheaper_than(places[start].rest + slack - LEAST_SLIP)
-    but_two = exact & lexicon.favoured
+    exact = but_one = but_two = cheaper_than(places[start].rest + slack - LEAST_SLIP)
     inside &= cheaper_than(places[start].rest + slack - _LEAST_GLUED)
     written = {start: 0.0}
     for at in range(start, min(start + 2 * LONGEST_WORD, len(text))):
@@ -50,8 +49,9 @@ def within_reach(
         near |= (exact & cheaper_than(room - LEAST_SLIP) | but_one & likely) & as_long(
             length, margin
         )
-        favoured = lexicon.favoured if length >= _LONG else lexicon.watched_words
-        loose = (but_two if length > _SHORT else but_one) & favoured & as_long(length, 2)
+        # The shorter a string is, the more words are two typos from it by chance.
+        loose = but_two if length > _SHORT else but_one & lexicon.watched_words
+        loose &= as_long(length, 2) if length >= _LONG else as_long(length, 2) & lexicon.favoured
         far |= loose & cheaper_than(room - 2 * LEAST_SLIP) | lexicon.sounding_like(read) & likely
         if not but_two and length > _LONG:
             break

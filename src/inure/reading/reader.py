@@ -147,6 +147,9 @@ class Reader:
             attraction += self._attraction(before.lower(), word)
         if arc.end == len(text) and after:
             attraction += self._attraction(word, after.lower().rstrip(".,!?"))
+        # Words that run together are one disguise, so they share what its neighbours tell.
+        share = 1 if "beside_letters" in arc.features else 1 - arc.features.get("glued", 0)
+        shared = {name: share * value for name, value in shared.items()}
         return {
             **shared,
             # A word that people hide is no likelier than another amid code or a foreign language.

@@ -20,8 +20,9 @@ from inure.reading.channel import LEAST_SLIP, LEAST_WRONG_LETTER
 from inure.reading.lexicon import OFTEN
 from inure.reading.weights import WEIGHTS, score_of
 
-_MOST_PIECES, _MOST_RIVALS = 5, 20_000
+_MOST_PIECES, _COMMON_WORDS, _COMMON_ZIPF = 5, 20_000, 3.3
 _PIECE = regex.compile(r"\p{L}+(?:'\p{L}+)?|\d+")
+_CAMEL_CASE = regex.compile(r"#?(\p{Lu}\p{Ll}+){2,}")
 _PUNCTUATION = ".,;:!?\"'“”‘…"
 # A digit or a sign amid letters, a held letter or a stray mark may be any disguise.
 _ODD = regex.compile(
@@ -38,21 +39,30 @@ class Screen:
         self._listed, self._skeleton = lattices.background.listed, lattices.channel.skeleton
         self._slack = slack + WEIGHTS["word"] + WEIGHTS["disguised"]
         self._cost = lru_cache(maxsize=50_000)(self._cost_of)
-        self._is_rivalled = lru_cache(maxsize=50_000)(self._has_a_rival)
-        self._rivals, self._watched = cache(self._rivals_of), cache(self._watched_of)
+        self._is_near_a_word = lru_cache(maxsize=50_000)(self._has_a_likelier_neighbour)
+        self._common_words, self._watched = cache(self._common_words_of), cache(self._watched_of)
         self.may_join = lru_cache(maxsize=20_000)(self._may_join)
 
     def may_hide_a_word(self, text: str) -> bool:
         text = text.replace("’", "'")
-        if (core := text.strip(_PUNCTUATION)).isalpha():
-            return self._is_rivalled(core) or bool(_ODD.search(core))
-        return any(map(self._is_rivalled, _PIECE.findall(text))) or self.may_join(text)
+        core = text.strip(_PUNCTUATION)
+        if (name := _CAMEL_CASE.fullmatch(core)) and self._are_innocent(name.captures(1)):
+            return False
+        if core.isalpha():
+            return self._is_near_a_word(core) or bool(_ODD.search(core))
+        return any(map(self._is_near_a_word, _PIECE.findall(text))) or self.may_join(text)
+
+    def _are_innocent(self, parts: Sequence[str]) -> bool:
+        """Whether they are common words that nobody hides, and are no such word together."""
+        lexicon, words = self._lexicon, list(map(str.casefold, parts))
+        is_common = all(lexicon.zipfs.get(word, 0) > _COMMON_ZIPF for word in words)
+        return is_common and lexicon.watched.keys().isdisjoint([*words, "".join(words)])
 
     def _may_join(self, text: str) -> bool:
         """Whether a word may take in any sign or space of the text."""
         pieces = _PIECE.findall(text := text.replace("’", "'"))
         costs = list(map(self._cost, pieces))
-        if not 0 < len(pieces) <= _MOST_PIECES or costs.count(inf) > 1 or _ODD.search(text):
+        if not 0 < len(pieces) <= _MOST_PIECES or inf in costs or _ODD.search(text):
             return True
         return any(map(self._is_masked, text.casefold().split())) or self._spell(pieces, costs)
 
@@ -63,16 +73,16 @@ class Screen:
         is_own = piece.isascii() or self._skeleton(piece) == piece.lower()
         return -score_of(listed) if is_own and (listed := self._listed(piece)) else inf
 
-    def _has_a_rival(self, piece: str) -> bool:
+    def _has_a_likelier_neighbour(self, piece: str) -> bool:
         lexicon, word, room = self._lexicon, piece.casefold(), self._cost(piece) + self._slack
         if room == inf or word in self._known or RISE.search(piece):
             return True
-        costs, rivals = self._rivals(len(word))
+        costs, common = self._common_words(len(word))
         close = extract_iter(
-            word, rivals[: bisect(costs, room - LEAST_SLIP)], scorer=OSA.distance, score_cutoff=1
+            word, common[: bisect(costs, room - LEAST_SLIP)], scorer=OSA.distance, score_cutoff=1
         )
-        for rival, distance, at in close:
-            if distance and (set(word) <= set(rival) or costs[at] < room - LEAST_WRONG_LETTER):
+        for neighbour, distance, at in close:
+            if distance and (set(word) <= set(neighbour) or costs[at] < room - LEAST_WRONG_LETTER):
                 return True
         return bool(
             lexicon.sounding_like(word) & lexicon.cheaper_than(room - LEAST_WRONG_LETTER)
@@ -118,10 +128,10 @@ class Screen:
                         return True
         return False
 
-    def _rivals_of(self, length: int) -> tuple[list[float], list[str]]:
+    def _common_words_of(self, length: int) -> tuple[list[float], list[str]]:
         """The costs of the common words of about this length, and those words."""
         lexicon = self._lexicon
-        lengths = np.count_nonzero(lexicon.spelt[:, :_MOST_RIVALS], axis=0)
+        lengths = np.count_nonzero(lexicon.spelt[:, :_COMMON_WORDS], axis=0)
         fits = (abs(lengths - length) < 2).tolist()
         return list(compress(lexicon.costs[1:], fits)), list(compress(lexicon.words, fits))
 

@@ -15,7 +15,7 @@ from inure.reading.weights import WEIGHTS
 
 BEAM = 14
 """The most states that go on from one character, which bounds the work for any string."""
-_RIVALS, _MOST_ENDS = 3, 6
+_WORDS_A_STATE, _MOST_ENDS = 3, 6
 
 State = tuple[int, int, float, int]
 """Where its words start, how many of their letters it has read, the cost, and the slips."""
@@ -58,7 +58,7 @@ def search(text: str, places: Sequence[Place], channel: Channel, slack: float) -
             done = words & lengths[depth]
             if slips and rest == inf:
                 done &= hidden
-            for _ in range(_RIVALS) if done else ():
+            for _ in range(_WORDS_A_STATE) if done else ():
                 top = (lowest := done & -done).bit_length()
                 if (total := entries[start] + cost + costs[top]) >= limit:
                     break

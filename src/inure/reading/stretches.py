@@ -10,6 +10,7 @@ from inure.languages.identifying import zipf_anywhere
 from inure.reading.arcs import Lattices
 from inure.reading.background import RISE, script_of
 from inure.reading.lexicon import LONGEST_WORD, OFTEN
+from inure.text.addresses import HANDLE
 
 LONGEST_TOKEN = 72
 """A longer one is read in parts."""
@@ -24,7 +25,6 @@ _NO_WORD = regex.compile(r"(?:https?://|www\.).*|\W*\d[\d.,:/%-]{3,}\W*|\W*\d\d(
 _EMOJI = r"\p{Extended_Pictographic}[\p{Extended_Pictographic}\p{Emoji_Component}--[0-9#*]]*"
 _AROUND = r"[[\p{P}\p{Extended_Pictographic}\p{Emoji_Component}]--['*%0-9]]+"
 _SEPARATOR = regex.compile(rf"^{_AROUND}|{_AROUND}$|[-/,:;…—]+|\.{{2,}}|{_EMOJI}", regex.V1)
-_HANDLE = regex.compile(r"[@#]\w+")
 _BREAK = regex.compile(r"\.{2,}|…")
 _SHORT, _LONGEST_IN_PIECES = 4, 14
 _LETTERS = regex.compile(r"[\p{L}\p{M}'’-]+")
@@ -141,7 +141,7 @@ class Stretches:
             return True
         if core.isascii() and core.isalpha() and folded not in self._lexicon.own:
             return not self._is_plain(core)
-        if WITHOUT_SPACES.match(token) or (not self._reads_handles and _HANDLE.fullmatch(core)):
+        if WITHOUT_SPACES.match(token) or (not self._reads_handles and HANDLE.fullmatch(core, 1)):
             return False
         if folded in self._lexicon.own:
             return len(core) < _SHORT and not self._is_plain(core)

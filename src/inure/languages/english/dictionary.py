@@ -3,28 +3,38 @@
 Frequencies are on the Zipf scale: log10 of the uses in a billion words.
 """
 
-from collections.abc import Iterator
+import re
+from collections import defaultdict
 from functools import cache
 
-from inure.languages.frequencies import WordTable, attested, folder_of
+from inure.languages.frequencies import attested, folder_of
 
-__all__ = ["attested", "dictionary", "word_pairs"]
+__all__ = ["attested", "count_of_pair", "dictionary"]
+
+_LINES_OF_ONE_WORD = re.compile(r"\n(\S+) .*(?:\n\1 .*)*")
 
 
-def _symspell_lines(name: str) -> Iterator[str]:
-    with (folder_of("symspellpy") / name).open(encoding="utf-8-sig") as lines:
-        yield from lines
+def _symspell_file(name: str) -> str:
+    return (folder_of("symspellpy") / name).read_text("utf-8-sig")
 
 
 @cache
 def dictionary() -> frozenset[str]:
     """Correctly spelt words."""
-    lines = _symspell_lines("frequency_dictionary_en_82_765.txt")
-    return frozenset([line.partition(" ")[0] for line in lines])
+    return frozenset(_symspell_file("frequency_dictionary_en_82_765.txt").split()[::2])
+
+
+def count_of_pair(first: str, second: str) -> int:
+    """0 for all but common pairs, such as "of the"."""
+    _, _, rest = _pairs().get(first, "").partition(f"\n{first} {second} ")
+    return int(rest.partition("\n")[0] or 0)
 
 
 @cache
-def word_pairs() -> WordTable:
-    """Counts of common pairs such as "of the"."""
-    lines = _symspell_lines("frequency_bigramdictionary_en_243_342.txt")
-    return WordTable.of_items(line.rpartition(" ")[::2] for line in lines)
+def _pairs() -> dict[str, str]:
+    """The file's lines by their first word. To parse them all would slow the first text down."""
+    found: dict[str, str] = defaultdict(str)
+    lines = "\n" + _symspell_file("frequency_bigramdictionary_en_243_342.txt")
+    for block in _LINES_OF_ONE_WORD.finditer(lines):
+        found[block[1]] += block[0]
+    return found

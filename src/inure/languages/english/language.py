@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from itertools import islice
 
 from inure.languages.alphabetic import Alphabetic
-from inure.languages.english.dictionary import attested, dictionary, word_pairs
+from inure.languages.english.dictionary import attested, count_of_pair, dictionary
 from inure.languages.english.words import STOP_WORDS, find_words, is_negation
 from inure.languages.frequencies import zipf_table
 from inure.text.spans import Texts, Word
 
 _PAIR_CORPUS = 13.3
-"""The size of the corpus behind `word_pairs`, as a power of ten."""
+"""The size of the corpus behind `count_of_pair`, as a power of ten."""
 
 
 class English(Alphabetic):
@@ -44,7 +44,7 @@ class English(Alphabetic):
         return dictionary()
 
     def attraction(self, first: str, second: str) -> float:
-        if not (count := word_pairs().get(f"{first} {second}")):
+        if not (count := count_of_pair(first, second)):
             return 0
         chance = sum(max(zipf_table("en").get(word), 0.5) - 9 for word in (first, second))
         return math.log10(count) - _PAIR_CORPUS - chance
