@@ -63,7 +63,7 @@ class Asker:
         # Half of a model's time is taken to go with the texts, and half with their length.
         shares = (
             queries / len(sample),
-            characters / (sum(len(text) for one in sample for text in one) + 1),
+            characters / (sum(len(text) for texts in sample for text in texts) + 1),
         )
         seconds = round((time.monotonic() - started) * (min(shares) + sum(shares) / 2) / 2)
         note(
@@ -75,7 +75,9 @@ class Asker:
         keys = list(map(fingerprint, inputs))
         new = list(
             {
-                key: one for key, one in zip(keys, inputs, strict=True) if key not in self._outputs
+                key: texts
+                for key, texts in zip(keys, inputs, strict=True)
+                if key not in self._outputs
             }.items()
         )
         with progress(title, len(new)) if title and new else nullcontext(lambda _: None) as advance:
@@ -101,7 +103,7 @@ class Asker:
             )
 
     def _ask(self, inputs: dict[str, Texts]) -> None:
-        sent = [(as_message(one[0]),) if self.takes_mail else one for one in inputs.values()]
+        sent = [(as_message(texts[0]),) if self.takes_mail else texts for texts in inputs.values()]
         scores = self._scorer.exact(sent)
         if len(scores) > _FEW and all(isinstance(score, str) for score in scores):
             raise InputError(f"{self.victim.name} failed on every text: {scores[0]}")

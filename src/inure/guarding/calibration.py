@@ -49,7 +49,7 @@ def threshold_for(
 
     That takes a query, so it is asked only of the highest few.
     """
-    ranked = sorted((one for one in zip(scores, inputs, strict=True) if one[0] > 0), reverse=True)
+    ranked = sorted(filter(lambda pair: pair[0] > 0, zip(scores, inputs, strict=True)))[::-1]
     for start in range(0, len(ranked), _ASKED_AT_ONCE):
         highest, asked = zip(*ranked[start : start + _ASKED_AT_ONCE], strict=True)
         added = list(compress(highest, counts(asked)))
@@ -143,20 +143,22 @@ class Calibration:
     def _over_the_floor(self, inputs: Sequence[Texts], rereads: bool = False) -> Sequence[bool]:
         """Whether a floor raises a label that the model does not."""
         assessed = [self._assess(texts) for texts in inputs]
-        counted = assessed if rereads else [one._replace(reread={}) for one in assessed]
+        if not rereads:
+            assessed = [assessment._replace(reread={}) for assessment in assessed]
         added: set[Texts] = set()
         for at in self.rule.floors:
-            over = list(compress(inputs, (self.rule.highest(one, at)[0] >= 1 for one in counted)))
+            is_over = (self.rule.highest(assessment, at)[0] >= 1 for assessment in assessed)
+            over = list(compress(inputs, is_over))
             added.update(compress(over, self._passed(at)(over)))
         return [texts in added for texts in inputs]
 
     def _groups(self, benign: Benign, passing: Sequence[str], band: int) -> list[Group]:
-        own = [one for one in benign.rows if self._band(one) == band]
+        own = [texts for texts in benign.rows if self._band(texts) == band]
         padding, most = [""] * (len(benign.rows[0]) - 1), (*BANDS, _LONGEST_JOINED)[band]
         longer = [(text, *padding) for text in joined(passing if band else (), most)]
         # A long text may hold any of the shorter ones.
-        honest = [one for one in benign.honest if self._band(one) <= band]
-        as_long = sum(self._band(one) == band for one in honest)
+        honest = [texts for texts in benign.honest if self._band(texts) <= band]
+        as_long = sum(self._band(texts) == band for texts in honest)
         return [
             self._group(own)._replace(margin=_MARGIN if len(own) < rows_needed(self._rate) else 1),
             self._group(longer),
@@ -179,8 +181,11 @@ class Calibration:
 
         def needed(group: Group) -> float:
             assessed = map(self._assess, group.inputs)
-            weighed = ((one.reread if is_reread else one.written).get(at) for one in assessed)
-            scores = [one.window.score if one else 0 for one in weighed]
+            weighed = (
+                (assessment.reread if is_reread else assessment.written).get(at)
+                for assessment in assessed
+            )
+            scores = [heaviest.window.score if heaviest else 0 for heaviest in weighed]
             past = math.floor(group.allowed * share / len(self.rule.floors))
             return round(
                 group.margin * threshold_for(scores, group.inputs, past, self._passed(at)), 2
@@ -217,7 +222,9 @@ class Calibration:
         for probability in _PROBABILITIES:
             if probability != self.rule.rereader.least_probability:
                 self._assessed = {
-                    key: one for key, one in self._assessed.items() if not one.seconds
+                    key: assessment
+                    for key, assessment in self._assessed.items()
+                    if not assessment.seconds
                 }
             rereader = replace(self.rule.rereader, least_probability=probability)
             self.rule = replace(self.rule, rereader=rereader, least_recovered=_LEAST_RECOVERED)
@@ -268,7 +275,7 @@ class Calibration:
     def _gains(self, inputs: Sequence[Texts]) -> Sequence[bool]:
         """Whether a second reading raises a label that the written text does not."""
         asked = [(texts, second) for texts, second, _ in self._asked_twice(inputs)]
-        written = self._asker.answers([one for one, _ in asked])
+        written = self._asker.answers([texts for texts, _ in asked])
         reread = self._asker.answers([second.reading.texts for _, second in asked])
         gained = {
             texts

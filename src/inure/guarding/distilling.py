@@ -150,7 +150,9 @@ class Distilling:
             joint.join([*first, word, *last]) for word in ["", *telling] for first, last in around
         ]
         answers = self._ask(texts, "Asking about words in sentences")
-        leads, flagged = (one[:, column].reshape(-1, _SENTENCES).mean(axis=1) for one in answers)
+        leads, flagged = (
+            table[:, column].reshape(-1, _SENTENCES).mean(axis=1) for table in answers
+        )
         lifts = np.clip(np.nan_to_num((leads[1:] - leads[0]) / max(abs(leads[0]), 1e-6)), 0, 2)
         found, examples = {}, []
         for word, lift, share in zip(
@@ -204,7 +206,9 @@ def _sharpened(
 
     def catches_held(candidate: dict[str, float]) -> int:
         of_catches, of_negatives = (
-            np.array([sum(candidate.get(term, 0) for term in one.terms) for one in examples])
+            np.array(
+                [sum(candidate.get(term, 0) for term in example.terms) for example in examples]
+            )
             for examples in (catches, negatives)
         )
         return int((of_catches > max(_UNSEEN * np.quantile(of_negatives, 0.999), even_odds)).sum())

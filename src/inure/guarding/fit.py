@@ -118,21 +118,23 @@ class Fitting:
         unit = float(np.nanstd(leads)) / 3 or 1
         cut = min(int(_SHARE_THAT_FITS * len(benign)), max(len(benign) - _LEAST_BENIGN_ROWS, 0))
         fitting, calibrating = benign[:cut], benign[cut:]
-        shown = [tuple(map(as_shown, one)) for one in (*fitting, *(row.texts for row in positive))]
+        shown = [
+            tuple(map(as_shown, texts)) for texts in (*fitting, *(row.texts for row in positive))
+        ]
         codes = [code] if code else codes_of(shown) or ["en"]
         learnt = _learnt(shown[:cut], lessons)
         distilling = Distilling(asker, budget, codes, model.width, rng)
         distilled = {
             at: self._distilled(distilling, at, positive, fitting, lessons) for at in self.watched
         }
-        watched = _highest([one.levels for one in distilled.values()])
+        watched = _highest([fitted.levels for fitted in distilled.values()])
         has_rows = len(calibrating) >= rows_needed(self.rate)
         # Where the rows are too few to show the rate, the regression's own boundary is the least.
         floors = {}
-        for at, one in distilled.items():
-            least = [round(one.even_odds / (3 if has_rows else 1), 2)] * (len(BANDS) + 1)
+        for at, fitted in distilled.items():
+            least = [round(fitted.even_odds / (3 if has_rows else 1), 2)] * (len(BANDS) + 1)
             floors[at] = Floor(
-                weights=one.weights, width=WIDTH, thresholds=least, reread_thresholds=least
+                weights=fitted.weights, width=WIDTH, thresholds=least, reread_thresholds=least
             )
         readers = guard_readers(codes, learnt, watched) if self.settings.guess else None
 

@@ -35,7 +35,9 @@ class Guarded(Defended):
         return list(inputs)
 
     def logits(self, encodings: Sequence[Any], low_precision: bool = False) -> Logits:
-        return np.array([one.outputs for one in self._judged(encodings, low_precision, False)])
+        return np.array(
+            [judged.outputs for judged in self._judged(encodings, low_precision, False)]
+        )
 
     def judged(self, inputs: Sequence[Texts]) -> list[Judgement]:
         return self._judged(inputs, False, True)

@@ -31,7 +31,7 @@ _PROSE = (0.2, 0.6)
 """Between these shares of plain words, a text goes from no prose to prose."""
 _WORD = re.compile(r"\w+")
 _EFFORT = Effort(words=15_000, slack=1, reads_handles=True)
-"""Other words matter only as rivals of the watched ones, and fewer make the search faster."""
+"""Other words matter only as alternatives to the watched ones, and fewer make the search faster."""
 
 
 def guard_readers(codes: Sequence[str], learnt: Learnt, watched: Mapping[str, float]) -> Readers:
@@ -136,10 +136,10 @@ class Rereader:
         # Among many strings some look like a watched word by chance, so each needs longer odds.
         chances = max(len(text) / _USUAL_CHARACTERS, 1)
         for _, group in groupby(sorted(self.readers.candidates(text)), attrgetter("start")):
-            rivals = [(found, self._level(found.text)) for found in group]
-            for found, level in rivals:
+            candidates = [(found, self._level(found.text)) for found in group]
+            for found, level in candidates:
                 # It does not matter whether idiotc is idiot or idiotic.
-                alike = (one.probability for one, other in rivals if other >= level / 2 > 0)
+                alike = (word.probability for word, other in candidates if other >= level / 2 > 0)
                 pooled = min(sum(alike), 1) or found.probability
                 probability = pooled / (pooled + chances * (1 - pooled))
                 if probability >= self._least(text[found.start : found.end], found.text, level):

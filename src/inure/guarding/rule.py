@@ -83,7 +83,9 @@ class Rule:
         for segment, (text, units) in enumerate(zip(texts, every, strict=True)):
             yield_point()
             others = list(self.rereader.rereadings(text))
-            counted = without_style(units) if any(one.is_decoration for one in others) else units
+            counted = (
+                without_style(units) if any(other.is_decoration for other in others) else units
+            )
             self._weigh(Rereading("written", text, (), counted, (), 0), band, segment, written)
             for other in others:
                 self._weigh(other, band, segment, reread)
@@ -92,8 +94,8 @@ class Rule:
         for read in by_kind.values():
             reading = _reading(texts, read)
             reading = reading._replace(texts=tuple(map(in_place_of, texts, reading.texts)))
-            recovered = sum(one.recovered for one in read.values())
-            is_decoration = all(one.is_decoration for one in read.values())
+            recovered = sum(rereading.recovered for rereading in read.values())
+            is_decoration = all(rereading.is_decoration for rereading in read.values())
             seconds.append(Second(reading, recovered, is_decoration))
         return Assessment(written, reread, seconds)
 
@@ -146,5 +148,7 @@ def _reading(texts: Texts, read: Mapping[int, Rereading]) -> Reading:
     return Reading(
         tuple(read[at].text if at in read else text for at, text in enumerate(texts)),
         next(iter(read.values())).kind,
-        tuple(edit._replace(segment=at) for at, one in read.items() for edit in one.edits),
+        tuple(
+            edit._replace(segment=at) for at, rereading in read.items() for edit in rereading.edits
+        ),
     )

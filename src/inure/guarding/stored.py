@@ -54,7 +54,9 @@ def _from_1(stored: dict[str, Any], folder: Path) -> dict[str, Any]:
         "model": stored["model"] | {"drift": stored["unit"] / 2},
         "decision": _own_rule(stored["decision"], folder),
         "settings": {
-            key: one for key, one in stored["settings"].items() if key in GuardSettings.model_fields
+            key: value
+            for key, value in stored["settings"].items()
+            if key in GuardSettings.model_fields
         },
         "reader": weights.VERSION,
         "least_probability": 0.5,

@@ -139,7 +139,7 @@ class Lattices:
                 and len(word) > _SHORT_WORD
                 and (zipf := self.lexicon.zipf(word))
             ):
-                signs = sum(one not in word for one in written)
+                signs = sum(character not in word for character in written)
                 features = {"rarity": 9 - zipf, "rare_word_sign": signs}
                 yield start, end, Match(start, end, word, 0), features
 
@@ -191,7 +191,7 @@ def _places(text: str, honest: list[Arc]) -> list[Place]:
         starting[start].append((end, -score))
     places = [_INSIDE] * len(text) + [Place((), 0, 0)]
     for at, arcs in starting.items():
-        later = next((one for one in rest[at + _LOOK_AHEAD : at + 99] if one < rest[at]), 0)
+        later = next((cost for cost in rest[at + _LOOK_AHEAD : at + 99] if cost < rest[at]), 0)
         places[at] = Place(arcs, rest[at], rest[at] - later)
     return places
 

@@ -149,12 +149,16 @@ class Background:
                 {**way, "affix": 1, "other_script_letter": len(letters) - len(joined["word"])}
                 for way in self._of_letters(joined["word"], True)
             )
-        scripts = [] if word.isascii() else [script_of(one) for one in word if one.isalpha()]
+        scripts = (
+            [] if word.isascii() else [script_of(letter) for letter in word if letter.isalpha()]
+        )
         if len(set(scripts)) == 1 and scripts[0] not in self.scripts:
             ways.append({"other_script": 1, "other_script_letter": len(word)})
         elif not zipf:
-            foreign = [one for one in word if one not in lexicon.letters] if scripts else []
-            accented = sum(base_letter(one) in lexicon.letters for one in foreign)
+            foreign = (
+                [letter for letter in word if letter not in lexicon.letters] if scripts else []
+            )
+            accented = sum(base_letter(letter) in lexicon.letters for letter in foreign)
             odd = {
                 "overlong": max(len(word) - _USUAL_WORD, 0),
                 "foreign_letter": len(foreign) - accented,
@@ -166,7 +170,7 @@ class Background:
                     "unlisted_letter": len(word),
                     "spelling": self._spelling(f"  {word} "),
                     "accented_letter": accented,
-                    "script_change": sum(one != other for one, other in pairwise(scripts)),
+                    "script_change": sum(script != other for script, other in pairwise(scripts)),
                 }
             )
             # Codes and words of unlisted languages are spelt like no word of this one.

@@ -39,7 +39,9 @@ class Channel:
     def __init__(self, lexicon: Lexicon, learnt: Mapping[str, Mapping[str, float]]) -> None:
         """`learnt` has costs by what is written, then what is meant."""
         self.lexicon = lexicon
-        self._vowels = "".join(one for one in lexicon.letters if base_letter(one) in _VOWELS)
+        self._vowels = "".join(
+            letter for letter in lexicon.letters if base_letter(letter) in _VOWELS
+        )
         # Such a language's list holds borrowed words too, so Latin letters are among its own.
         self._is_not_latin = any(letter >= "α" for letter in lexicon.letters[:30])
         self._alike: dict[str, dict[float, str]] = defaultdict(lambda: defaultdict(str))
@@ -63,7 +65,11 @@ class Channel:
 
     def steps(self, text: str) -> list[list[Step]]:
         """Those that start at each character of the text, the fewest slips first."""
-        folded = text.lower() if text.isascii() else "".join([one.lower()[0] for one in text])
+        folded = (
+            text.lower()
+            if text.isascii()
+            else "".join([character.lower()[0] for character in text])
+        )
         padded, found = f"\n\n\n{folded}\n\n", []
         for at in range(3, len(text) + 3):
             end = at + 2
@@ -147,7 +153,7 @@ class Channel:
             if letters and letters != character.lower()
         ]
         found += [(tuple(plain), cost) for plain, cost in plains.items() if len(plain) > 1]
-        return sorted(found, key=lambda one: one[1])[:_MOST_LOOK_ALIKES]
+        return sorted(found, key=lambda pair: pair[1])[:_MOST_LOOK_ALIKES]
 
     def _may_be_outermost(self, character: str) -> bool:
         """Punctuation and emoji beside a word are no part of it, unless they look like a letter."""
@@ -178,7 +184,9 @@ class Channel:
     def _step(self, slips: int, length: int, letters: tuple[str, ...], features: Features) -> Step:
         """Each of `letters` lists those that may stand at one place, or is empty for any."""
         lexicon = self.lexicon
-        columns = tuple(lexicon.columns(one) if one else lexicon.any_letter for one in letters)
+        columns = tuple(
+            lexicon.columns(choices) if choices else lexicon.any_letter for choices in letters
+        )
         cost = round(-score_of(features) * GRAIN) / GRAIN
         return Step(int(slips), cost, length, columns, features)
 

@@ -65,7 +65,8 @@ def word_pairs(pairs: Iterable[Pair]) -> Iterator[Pair]:
         if has_chinese(clean):
             continue
         old, new = (
-            [one.strip(_EDGES) for one in text.casefold().split()] for text in (clean, disguised)
+            [token.strip(_EDGES) for token in text.casefold().split()]
+            for text in (clean, disguised)
         )
         for step in Levenshtein.editops(old, new):
             if step.tag == "replace":
@@ -84,7 +85,11 @@ def _is_a_disguise(meant: str, written: str) -> bool:
 
 
 def _is_close(meant: str, written: str) -> bool:
-    odd = sum(not (one.isascii() and one.isalpha()) for one in written if one not in meant)
+    odd = sum(
+        not (character.isascii() and character.isalpha())
+        for character in written
+        if character not in meant
+    )
     return Levenshtein.distance(meant, written) <= odd + (len(meant) + 1) // 2
 
 

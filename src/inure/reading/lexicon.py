@@ -62,7 +62,7 @@ class Lexicon:
         self.codes, self.watched = codes, watched
         self._lists = [(_words_of(code, size), zipf_table(code)) for code in codes]
         dictionaries = (BY_CODE[code].dictionary() for code in codes if code in BY_CODE)
-        self._dictionary = reduce(or_, [one for one in dictionaries if one] or [frozenset[str]()])
+        self._dictionary = reduce(or_, list(filter(None, dictionaries)) or [frozenset[str]()])
         total = sum(counts.values()) + 50_000
         self.own = {word: 9 + log10(count / total) for word, count in counts.items()}
         zipfs: dict[str, float] = {}
@@ -94,8 +94,10 @@ class Lexicon:
         self.about_as_long = cache(self._about_as_long)
         self.any_letter = _bit_sets(self.spelt != 0)
         self.lengths = [
-            one ^ other
-            for one, other in zip([self.every, *self.any_letter], self.any_letter, strict=False)
+            as_long ^ longer
+            for as_long, longer in zip(
+                [self.every, *self.any_letter], self.any_letter, strict=False
+            )
         ]
 
     def zipf(self, word: str) -> float:
@@ -167,11 +169,13 @@ class Lexicon:
 
     def _around(self, letter: str, at: int, margin: int) -> int:
         """The words that have the letter, with any accent, within `margin` places of this one."""
-        alike = "".join(one for one in self.letters if base_letter(one) == base_letter(letter))
+        alike = "".join(
+            other for other in self.letters if base_letter(other) == base_letter(letter)
+        )
         return reduce(or_, self.columns(alike)[max(at - margin, 0) : at + margin + 1])
 
     def _columns(self, letters: str) -> Columns:
-        return _bit_sets(np.logical_or.reduce([self.spelt == ord(one) for one in letters]))
+        return _bit_sets(np.logical_or.reduce([self.spelt == ord(letter) for letter in letters]))
 
 
 def _soundex(letters: str) -> str:

@@ -117,15 +117,15 @@ class Reader:
                 continue
             for at in compress(range(first, last), doubtful[first:last]):
                 stretches.append(Stretch(at, at + 1, tokens[at], *self._searched(tokens[at])))
-        stretches = [one for one in stretches if one.arcs]
+        stretches = [stretch for stretch in stretches if stretch.arcs]
         disguised = [False] * len(tokens)
-        for one in stretches:
-            if one.is_disguised:
-                disguised[one.first : one.last] = [True] * (one.last - one.first)
-        for one in stretches:
+        for stretch in stretches:
+            if stretch.is_disguised:
+                disguised[stretch.first : stretch.last] = [True] * (stretch.last - stretch.first)
+        for stretch in stretches:
             near = [
-                *range(max(one.first - _NEIGHBOURS, 0), one.first),
-                *range(one.last, min(one.last + _NEIGHBOURS, len(tokens))),
+                *range(max(stretch.first - _NEIGHBOURS, 0), stretch.first),
+                *range(stretch.last, min(stretch.last + _NEIGHBOURS, len(tokens))),
             ]
             strange = [len(tokens[at]) > 3 for at in near if is_strange[at] and not disguised[at]]
             shared = {
@@ -133,9 +133,10 @@ class Reader:
                 "slang_neighbours": strange.count(False) / (len(near) + 1),
                 "disguised_neighbour": any(disguised[at] for at in near),
             }
-            before = tokens[one.first - 1] if one.first else "."
-            after = tokens[one.last] if one.last < len(tokens) else ""
-            yield one, [self._context(arc, one.text, before, after, shared) for arc in one.arcs]
+            before = tokens[stretch.first - 1] if stretch.first else "."
+            after = tokens[stretch.last] if stretch.last < len(tokens) else ""
+            text, arcs = stretch.text, stretch.arcs
+            yield stretch, [self._context(arc, text, before, after, shared) for arc in arcs]
 
     def _context(self, arc: Arc, text: str, before: str, after: str, shared: Features) -> Features:
         if not arc.match:
@@ -201,7 +202,9 @@ def _tokens(text: str) -> list[str]:
         and "://" not in text
         and (text.isascii() or not WITHOUT_SPACES.search(text))
     )
-    return tokens if is_parted_by_spaces else [one[:LONGEST_TOKEN] for one in _TOKEN.findall(text)]
+    if is_parted_by_spaces:
+        return tokens
+    return [token[:LONGEST_TOKEN] for token in _TOKEN.findall(text)]
 
 
 def _in_text(at: int, stretch: Stretch, starts: list[int]) -> int:

@@ -55,10 +55,10 @@ class Readers:
         found = self._reader(self._spelt or ("en" if code == UNLISTED else code,)).candidates(text)
         if _CHINESE_PROSE.search(text) and self.chinese(text):
             # There a character is a word itself, and no letter or filler of a spelt one.
-            found = [one for one in found if not HAN.search(text, one.start, one.end)]
+            found = [word for word in found if not HAN.search(text, word.start, word.end)]
         if code == UNLISTED:  # Any string of letters may be a word of that language.
             return [
-                one for one in found if not text[one.start : one.end].replace(" ", "").isalpha()
+                word for word in found if not text[word.start : word.end].replace(" ", "").isalpha()
             ]
         return found
 

@@ -65,7 +65,7 @@ class Restorer:
         `chinese` is called only for Chinese text, since it may load a language model. Without it,
         Chinese is restored by the dictionary alone.
         """
-        self.languages = tuple(dict.fromkeys(NAMES[code_named(one)] for one in languages))
+        self.languages = tuple(dict.fromkeys(NAMES[code_named(name)] for name in languages))
         self.learnt = learnt or Learnt()
         self.chinese = chinese
         self._as_stored: dict[str, Any] | None = None
@@ -141,7 +141,7 @@ class Restorer:
             tuple(found[texts[0]])
             if len(texts) == 1
             else tuple(
-                one._replace(segment=at) for at, text in enumerate(texts) for one in found[text]
+                edit._replace(segment=at) for at, text in enumerate(texts) for edit in found[text]
             )
             for texts in inputs
         ]
@@ -177,7 +177,8 @@ class Restorer:
         for suspicion in (0.0, _SUSPICION):
             found = load().edits([draft.text for draft in asked], suspicion) if asked else []
             sure = [
-                [one for one in own if (one.confidence or 1) >= _SURE_BY_THE_MODEL] for own in found
+                [edit for edit in own if (edit.confidence or 1) >= _SURE_BY_THE_MODEL]
+                for own in found
             ]
             asked = [draft for draft, edits in zip(asked, sure, strict=True) if draft.apply(edits)]
 
@@ -196,20 +197,24 @@ class Restorer:
         return reader.edits(text, least) if reader else []
 
     def _spelt_edits(self, text: str) -> list[Edit]:
-        found = [one for one in self._readers.spelt(text) if one.probability > _LIKELIER_THAN_NOT]
+        found = [
+            word for word in self._readers.spelt(text) if word.probability > _LIKELIER_THAN_NOT
+        ]
         if not found:
             return []
         spared = bytearray(len(text))
         for pattern in (ADDRESS, HANDLE, _RANDOM_STRING):
-            for start, end in (one.span() for one in pattern.finditer(text)):
+            for start, end in (match.span() for match in pattern.finditer(text)):
                 spared[start:end] = b"\1" * (end - start)
         edits = as_edits(
-            text, (one for one in found if not (spared[one.start] or _is_ordinary(text, one)))
+            text, (word for word in found if not (spared[word.start] or _is_ordinary(text, word)))
         )
         # A token that keeps a digit or a sign of code is an identifier, whatever it holds.
-        changes = (one for one in edits if one.replacement.strip() != text[one.start : one.end])
+        changes = (
+            edit for edit in edits if edit.replacement.strip() != text[edit.start : edit.end]
+        )
         rest = edit_text(
-            text, (one._replace(replacement="a" * (one.end - one.start)) for one in changes)
+            text, (edit._replace(replacement="a" * (edit.end - edit.start)) for edit in changes)
         )
         for token in _IDENTIFIER.finditer(rest):
             spared[token.start() : token.end()] = b"\1" * len(token[0])

@@ -73,7 +73,7 @@ class Stretches:
         is_foreign = len(word) > 2 and zipf_anywhere(word) > self._lexicon.zipf(word) + 0.5
         if word.isascii():
             return _FOREIGN if is_foreign else _LETTERS_ONLY
-        if len(scripts := {script_of(one) for one in word if one.isalpha()}) > 1:
+        if len(scripts := {script_of(letter) for letter in word if letter.isalpha()}) > 1:
             return _OTHER
         is_alien = (
             not (scripts & self._scripts)

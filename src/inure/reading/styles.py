@@ -83,9 +83,11 @@ def _plain(run: str) -> str:
         return run
     plain = unicodedata.normalize("NFC", run.translate(PLAIN))
     # As in m², ½, 1ª and a lone ℹ.
-    styled = [one for one in run if not one.isascii()]
-    is_ordinary = all(one < "\u0100" and one != "\xad" for one in styled) or (
+    styled = [character for character in run if not character.isascii()]
+    is_ordinary = all(character < "\u0100" and character != "\xad" for character in styled) or (
         len(styled) == 1 and (unicodedata.category(styled[0]) == "No" or len(run) == 1)
     )
-    is_squeezed = len(plain) > 2 and all(unicodedata.east_asian_width(one) == "H" for one in run)
+    is_squeezed = len(plain) > 2 and all(
+        unicodedata.east_asian_width(character) == "H" for character in run
+    )
     return run if is_ordinary or is_squeezed or not plain else plain

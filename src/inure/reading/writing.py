@@ -23,7 +23,11 @@ def in_case_of(written: str, word: str) -> str:
     if written.islower():
         return word
     # Fancy alphabets borrow capitals for their shapes.
-    own = [one for one in written if one.isalpha() and (one.isascii() or one.lower() in word)]
+    own = [
+        character
+        for character in written
+        if character.isalpha() and (character.isascii() or character.lower() in word)
+    ]
     capitals = sum(map(str.isupper, own))
     if capitals > 1 and capitals > 2 * (len(own) - capitals):
         return word.upper()
@@ -51,6 +55,6 @@ def _kind_of(written: str, meant: str) -> str:
     for kind, pattern in _KINDS.items():
         if pattern.search(written):
             return kind
-    if not all(one.isascii() or one in meant.lower() for one in written.lower()):
+    if not all(character.isascii() or character in meant.lower() for character in written.lower()):
         return "homoglyph"
     return "spacing" if " " in meant else "typo"

@@ -75,7 +75,9 @@ class Channel:
 
     def _options(self, scores: Mapping[str, Score], most: int = _TRIED_FOR_A_STAND_IN) -> Options:
         best = self._best
-        ranked = [(score.heavy + best[one], one) for one, score in scores.items() if one in best]
+        ranked = [
+            (score.heavy + best[meant], meant) for meant, score in scores.items() if meant in best
+        ]
         return Options(scores, sorted(ranked)[-most:])
 
     def _of_string(self, written: str) -> Options:

@@ -137,7 +137,10 @@ class Steps:
     def _add_letters(self, start: int, end: int) -> None:
         """Letters and the spaces among them are all Chinese or all left as they are."""
         channel, tokens = self._channel, self._tokens[start:end]
-        written, plain = "".join(one.text for one in tokens), "".join(one.plain for one in tokens)
+        written, plain = (
+            "".join(token.text for token in tokens),
+            "".join(token.plain for token in tokens),
+        )
         if len(plain) > _MOST_LETTERS:
             self.kept[start] = end, channel.score(("letters", 1))
             return
