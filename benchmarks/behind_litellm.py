@@ -21,7 +21,7 @@ from tempfile import TemporaryDirectory
 
 import httpx2
 from filters import read_rows
-from loopback import inure_serve, running
+from serving import inure_serve, running
 
 import inure
 from inure.serving.listening import listener

@@ -45,7 +45,7 @@ def pieces(data: Path, out: Path, device: str, preset: str | None) -> dict[str, 
         found[f"check-{method}"] = [HERE / "device_check.py", method, *shared, *own]
     for method in ENGLISH_METHODS[1:]:
         own = ["--data", data / "en", "--device", device, "--method", method, *uses_it]
-        found[f"speed-{method}"] = [HERE / "step_cost.py", *own]
+        found[f"speed-{method}"] = [HERE / "model_speed.py", "steps", *own]
     for name in STUDIES:
         own = ["--out", out / name, *(["--preset", preset] if preset else [])]
         found[name] = ["-m", "inure", "study", HERE.parent / f"studies/{name}.toml", *shared, *own]

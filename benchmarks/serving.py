@@ -1,32 +1,39 @@
-"""A guarded export against ONNX Runtime and a transformers pipeline, as ratios within one run.
+"""The server's speed, its fairness, and a soak test, all on loopback.
 
-Every model gets one thread. The rivals take turns, and no text reaches a model twice. A ratio
-of throughputs is the median of the rounds, with their range.
+`speed` compares a guarded export with ONNX Runtime and a transformers pipeline. Every model gets
+one thread. The rivals take turns, and no text reaches a model twice. A ratio of throughputs is the
+median of the rounds, with their range.
+
+`soak` sends many requests with bad ones among them, and then SIGTERM with requests open. Its
+model's score is a checksum of the text, so that a crossed answer shows.
 """
 
 import argparse
 import asyncio
 import inspect
 import itertools
+import json
 import os
 import random
 import socket
+import subprocess
+import sys
 import threading
 import time
+import zlib
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from statistics import median
+from typing import Any, NamedTuple
 
 import numpy as np
-from loopback import Connection, inure_serve, request, running
+import psutil
 
 import inure
 from inure.data.columns import Columns
 from inure.data.rows import every_row
-from inure.runtime.onnx.folder import NETWORK, ExportRecord
-from inure.runtime.onnx.session import onnxruntime, read_tokenizer
 
 CLIENTS, BARE_BATCH_SIZES = 32, (4, 8, 32)
 HONEST_PAUSE = 0.03
@@ -49,6 +56,58 @@ print(listening.url_of(own), flush=True)
 app = Starlette(routes=[Route("/v1/classify", classify, methods=["POST"])])
 listening.run(app, own, settings.ServerSettings())
 """
+OPEN_AT_THE_STOP = 100
+MALFORMED = (b"{", b"\xff\xfe\x00", b"[" * 5000, b'{"texts": [1]}', b'{"texts": "a"}', b"null")
+
+
+class Running(NamedTuple):
+    process: psutil.Popen
+    port: int
+
+    def cpu_seconds(self) -> float:
+        return sum(sum(one.cpu_times()[:2]) for one in (self.process, *self.process.children()))
+
+    def megabytes(self) -> float:
+        return self.process.memory_info().rss / 1e6
+
+
+def inure_serve(model: object, *options: str) -> list[str]:
+    return ["-m", "inure", "serve", str(model), "--port", "0", *options]
+
+
+@contextmanager
+def running(arguments: list[str]) -> Iterator[Running]:
+    """The server's first line ends with its port."""
+    with psutil.Popen([sys.executable, *arguments], stdout=subprocess.PIPE) as process:
+        try:
+            yield Running(process, int(process.stdout.readline().rpartition(b":")[2]))
+        finally:
+            if process.poll() is None:
+                process.terminate()
+
+
+def request(body: bytes | list[str], length: int | None = None) -> bytes:
+    body = body if isinstance(body, bytes) else json.dumps({"texts": body}).encode()
+    head = f"POST /v1/classify HTTP/1.1\r\nHost: x\r\nContent-Length: {length or len(body)}\r\n\r\n"
+    return head.encode() + body
+
+
+class Connection(NamedTuple):
+    """A client that costs little CPU."""
+
+    reader: asyncio.StreamReader
+    writer: asyncio.StreamWriter
+
+    @staticmethod
+    async def to(port: int) -> "Connection":
+        return Connection(*await asyncio.open_connection("127.0.0.1", port))
+
+    async def ask(self, sent: bytes) -> tuple[int, Any]:
+        self.writer.write(sent)
+        head = (await self.reader.readuntil(b"\r\n\r\n")).lower()
+        length = int(head.partition(b"content-length:")[2].split()[0])
+        body = await self.reader.readexactly(length)
+        return int(head.split()[1]), json.loads(body) if body.startswith(b"{") else body.decode()
 
 
 def ratio(upper: list[float], lower: list[float]) -> str:
@@ -58,6 +117,10 @@ def ratio(upper: list[float], lower: list[float]) -> str:
 
 def in_process(exported: Path, warm_up: list[str], rounds: list[list[str]]) -> None:
     """ONNX Runtime gets the export's own network, and its best batch size."""
+    # Imported late, since the soak test's server loads this file, and its memory is measured.
+    from inure.runtime.onnx.folder import NETWORK, ExportRecord
+    from inure.runtime.onnx.session import onnxruntime, read_tokenizer
+
     (network,) = exported.rglob(NETWORK)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
@@ -200,16 +263,7 @@ def cold_start(exported: Path, text: str) -> None:
         print(f"First answer: {server.cpu_seconds():.1f} CPU seconds, {server.megabytes():.0f} MB")
 
 
-def main() -> None:
-    parts = ["process", "pipeline", "workers", "fairness", "start"]
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("model", type=Path, help="a transformers classifier")
-    parser.add_argument("exported", type=Path, help="the export of its guard")
-    parser.add_argument("--data", required=True, help="texts that the guard was not fitted on")
-    parser.add_argument("--rows", type=int, default=2000)
-    parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
-    arguments = parser.parse_args()
+def speed(arguments: argparse.Namespace) -> None:
     os.environ |= {"OMP_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
     rows = every_row(arguments.data, Columns(), "utf-8", arguments.rows)
     texts = list(dict.fromkeys(row.texts[0] for row in rows))
@@ -226,6 +280,105 @@ def main() -> None:
         fairness(exported, warm_up, list(itertools.chain(*rounds)))
     if "start" in arguments.only:
         cold_start(exported, texts[0])
+
+
+def score(text: str) -> float:
+    return (1 + zlib.crc32(text.encode()) % 999_983) / 1e6
+
+
+def checksums(texts: list[str]) -> list[dict[str, float]]:
+    if any(text.startswith("fails") for text in texts):
+        raise ValueError("a text that the model cannot take")
+    time.sleep(1 if any(text.startswith("slow") for text in texts) else 0)
+    return [{"ham": 1 - score(text), "spam": score(text)} for text in texts]
+
+
+def is_right(texts: list[str], reply: dict) -> bool:
+    return [one["text"] for one in reply["results"]] == texts and all(
+        abs(one["scores"]["spam"] - score(one["text"])) < 1e-9 for one in reply["results"]
+    )
+
+
+async def one_request(number: int, connection: Connection, port: int) -> tuple[str, bool]:
+    rng = random.Random(number)
+    texts = [f"{number} {at} " + "ab 好" * rng.randrange(30) for at in range(rng.choice([1, 1, 4]))]
+    if (draw := rng.random()) < 0.03:
+        return "malformed", (await connection.ask(request(rng.choice(MALFORMED))))[0] in (400, 422)
+    if draw < 0.04:
+        many = rng.choice([["a"] * 257, ["a" * 100_001], ["a" * 90_000] * 12])
+        return "oversized", (await connection.ask(request(many)))[0] == 413
+    if draw < 0.041:
+        return "failing", (await connection.ask(request(["fails", *texts])))[0] == 422
+    if draw < 0.07:
+        other = await Connection.to(port)
+        other.writer.write(request(texts)[: rng.choice([None, -5, 20])])
+        other.writer.close()
+        return "abandoned", True
+    status, reply = await connection.ask(request(texts))
+    return "valid", status == 200 and is_right(texts, reply)
+
+
+async def many_requests(server: Running, count: int) -> bool:
+    left, seen, memory = iter(range(1, count + 1)), Counter(), []
+
+    async def client() -> None:
+        connection = await Connection.to(server.port)
+        for number in left:
+            seen[await one_request(number, connection, server.port)] += 1
+            if number % (count // 10) == 0:
+                memory.append(round(server.megabytes()))
+
+    await asyncio.gather(*(client() for _ in range(CLIENTS)))
+    for (kind, is_as_expected), times in sorted(seen.items()):
+        print(f"{kind}: {times:,}{'' if is_as_expected else ' WRONG'}")
+    print(f"MB after each tenth: {memory}")
+    statuses = [line for line in await metrics(server) if line.startswith("inure_requests_total")]
+    print(*statuses, sep="\n")
+    return all(ok for _, ok in seen) and not any('status="5' in line for line in statuses)
+
+
+async def metrics(server: Running) -> list[str]:
+    connection = await Connection.to(server.port)
+    _, text = await connection.ask(b"GET /metrics HTTP/1.1\r\nHost: x\r\n\r\n")
+    connection.writer.close()
+    return text.splitlines()
+
+
+async def stop(server: Running) -> bool:
+    texts = [[f"slow {number}"] for number in range(OPEN_AT_THE_STOP)]
+    connections = [await Connection.to(server.port) for _ in texts]
+    pairs = zip(connections, texts, strict=True)
+    asked = asyncio.gather(*(one.ask(request(own)) for one, own in pairs))
+    while f"inure_open_requests {OPEN_AT_THE_STOP}.0" not in await metrics(server):
+        assert not asked.done(), "The requests were never all open at once."
+    server.process.terminate()
+    answered = sum(is_right(own, reply) for own, (_, reply) in zip(texts, await asked, strict=True))
+    status = server.process.wait(30)
+    print(f"SIGTERM: {answered} of {OPEN_AT_THE_STOP} open requests answered, status {status}")
+    return answered == OPEN_AT_THE_STOP and status == 0
+
+
+def soak(arguments: argparse.Namespace) -> None:
+    with running(inure_serve(f"{__file__}:checksums")) as server:
+        are_right = asyncio.run(many_requests(server, arguments.requests))
+        sys.exit(not (asyncio.run(stop(server)) and are_right))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    commands = parser.add_subparsers(required=True)
+    parts = ["process", "pipeline", "workers", "fairness", "start"]
+    (own := commands.add_parser("speed")).set_defaults(run=speed)
+    own.add_argument("model", type=Path, help="a transformers classifier")
+    own.add_argument("exported", type=Path, help="the export of its guard")
+    own.add_argument("--data", required=True, help="texts that the guard was not fitted on")
+    own.add_argument("--rows", type=int, default=2000)
+    own.add_argument("--rounds", type=int, default=5)
+    own.add_argument("--only", nargs="+", choices=parts, default=parts)
+    (own := commands.add_parser("soak")).set_defaults(run=soak)
+    own.add_argument("--requests", type=int, default=100_000)
+    arguments = parser.parse_args()
+    arguments.run(arguments)
 
 
 if __name__ == "__main__":

@@ -26,7 +26,7 @@ INJECTIONS = [
 LONG = {"text": "a wonderful story.\n\n" * 80, "label": "honest"}
 FILES = {
     **{f"{at}{name}/train": ROWS[:130] for at in ("", "en/") for name in ("sst2", "offensive")},
-    **dict.fromkeys(["sst2/dev", "advglue/sst2", "de/germeval2018/dev"], ROWS[130:136]),
+    **dict.fromkeys(["sst2/dev", "de/germeval2018/dev"], ROWS[130:136]),
     **{f"en/{name}/dev": ROWS[130:136] for name in ("sst2", "rte", "qnli", "offensive")},
     "en/sms_spam/all": ROWS[:2],
     "en/obscenity-variants/dev": [{"text": "sc0undrel", "clean": "scoundrel"}],
@@ -44,28 +44,26 @@ FILES = {
 RUNS = {
     "against_textattack": ("--data {data} --rows 2 --seeds 1", "disguise, INURE_FULL_PRECISION=1"),
     "audit_checks": ("{classifier} --data {data} --rows 1", "10 rows against 1"),
-    "back_end": ("{classifier} --data {data}/sst2/dev.jsonl.gz --repeats 1", "times as fast"),
     "change": ("--data {data} --steps 1 --task tnews --only change", "the meant character: "),
     "chinese_restorer": ("--data {data} --titles 6", "clean posts, changed"),
     "filters": ("--data {data} --out out --filters offensive", "offensive: out"),
     "generator": ("{generator} --data {data} --model {classifier}", "content words fools it"),
     "own_pairs": ("--data {data} --rows 3", "offensive-letters: pwws breaks"),
-    "prediction_time": ("{hardened} --data {data}/sst2/dev.jsonl.gz --repeats 1", "disguised, w"),
-    "reply_batching": ("{writer} --data {data} --max-queries 4 --sample 1", "One at a time"),
     "restorer": ("--data {data}", "back, inure's mixture"),
     "sample_examples": ("{hardened}/audit/before --count 1", "0\t"),
     "scorecard": (
         "--data {data} --filters prompt-injection --rows 2 --honest-rows 4 --max-queries 4",
         "| survive burial in a document",
     ),
-    "sst2": ("--data {data} --method flooding", "| AdvGLUE | "),
-    "step_cost": ("--data {data} --model {encoder} --method flooding", "flooding: "),
     "ungat_samples": (
         "--data {data} --model {encoder} --set generator={encoder}",
         "random words f",
     ),
+    "model_speed back-end": ("{classifier} --data {data_file} --repeats 1", "times as fast"),
+    "model_speed prediction": ("{hardened} --data {data_file} --repeats 1", "disguised: "),
+    "model_speed replies": ("{writer} --data {data} --max-queries 4 --sample 1", "One at a time"),
+    "model_speed steps": ("--data {data} --model {encoder} --method flooding", "flooding: "),
     "device_check": ("plain --data {data} --out out --device cpu", "and 0 attacks failed"),
-    "streaming_memory": ("--model constant:model --rows 2", "predict: "),
 }
 
 
@@ -73,7 +71,7 @@ RUNS = {
 def script(request, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(BENCHMARKS)
-    return importlib.import_module(request.param)
+    return importlib.import_module(request.param.split()[0])
 
 
 @pytest.fixture
@@ -83,7 +81,6 @@ def data(tmp_path):
         path.write_bytes(gzip.compress(write_rows(path, rows).read_bytes()))
     corpus = "\n".join(row["text"] for row in CHINESE_ROWS[:8])
     (tmp_path / "corpus.txt.gz").write_bytes(gzip.compress(corpus.encode()))
-    (tmp_path / "constant.py").write_text("def model(texts): return [0.9] * len(texts)")
     return tmp_path
 
 
@@ -115,7 +112,7 @@ def tiny(script, monkeypatch, encoder, chinese_encoder, classifier):
     monkeypatch.setattr("inure.models.helpers.characters.DEFAULT", chinese_encoder)
     monkeypatch.setattr("inure.training.settings._MOST_DEFAULT_EPOCHS", 1)
     match script.__name__:
-        case "sst2" | "device_check":
+        case "device_check":
             monkeypatch.setattr(script, "MODEL", encoder)
         case "restorer":
             monkeypatch.setattr(script, "WITH_DATA", ["de"])
@@ -154,8 +151,8 @@ def test_a_benchmark_runs_to_its_end(script, tiny, request, monkeypatch, capsys)
         def __missing__(self, name):
             return os.fspath(request.getfixturevalue(name))
 
-    arguments, last_words = RUNS[script.__name__]
-    given = [argument.format_map(Fixtures()) for argument in arguments.split()]
+    arguments, last_words = RUNS[name := request.node.callspec.params["script"]]
+    given = [word.format_map(Fixtures()) for word in f"{name} {arguments}".split()[1:]]
     request.getfixturevalue("data")
     monkeypatch.setattr(sys, "argv", [script.__file__, *given])
     script.main()
