@@ -39,7 +39,7 @@ def test_the_library_page_lists_every_command_and_public_name():
     commands = [f"`inure {name}" for name in typer.main.get_command(app).commands]
     assert [one for one in commands if one not in page("library")] == []
     names = [*inure.__all__, "list", "TextRestorer"]
-    assert [one for one in names if not re.search(rf"(`|inure\.){one}\b", page("library"))] == []
+    assert [one for one in names if not re.search(rf"(`|inure[. ]){one}\b", page("library"))] == []
 
 
 def test_the_readme_lists_every_page():
