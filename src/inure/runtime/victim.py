@@ -1,17 +1,37 @@
 """What attacks, defences and servers may know about a model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from inure.errors import InputError
 from inure.runtime.decision import Decision
 from inure.runtime.scale import Logits
 from inure.text.spans import Texts
 
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+
 
 class Outage(InputError):
     """The model is out of reach. It stops a run, where any other failure is one row's error."""
+
+
+def each_or_its_error(
+    ask: Callable[[Sequence[Item]], Sequence[Answer]], items: Sequence[Item]
+) -> Iterator[Answer | Exception]:
+    """Halving finds the items that a model fails on, and gets past a batch too large for memory."""
+    try:
+        yield from ask(items)
+        return
+    except Outage:
+        raise
+    except Exception as error:  # A user's function may raise anything.
+        if len(items) < 2:
+            yield error
+            return
+    yield from each_or_its_error(ask, items[: len(items) // 2])
+    yield from each_or_its_error(ask, items[len(items) // 2 :])
 
 
 class Victim(Protocol):

@@ -17,7 +17,7 @@ from queue import SimpleQueue
 from typing import Any
 
 from inure.progress import note
-from inure.runtime.victim import Outage
+from inure.runtime.victim import Outage, each_or_its_error
 from inure.serving.metrics import Metrics
 from inure.serving.settings import ServerSettings
 from inure.serving.shapes import Refusal
@@ -173,7 +173,9 @@ class Lane:
             slow_at = time.thread_time() + _SLOW_TEXT * sum(map(len, asked))
             on_yield.set(partial(self._at_a_yield_point, batch, loop, slow_at))
             try:
-                outcomes = self._outcomes(asked)
+                outcomes: list[Outcome] = list(each_or_its_error(self._answers, asked))
+            except Outage as outage:
+                outcomes = [outage] * len(asked)
             except _Dropped:
                 outcomes = [()] * len(asked)
             with suppress(RuntimeError):  # The server has stopped meanwhile.
@@ -188,13 +190,6 @@ class Lane:
             batch.is_slow = True
             loop.call_soon_threadsafe(self._start)
 
-    def _outcomes(self, requests: Sequence[Sequence[Texts]]) -> list[Outcome]:
-        """By halving, so that a text that the model fails on costs only its own request."""
-        try:
-            answers = iter(self._work([texts for inputs in requests for texts in inputs]))
-            return [[next(answers) for _ in inputs] for inputs in requests]
-        except Exception as error:  # A user's function may raise anything.
-            if len(requests) == 1 or isinstance(error, Outage):
-                return [error] * len(requests)
-        middle = len(requests) // 2
-        return self._outcomes(requests[:middle]) + self._outcomes(requests[middle:])
+    def _answers(self, requests: Sequence[Sequence[Texts]]) -> list[Sequence[Any]]:
+        answers = iter(self._work([texts for inputs in requests for texts in inputs]))
+        return [[next(answers) for _ in inputs] for inputs in requests]

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from inure.auditing.thresholds import Threshold
@@ -11,7 +12,7 @@ from inure.data.rows import Row, every_row
 from inure.data.sources import Data, source_name
 from inure.errors import InputError
 from inure.runtime.http.options import Headers
-from inure.runtime.victim import Outage
+from inure.runtime.victim import each_or_its_error
 from inure.text.spans import TEXT_FIELDS, named
 from inure.workflows.lines import chunks, line_for
 from inure.workflows.model import Model, load
@@ -61,20 +62,15 @@ def predict(
 
 
 def _predicted(model: Model, rows: Sequence[Row], source: str) -> Iterator[dict[str, Any]]:
-    """Halving finds the row that a model fails on, and gets past a batch too large for memory."""
-    try:
-        found = _at_once(model, rows)
-    except Outage:
-        raise
-    except (InputError, RuntimeError, MemoryError) as error:
-        if len(rows) > 1:
-            yield from _predicted(model, rows[: len(rows) // 2], source)
-            yield from _predicted(model, rows[len(rows) // 2 :], source)
-            return
-        if "".join(rows[0].texts).strip():
-            raise InputError(f"{source}, {rows[0].place}: {error}") from error
-        found = [named(TEXT_FIELDS, rows[0].texts) | {"label": None, "score": None}]
-    yield from found
+    for row, found in zip(rows, each_or_its_error(partial(_at_once, model), rows), strict=True):
+        if not isinstance(found, Exception):
+            yield found
+        elif not isinstance(found, InputError | RuntimeError | MemoryError):
+            raise found
+        elif "".join(row.texts).strip():
+            raise InputError(f"{source}, {row.place}: {found}") from found
+        else:
+            yield named(TEXT_FIELDS, row.texts) | {"label": None, "score": None}
 
 
 def _at_once(model: Model, rows: Sequence[Row]) -> list[dict[str, Any]]:

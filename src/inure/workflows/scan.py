@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -21,9 +22,9 @@ from inure.runtime.defended import Defended
 from inure.runtime.http.options import Headers
 from inure.runtime.stages import Restoring
 from inure.runtime.verdicts import Verdict, verdicts
-from inure.runtime.victim import Outage, Victim
+from inure.runtime.victim import Victim, each_or_its_error
 from inure.text.escaping import counted, to_json
-from inure.text.spans import RESTORED_FIELDS, TEXT_FIELDS, Texts, named
+from inure.text.spans import RESTORED_FIELDS, TEXT_FIELDS, named
 from inure.workflows.lines import chunks, line_for
 from inure.workflows.model import load
 
@@ -62,14 +63,16 @@ def scan(
         check_free(folder, resume=None)
     columns = Columns(text, text_pair, keep=column_names(keep))
     read = every_row(data, columns, encoding, rows, "Scanning")
-    options: dict[str, Any] = {
-        "api": api,
-        "headers": headers,
-        "settings": settings,
-        "device": device,
-    }
     loaded = load(
-        source, model=model, tokenizer=tokenizer, evade=evade, threshold=threshold, **options
+        source,
+        model=model,
+        tokenizer=tokenizer,
+        evade=evade,
+        threshold=threshold,
+        api=api,
+        headers=headers,
+        settings=settings,
+        device=device,
     )
     if loaded._writer:
         raise InputError(f"{loaded._writer.name} writes text, and scan is for filters.")
@@ -83,7 +86,12 @@ def scan(
             if not rows:
                 continue
             victim = victim or _defended(loaded._classifier([row.texts for row in rows]))
-            for row, turns in _judged(victim, rows, findings):
+            judged = each_or_its_error(partial(_verdicts, victim), rows)
+            for row, turns in zip(rows, judged, strict=True):
+                if isinstance(turns, Exception):  # One row must not end the scan of a log.
+                    note(f"Warning: {row.place} was not examined: {describe(turns)}")
+                    findings.unexamined["made the model fail"] += 1
+                    continue
                 findings.rows += 1
                 # A conversation got past the model only if each of its turns did.
                 bare = [label for turn in turns for label in turn.written_labels or ()]
@@ -110,34 +118,16 @@ def _defended(victim: Victim) -> Defended:
     return Defended(defended.victim, [Restoring(next(own, Restorer()))], victim.decision)
 
 
-def _judged(
-    victim: Defended, rows: Sequence[Row], findings: Findings
-) -> Iterator[tuple[Row, list[Verdict]]]:
-    """One row that the model fails on must not end the scan of a log."""
-    try:
-        found = _verdicts(victim, [turn.texts for row in rows for turn in row.by_turn()])
-    except Outage:
-        raise
-    except Exception as error:  # A user's function may raise anything.
-        if len(rows) == 1:
-            note(f"Warning: {rows[0].place} was not examined: {describe(error)}")
-            findings.unexamined["made the model fail"] += 1
-            return
-        yield from _judged(victim, rows[: len(rows) // 2], findings)
-        yield from _judged(victim, rows[len(rows) // 2 :], findings)
-        return
-    remaining = iter(found)
-    yield from ((row, list(islice(remaining, len(row.turns) or 1))) for row in rows)
-
-
-def _verdicts(victim: Defended, inputs: Sequence[Texts]) -> list[Verdict]:
-    """Each with the labels of the text as written, which a restorer alone does not ask for."""
+def _verdicts(victim: Defended, rows: Sequence[Row]) -> list[list[Verdict]]:
+    """For each turn, with the labels of the written text, which a restorer does not ask for."""
+    inputs = [turn.texts for row in rows for turn in row.by_turn()]
     found = verdicts(victim, inputs)
     changed = [at for at, verdict in enumerate(found) if verdict.written_labels is None]
     bare = Defended(victim.victim, (), victim.decision)
     for at, written in zip(changed, verdicts(bare, [inputs[at] for at in changed]), strict=True):
         found[at] = found[at]._replace(written_labels=written.labels)
-    return found
+    remaining = iter(found)
+    return [list(islice(remaining, len(row.turns) or 1)) for row in rows]
 
 
 def _evasion(verdict: Verdict, victim: Defended, evade: object) -> dict[str, Any] | None:

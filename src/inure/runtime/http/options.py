@@ -73,13 +73,10 @@ def http_options(
 
 
 def only_http_options(
-    api: str | os.PathLike[str] | None,
-    headers: Headers,
-    settings: Mapping[str, object] | None,
-    **defaults: int,
+    api: str | os.PathLike[str] | None, headers: Headers, settings: Mapping[str, object] | None
 ) -> HttpOptions:
     """For a command that has no other settings."""
-    options, others = http_options(api, headers, settings, is_run=False, **defaults)
+    options, others = http_options(api, headers, settings)
     if others:
         names = ", ".join(f"{_SCOPE}.{name}" for name in HttpSettings.model_fields)
         raise InputError(f"There is no setting {next(iter(others))!r}. The settings are: {names}.")
