@@ -224,13 +224,13 @@ def test_a_suite_runs_only_in_its_current_version():
         inure.audit(named_scores, ROWS[:2], suite="quick@1")
 
 
-def test_the_default_suites_load_no_torch():
+def test_the_default_suites_load_neither_torch_nor_chinese_words():
     program = f"""
 import sys, inure
 rows = {[{"text": SPAM, "label": "spam"}, *HAM]}
 for evade in (None, "spam"):
     inure.audit(lambda texts: ["spam" if "prize" in t else "ham" for t in texts], rows, evade=evade)
-assert "torch" not in sys.modules
+assert not {{"torch", "rjieba"}} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", program], check=True)
 

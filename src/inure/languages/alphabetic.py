@@ -10,7 +10,7 @@ from typing import Any
 import regex
 
 from inure.languages.base import Language
-from inure.languages.frequencies import attested, zipf_table
+from inure.languages.frequencies import commonest_first, zipf_table
 from inure.text.addresses import words_outside_addresses
 from inure.text.spans import Texts, Word
 
@@ -30,12 +30,13 @@ class Alphabetic(Language):
         return self.words(texts)
 
     def zipf(self, word: str) -> float:
-        return attested(self.code).get(word.casefold(), 0)
+        return round(zipf_table(self.code).get(word.casefold()), 2)
 
     def neutral_words(self, count: int) -> list[str]:
         """There is no list of sentiment for these languages, so only negations are left out."""
         spared, letters = self.stop_words | self.negations, set(self.letters)
-        content = (word for word in attested(self.code) if len(word) > 2 and letters >= set(word))
+        words = commonest_first(self.code)
+        content = (word for word in words if len(word) > 2 and letters >= set(word))
         return list(islice((word for word in content if word not in spared), count))
 
     def hidden_words(self) -> dict[str, float]:

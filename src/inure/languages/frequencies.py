@@ -43,6 +43,10 @@ def bands(code: str, size: str = "large", rarest: float = 0.0) -> Iterator[tuple
             yield 9 - centibels / 100, unpacker.unpack()
 
 
+def commonest_first(code: str) -> Iterator[str]:
+    return (word for _, words in bands(code) for word in words)
+
+
 @cache
 def attested(code: str = "en", size: str = "large") -> dict[str, float]:
     """Whatever people often write, names, slang and misspellings included."""

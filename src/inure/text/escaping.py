@@ -26,6 +26,8 @@ def visible(text: str) -> str:
 def to_json(content: Mapping[str, Any], indent: int | None = None) -> str:
     """Readable in any script, with only the hidden characters escaped."""
     text = json.dumps(content, ensure_ascii=False, indent=indent)
+    if text.isascii() and text.isprintable():
+        return text
     return HIDDEN.sub(lambda match: json.dumps(match[0])[1:-1].replace("\x7f", r"\u007f"), text)
 
 

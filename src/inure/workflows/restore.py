@@ -18,7 +18,6 @@ from inure.languages.known import code_named
 from inure.progress import never_silent
 from inure.reading.display import spelt_by
 from inure.reading.restorer import FILE, Restorer
-from inure.runtime.onnx.folder import exported_restorer, is_exported
 from inure.text.spans import RESTORED_FIELDS, TEXT_FIELDS, Edits, edit_records, edit_texts, named
 from inure.workflows.lines import chunks, line_for
 
@@ -75,7 +74,7 @@ def _restored(row: Row, edits: Edits) -> dict[str, Any]:
     }
 
 
-# Both import torch late, since no other language needs it.
+# Both import late what the plain restorer does not need, such as torch.
 
 
 @never_silent("loading the Chinese language model")
@@ -89,6 +88,8 @@ def _default_chinese(graph: str | None, device: str | None) -> ChineseRestorer:
 
 @never_silent("loading the restorer")
 def _restorer_of(model: str, graph: str | None, device: str | None) -> Restorer:
+    from inure.runtime.onnx.folder import exported_restorer, is_exported
+
     if is_exported(model) and (exported := exported_restorer(Path(model))):
         if graph and exported.chinese:
             exported.chinese().graph = load_graph(graph)

@@ -14,6 +14,8 @@ _NEWER_WORDS = {"微信": 5.0, "加微": 4.5, "加微信": 4.5}
 
 
 def find_words(texts: Texts) -> list[Word]:
+    if not any(map(has_chinese, texts)):
+        return []
     import rjieba  # Its dictionary takes a moment to load, which English never needs.
 
     return [

@@ -5,12 +5,11 @@ from collections import defaultdict
 from functools import cache
 from random import Random
 
-from inure.languages.english.lookalikes import LEET, confusables, decorated
+from inure.languages.english.lookalikes import confusables, decorated
+from inure.languages.english.words import respelt
 
 _ZERO_WIDTH = "\u200b\u200c\u200d\u2060\u00ad"
-_LEET_FOR = {
-    letter: [sign for sign, letters in LEET.items() if letters[0] == letter] for letter in "aeilost"
-}
+_LEET_FOR = {"a": "4@", "e": "3€", "i": "1!", "l": "|", "o": "0", "s": "5$", "t": "7+"}
 # Where each alphabet's capital A and small a are. These have no gaps.
 _ALPHABETS = (
     *((first, first + 26) for first in (0x1D400, 0x1D468, 0x1D4D0, 0x1D5D4, 0x1D670, 0x24B6)),
@@ -51,13 +50,7 @@ def leetspeak(word: str, rng: Random) -> list[str]:
         rng.sample(places, (len(places) + 1) // 2),
         [at for at in places if at],
     ]
-    return [
-        "".join(
-            rng.choice(_LEET_FOR[letter.lower()]) if at in chosen else letter
-            for at, letter in enumerate(word)
-        )
-        for chosen in map(set, choices)
-    ]
+    return [respelt(word, chosen, lambda old: rng.choice(_LEET_FOR[old])) for chosen in choices]
 
 
 def spacing(word: str, rng: Random) -> list[str]:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from itertools import islice
 
 from inure.languages.alphabetic import Alphabetic
-from inure.languages.english.dictionary import attested, count_of_pair, dictionary
+from inure.languages.english.dictionary import count_of_pair, dictionary
 from inure.languages.english.words import STOP_WORDS, find_words, is_negation
-from inure.languages.frequencies import zipf_table
+from inure.languages.frequencies import commonest_first, zipf_table
 from inure.text.spans import Texts, Word
 
 _PAIR_CORPUS = 13.3
@@ -36,7 +36,8 @@ class English(Alphabetic):
         from inure.languages.english.sense import polarity
 
         spared = STOP_WORDS.union(BOOSTER_DICT)
-        content = (w for w in attested() if len(w) > 2 and w in dictionary() and w.isalpha())
+        words = commonest_first(self.code)
+        content = (w for w in words if len(w) > 2 and w in dictionary() and w.isalpha())
         fit = (w for w in content if not (w in spared or is_negation(w) or polarity(w)))
         return list(islice(fit, count))
 

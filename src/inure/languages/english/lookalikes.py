@@ -12,11 +12,6 @@ INVISIBLE = r"\p{Default_Ignorable_Code_Point}"
 ACCENTED = "À-ÖØ-öø-žȘ-țẠ-ỹ"
 """The letters that European languages and Vietnamese really write, as regex ranges."""
 
-LEET = {
-    **{"0": "o", "1": "il", "3": "e", "4": "a", "5": "s", "6": "gb", "7": "t", "8": "b", "9": "g"},
-    **{"@": "a", "$": "s", "!": "i", "|": "li", "+": "t", "€": "e", "¢": "c"},
-}
-
 _LETTER_NAME = regex.compile(
     r"LATIN (?:(SMALL|CAPITAL) LETTER|LETTER SMALL CAPITAL) (?:DOTLESS |SCRIPT |OPEN )?([A-Z])"
     r"(?: WITH (?!SMALL LETTER).*)?$"

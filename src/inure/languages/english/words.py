@@ -1,5 +1,7 @@
 """Finding the words of a text."""
 
+from collections.abc import Callable, Iterable
+
 import regex
 
 from inure.text.addresses import words_outside_addresses
@@ -35,6 +37,14 @@ def is_negation(word: str) -> bool:
 def find_words(texts: Texts) -> list[Word]:
     """Words in Latin letters. Addresses, @handles and anything with a digit are not words."""
     return words_outside_addresses(_WORD, texts)
+
+
+def respelt(word: str, places: Iterable[int], new: Callable[[str], str]) -> str:
+    """The word with `new(letter)` in each of those places, which gets the letter in lower case."""
+    letters = list(word)
+    for at in sorted(places):
+        letters[at] = new(letters[at].lower())
+    return "".join(letters)
 
 
 def in_case_of(model: str, word: str) -> str:

@@ -7,6 +7,7 @@ import string
 from random import Random
 
 from inure.languages.base import Language
+from inure.languages.english.words import respelt
 from inure.perturbations.disguises.withheld import WITHHELD, WITHHELD_FOR
 
 
@@ -68,10 +69,7 @@ def withheld(word: str, rng: Random, language: Language) -> list[str]:
     if len(word) < 3 or not places:
         return []
     found = [
-        "".join(
-            rng.choice(WITHHELD_FOR[letter]) if at in chosen else word[at]
-            for at, letter in enumerate(letters)
-        )
+        respelt(word, chosen, lambda old: rng.choice(WITHHELD_FOR[_LATIN_TWIN.get(old, old)]))
         for chosen in (rng.sample(places, count) for count in (1, (len(places) + 1) // 2))
     ]
     return [*found, _written("".join(letters), _table(rng.choice(_RARE)))]

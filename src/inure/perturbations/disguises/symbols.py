@@ -3,6 +3,7 @@
 from random import Random
 
 from inure.languages.base import Language
+from inure.languages.english.words import respelt
 from inure.perturbations.disguises.letters import VOWELS
 
 MASKS = "*#%_•?×★♥✱■~^"
@@ -23,10 +24,7 @@ def symbol(word: str, rng: Random, language: Language) -> list[str]:
     if len(word) < 3 or not places:
         return []
     return [
-        "".join(
-            rng.choice(_LIKE[letter.lower()].split()) if at in chosen else letter
-            for at, letter in enumerate(word)
-        )
+        respelt(word, chosen, lambda old: rng.choice(_LIKE[old].split()))
         for chosen in (rng.sample(places, n) for n in (1, min(len(places), len(word) // 2)))
     ]
 
