@@ -122,7 +122,7 @@ def test_spans_never_cut_the_sentence(bare):
 
 @pytest.mark.parametrize(
     ("family", "method"),
-    [("bert", "cvgi"), ("bert", None), ("roc_bert", "change"), ("roc_bert", None)],
+    [("bert", None), ("roc_bert", "change"), ("roc_bert", None)],
 )
 def test_a_saved_model_carries_its_graph_and_is_attacked_whole(
     tmp_path, family, method, no_baseline

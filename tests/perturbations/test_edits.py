@@ -23,7 +23,8 @@ seeds = st.integers(0, 1000).map(Random)
 @settings(max_examples=20)
 @given(text=st.text().filter(str.strip))
 def test_text_outside_the_edits_is_kept(name, text):
-    text += " wonderful story " + "精彩的故事" * 20
+    # So many characters that no kana or hangul in the text make it another language.
+    text += " wonderful story " + "精彩的故事" * len(text)
     (line,) = inure.perturb([text], name, rate=1)
     assert line["edits"]
     assert apply_records(text, line["edits"]) == line["adversarial"] != text

@@ -25,9 +25,8 @@ from inure.training.settings import TrainerSettings
 
 
 def test_two_processes_train_equal_weights_and_share_an_audit(tmp_path, encoder, chinese_encoder):
-    launch = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--nproc-per-node=2"]
     script = Path(__file__).parents[1] / "two_processes.py"
-    command = [*launch, "--local-addr=127.0.0.1", script, tmp_path, encoder, chinese_encoder]
+    command = [sys.executable, script, tmp_path, encoder, chinese_encoder]
     done = subprocess.run(command, capture_output=True, text=True, timeout=280)
     assert done.returncode == 0, done.stderr[-4000:]
     first, second = (torch.load(tmp_path / f"weights-{rank}.pt") for rank in (0, 1))

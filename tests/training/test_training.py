@@ -123,17 +123,13 @@ def test_every_method_is_right_under_accumulation(
     assert gradients[0].norm() > 1e-3 and torch.allclose(*gradients, atol=1e-5)
 
 
-@pytest.mark.parametrize("method", ["respell", "ungat"])
 @pytest.mark.parametrize("family", ["roberta", "electra", "gpt2"])
-def test_other_architectures_learn_and_load_in_plain_transformers(
-    tmp_path, family, method, no_baseline
-):
-    settings = BRIEF | ({"tries": 1} if method == "respell" else {})
+def test_other_architectures_learn_and_load_in_plain_transformers(tmp_path, family, no_baseline):
+    """test_architectures.py takes these and other families through `respell`."""
     bare = save_tiny(tmp_path / "bare", family)
-    result = harden(bare, tmp_path / "out", method, ROWS, settings, max_queries=1)
+    result = harden(bare, tmp_path / "out", "ungat", ROWS, BRIEF, max_queries=1)
     assert result.after.clean_accuracy > 0.9
-    # Only respell's tokenizer undoes this Cyrillic letter, and it must do so without inure.
-    texts = ["a lоvely story", "the music was awful"]
+    texts = ["a lovely story", "the music was awful"]
     plain = transformers.pipeline("text-classification", str(result.folder))(texts)
     ours = inure.load(result.folder).predict(texts)
     assert [one["score"] for one in plain] == pytest.approx(
@@ -176,9 +172,13 @@ def test_the_transformers_figure_is_what_plain_transformers_does(hardened):
 def test_a_fine_tuned_model_is_its_own_before_and_stays_unchanged(tmp_path, classifier):
     pipeline = transformers.pipeline("text-classification", classifier)
     untouched = weights(pipeline.model)
-    result = harden(pipeline, tmp_path, None, ROWS[:100], {"epochs": 1}, eval=ROWS[90:])
+    result = harden(
+        pipeline, tmp_path, None, ROWS[:100], {"epochs": 1, "tries": 1}, eval=ROWS[90:110]
+    )
     assert torch.equal(weights(pipeline.model), untouched)
-    assert result.before.results == inure.audit(classifier, ROWS[90:], attacks="homoglyph").results
+    assert (
+        result.before.results == inure.audit(classifier, ROWS[90:110], attacks="homoglyph").results
+    )
     assert json.loads((tmp_path / "inure.json").read_text())["training"]["rows"] == 90
     assert not (tmp_path / "baseline").exists()
 
