@@ -199,13 +199,12 @@ def test_a_multi_label_scikit_learn_model(wrapper):
 def test_harden_trains_a_multi_label_head_and_saves_its_thresholds(encoder, tmp_path, no_baseline):
     rows = [row | {"music": None} if at % 5 == 0 else row for at, row in enumerate(TAGGED)]
     options = {"labels": ["praise", "music"], "attacks": "spacing", "threshold": {"music": 0.3}}
-    settings = QUICK_TRAINING | {"epochs": 10, "learning_rate": 6e-3, "tries": 2}
+    settings = QUICK_TRAINING | {"epochs": 10, "tries": 2}
     result = inure.harden(
         encoder, rows, out=tmp_path, method="respell+r3f", settings=settings, **options
     )
-    # Its copies are noisy, and a row or two hang on how the restorer reads them.
     praise = result.after.summary["labels"]["praise"]
-    assert praise["clean_recall"] - praise["false_positive_rate"] > 0.7
+    assert praise["clean_recall"] == 1 and praise["false_positive_rate"] < 0.3
     model, text = inure.load(tmp_path), "what a great music it is"
     (plain,) = transformers.pipeline("text-classification", str(tmp_path), top_k=None)([text])
     (line,) = model.predict([text])
