@@ -23,6 +23,8 @@ class Request(NamedTuple):
     """If set, nothing is scored: the gradient there estimates how each would move the margin."""
     wants_sizes: bool = False
     """The estimates are then the gradient's size where each differs, or 0 if there is none."""
+    is_draft: bool = False
+    """A success then counts, but the search goes on to look for a smaller example."""
 
 
 Search = Generator[Request, list[float], None]
@@ -42,6 +44,8 @@ class Target:
     """The row's, or None for one that inure lacks."""
     has_flat_scores: bool = False
     has_gradients: bool = False
+    shrinks: bool = False
+    """Whether an example is worth cutting down to the edits that it needs."""
 
     def is_progress(self, margin: float, lowest: float) -> bool:
         """Where the model's scores are flat, a search must press on without a sign."""
@@ -74,6 +78,10 @@ class Attack(ABC):
     """It is under that rule even in an audit of a model that writes text."""
     edits_blindly: ClassVar[bool] = False
     """With no limit on words, it would leave a text unreadable."""
+    jumps: ClassVar[bool] = False
+    """Whether its examples spend the whole budget, unless it is told to shrink them."""
+    counts_tries: ClassVar[bool] = False
+    """It gets every row, since a report shows how many tries each one survived."""
     is_exact: ClassVar[bool] = False
     """Whether it tries everything that its threat allows."""
     own_max_queries: ClassVar[int | None] = None

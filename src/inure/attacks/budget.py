@@ -57,7 +57,7 @@ def share_of(words: int, share: float | None) -> float:
 class Budget:
     def __init__(self, settings: BudgetSettings, texts: Texts, words: int) -> None:
         self._texts = texts
-        self._max_distance = settings.max_distance
+        self.max_distance = settings.max_distance
         self.words, self.most_words = words, settings.most_words(words)
         self._validity: Validity | None = None
         self._wants_disguises = False
@@ -96,9 +96,10 @@ class Budget:
         self._admitted = set(edits)
         if sum(map(self.cost, edits)) > self.most_words:
             return False
-        return self._max_distance is None or self._max_distance >= sum(
-            Levenshtein.distance(self._original(edit), edit.replacement) for edit in edits
-        )
+        return self.max_distance is None or self.max_distance >= self.distance(edits)
+
+    def distance(self, edits: Iterable[Edit]) -> int:
+        return sum(Levenshtein.distance(self._original(edit), edit.replacement) for edit in edits)
 
     def cost(self, edit: Edit) -> int:
         """In words. One that is run together with its neighbours changes them too."""

@@ -1,10 +1,11 @@
-"""The search over many kinds of disguise, which learns as it goes which kinds the model misses."""
+"""The search over many kinds of disguise. It spends the whole budget of edits from the start."""
 
+import math
 from collections import defaultdict
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Iterable, Sequence, Set
 from contextlib import suppress
-from itertools import accumulate, count
-from statistics import fmean
+from itertools import count
+from statistics import median
 from typing import Annotated, ClassVar
 
 from pydantic import BeforeValidator, Field
@@ -13,25 +14,23 @@ from inure.attacks.base import Attack, Request, Search, Target
 from inure.attacks.budget import ScaledSettings
 from inure.attacks.halving import needed, weighed
 from inure.attacks.hints import Hints
+from inure.attacks.job import REFUSED
+from inure.attacks.surrogate import DELETION, Belief, Choice, Choices, Surrogate
 from inure.data.rows import Row
 from inure.languages.chinese.graph import Graph, load_graph
+from inure.languages.chinese.script import is_han
 from inure.perturbations.disguises.catalogue import KINDS, disguises_of
 from inure.perturbations.prose import prose_words
 from inure.settings import Settings
 from inure.text.spans import Edit, Edits, Texts, Word
 
-Group = tuple[Word, ...]
-"""Words that are edited in one step: all uses of a word, or of several in a long text."""
-Kept = dict[Word, Edit]
-
-_OPENING_STEPS, _MOST_GROUPS_BY_GRADIENT = 8, 120
-_RANKING_SHARE, _MOST_RANKING_QUERIES = 3, 90
-_GOOD_ENOUGH = 0.75
-"""Of what deleting a word does, which is about the most that hiding it can do."""
-_NOTICEABLE = 0.02
-"""Of the margin. A word that matters less says nothing about a kind."""
-_PRIOR_REWARD = 0.5
-_RANDOM_DRAWS, _WORDS_DRAWN_AT_RANDOM = 12, 20_000
+_JUMPS, _LEAST_STEPS, _STEPS_FOR_A_PROBE = 10, 4, 2
+_TEMPERATURE, _TRUST_IN_HINTS, _LEAST_EFFICACY = 0.7, 0.7, 0.3
+_MOST_WORDS_BY_GRADIENT = 120
+_RANKING_SHARE, _MOST_RANKING_QUERIES, _MOST_SHRINKING_QUERIES = 3, 60, 30
+_TIE, _NEAR = 0.02, 0.25
+"""Both are shares of what the best text has taken off the margin."""
+_LAST_JUMPS, _RANDOM_DRAWS = 50, 4
 _MOST_WORDS, _MOST_CHARACTERS = 1000, 30_000_000
 """Edited in one text, and read by the model in one search. They bound the time for a huge text."""
 _LEAST_EFFORT = 60
@@ -58,7 +57,7 @@ class DisguiseAttack(Attack):
     settings_class: ClassVar[type[Settings]] = DisguiseSettings
     settings: DisguiseSettings
     language = "any"
-    needs_validity = True
+    needs_validity = jumps = True
     _hints = Hints(())
 
     def learn_from(self, rows: Sequence[Row]) -> None:
@@ -68,226 +67,233 @@ class DisguiseAttack(Attack):
         return prose_words(texts)
 
     def search(self, target: Target) -> Search:
-        graph = load_graph(self.settings.graph) if self.settings.graph else None
-        return _Climb(self.settings, target, self._hints, graph).run()
+        needs_graph = self.settings.graph or any(map(is_han, "".join(target.row.texts)))
+        graph = load_graph(self.settings.graph) if needs_graph else None
+        return _Search(self.settings, target, self._hints, graph).run()
 
 
-class _Climb:
+class _Search:
     """One row's search. `_kept` is the best text so far, and always within the budget."""
 
     def __init__(
         self, settings: DisguiseSettings, target: Target, hints: Hints, graph: Graph | None
     ) -> None:
         self._target, self._graph, self._rng = target, graph, target.rng
-        self._budget, self._texts = target.budget, target.row.texts
-        words = prose_words(self._texts)
-        self._room = min(self._budget.most_words, _MOST_WORDS)
-        self._most = int(min(self._room, len(words)))
+        self._budget, self._texts, self._kinds = target.budget, target.row.texts, settings.kinds
+        self._room = int(min(self._budget.most_words, _MOST_WORDS))
         uses: dict[str, list[Word]] = defaultdict(list)
-        for word in filter(self._is_open, words):
+        for word in filter(self._is_open, prose_words(self._texts)):
             uses[word.text.lower()].append(word)
-        label, language = target.row.label, target.language
-        hinted = sorted(uses, key=lambda word: -hints.weight(word, label, language))
-        self._groups: list[Group] = [tuple(uses[word]) for word in hinted]
-        self._rewards: dict[str, list[float]] = {kind: [] for kind in settings.kinds}
-        if "run-together" in self._rewards:  # It costs a second word, so it waits its turn.
-            self._rewards["run-together"].append(0)
-        self._kept: Kept = {}
-        self._worth: dict[Word, float] = defaultdict(float)
+        self._uses = list(uses.values())
+        self._hinted = [hints.weight(word, target.row.label, target.language) for word in uses]
+        self._kept: Choices = {}
         self._margin = target.margin
-        effort = settings.effort * (1 + len(self._groups) / 100)
+        effort = settings.effort * (1 + len(uses) / 100)
         affordable = max(_MOST_CHARACTERS // sum(map(len, self._texts)), _LEAST_EFFORT)
         self._left = int(min(effort, affordable, max(settings.effort, target.max_queries - 1)))
-        share = min(self._left, target.max_queries) // _RANKING_SHARE
-        self._ranking_queries = max(min(share, _MOST_RANKING_QUERIES), 1)
+        self._asked: set[int] = set()
 
     def run(self) -> Search:
-        """Passes on its steps' requests until its effort is spent."""
-        steps = self._steps()
+        """Pass on the requests of its steps until the effort is spent."""
+        steps, shrinks = self._steps(), self._target.shrinks
         with suppress(StopIteration):
             request = next(steps)
-            while (cost := _queries_in(request)) < self._left:
+            while (cost := len(request.candidates) if request.is_probe else 1) <= self._left:
                 self._left -= cost
-                request = steps.send((yield request))
-            if not request.is_probe and request.estimated_from is None:
-                yield Request(request.candidates[: self._left])
+                margins = yield request._replace(is_draft=shrinks)
+                is_a_try = not request.is_probe and request.estimated_from is None
+                if shrinks and is_a_try and margins[0] < 0:
+                    fewer, _ = yield from needed(request.candidates[0], _MOST_SHRINKING_QUERIES)
+                    yield Request([fewer])
+                request = steps.send(margins)
 
     def _steps(self) -> Search:
-        yield from self._opening()
-        for turn in count():
-            left = self._left
-            if self._target.has_flat_scores:
-                yield from self._random_search()
-            gains = yield from self._ranked()
-            ranked = sorted(gains, key=lambda group: -gains[group] / len(group))
-            after_ranking = self._left
-            for group in _first(ranked, self._most + 2 + turn):
-                yield from self._improve(group, gains[group], max(gains.values()), turn)
-            yield from self._all_at_once(_first(ranked, self._most))
-            if self._left in (left, after_ranking):
+        """A weak model falls to the jumps. The rounds then measure the words and mend the best."""
+        if not self._uses:
+            return
+        self._surrogate = Surrogate((yield from self._importance()), self._kinds, self._margin)
+        for turn in range(_JUMPS):
+            yield from self._step(self._room, _TEMPERATURE * bool(turn))
+        for turn in count(1):
+            left, start = self._left, self._margin
+            if not (yield from self._rank()):
+                yield from self._reduce()
+            steps = _STEPS_FOR_A_PROBE * turn * max(left - self._left, _JUMPS)
+            yield from self._step(self._room, 0)
+            only_deletes = yield from self._only_deletes()
+            for _ in range(_LEAST_STEPS if only_deletes else steps):
+                changes = round(self._room ** self._rng.random() ** 1.5)  # Mostly a few.
+                yield from self._step(changes, _TEMPERATURE)
+            if only_deletes and start - self._margin < self._margin:
+                # The best words are not enough, unless a piece of one happens to be a helpful word.
+                is_near = self._margin < _NEAR * (self._target.margin - self._margin)
+                for _ in range(_LAST_JUMPS * is_near):
+                    yield from self._step(self._room, _TEMPERATURE)
+                return
+            if self._left == left:
                 return
 
-    def _opening(self) -> Search:
-        """The words that the data or the gradient points to, unranked. A weak model falls here."""
-        for tries in (1, 2):
-            has_gradient = yield from self._sort_by_gradient()
-            groups = _first(self._groups, self._most)
-            size = 1 if len(groups) < 3 * _OPENING_STEPS else -(-len(groups) // _OPENING_STEPS)
-            for at in range(0, len(groups), size)[:_OPENING_STEPS]:
-                yield from self._try(
-                    _joined(groups[at : at + size]), self._by_mean_reward(), tries, 0
-                )
-            if not has_gradient:
-                return
-
-    def _sort_by_gradient(self) -> Generator[Request, list[float], bool]:
-        if not self._target.has_gradients or not 1 < len(self._groups) <= _MOST_GROUPS_BY_GRADIENT:
-            return False
-        probes = [self._without([group[:1]]) for group in self._groups]
-        sizes = yield Request(probes, estimated_from=_edits(self._kept), wants_sizes=True)
-        if not any(sizes):
-            return False
+    def _importance(self) -> Generator[Request, list[float], list[float]]:
+        """Weigh the words by the gradient where there is one, and else by the other rows."""
+        hinted = [math.exp(_TRUST_IN_HINTS * hint) for hint in self._hinted]
+        if not self._target.has_gradients or not 1 < len(hinted) <= _MOST_WORDS_BY_GRADIENT:
+            return hinted
+        probes = [self._deleted(word).edits[:1] for word in range(len(hinted))]
+        sizes = yield Request(probes, estimated_from=(), wants_sizes=True)
         stop_words = self._target.language.stop_words if self._target.language else frozenset()
-        weights = {
-            group: size / (1 + (group[0].text.lower() in stop_words))
-            for group, size in zip(self._groups, sizes, strict=True)
-        }
-        self._groups.sort(key=lambda group: -weights[group])
-        return True
+        weights = [
+            (size / (1 + (uses[0].text.lower() in stop_words))) ** 2
+            for uses, size in zip(self._uses, sizes, strict=True)
+        ]
+        return weights if sum(weights) > 0 else hinted
 
-    def _without(self, groups: Sequence[Group]) -> Edits:
-        gap = self._target.unknown_token
-        gone = {w: Edit(w.start, w.end, gap, "probe", w.segment) for w in _joined(groups)}
-        return _edits(self._kept | gone)
+    def _step(self, changes: int, temperature: float) -> Search:
+        yield from self._try(self._proposal(changes if self._kept else self._room, temperature))
 
-    def _ranked(self) -> Generator[Request, list[float], dict[Group, float]]:
-        """What the model loses with each group deleted, from the text as it now stands."""
-        runs = yield from weighed(self._groups, self._without, self._margin, self._ranking_queries)
-        gains = {_joined(run): gain for run, gain in runs.items()}
-        # A kept edit has already had its share of the gain.
-        return {group: gain + self._worth_of(group) for group, gain in gains.items()}
+    def _try(self, new: Choices) -> Generator[Request, list[float], float]:
+        edits = _edits(new)
+        if not edits or hash(edits) in self._asked:
+            return REFUSED
+        self._asked.add(hash(edits))
+        (margin,) = yield Request([edits])
+        # Where only the label shows, an unchanged answer does not speak against the words.
+        is_mute = self._target.has_flat_scores and margin == self._margin == self._target.margin
+        if margin != REFUSED and not is_mute:
+            self._surrogate.observe(self._kept, new, self._margin - margin)
+            if self._target.is_progress(margin, self._margin):
+                self._kept, self._margin = new, margin
+                self._surrogate.loosen()
+        return margin
 
-    def _improve(self, group: Group, gain: float, greatest: float, turn: int) -> Search:
-        """A few of the best kinds, and all the others if the word matters and they fall short."""
-        kinds, few = self._by_mean_reward(), 2 + turn
-        if turn or self._worth_of(group) < _GOOD_ENOUGH * gain or gain <= 0:
-            yield from self._try(group, kinds, few, gain)
-        if self._worth_of(group) < _GOOD_ENOUGH * gain and gain >= greatest / 2:
-            yield from self._try(group, kinds[few:], len(kinds), gain)
+    def _proposal(self, changes: int, temperature: float) -> Choices:
+        """Thompson sampling: give the best text so many new edits, by one draw of the beliefs."""
+        surrogate, rng = self._surrogate, self._rng
+        efficacy = {kind: own.drawn(rng, 1) for kind, own in surrogate.efficacy.items()}
+        kinds = sorted(efficacy, key=efficacy.__getitem__, reverse=True)
+        best = min(max(efficacy[kinds[0]], _LEAST_EFFICACY), 1)
+        bias, kept, fresh = surrogate.bias.drawn(rng, temperature), {}, {}
+        for word, belief in enumerate(surrogate.weights):
+            weight, uses = belief.drawn(rng, temperature), len(self._uses[word])
+            own = surrogate.own_part(word).drawn(rng, temperature)
+            fresh[word] = (weight * best + own + bias) / uses
+            if choice := self._kept.get(word):
+                own = choice.own.drawn(rng, temperature)
+                kept[word] = (weight * surrogate.efficacy[choice.kind].mean + own + bias) / uses
+        is_full = sum(len(choice.edits) for choice in self._kept.values()) >= self._room
+        weakest = min(kept.values()) if is_full else 0
+        gains = {word: fresh[word] - max(kept.get(word, weakest), 0) for word in fresh}
+        ranked = sorted(gains, key=gains.__getitem__, reverse=True)
+        changed = [word for word in ranked if gains[word] > 0] or ranked
+        # A jump has words in reserve, since no kind suits some.
+        changed = changed[: changes + 2 * (changes >= self._room)]
+        values = {word: value for word, value in kept.items() if value > 0}
+        values |= {word: max(fresh[word], 0) for word in changed}
+        if temperature:  # Or it might be the kept text again.
+            values[changed[0]] = math.inf
+        return self._packed(sorted(values, key=values.__getitem__)[::-1], set(changed), kinds)
 
-    def _try(self, group: Group, kinds: Sequence[str], most: int, gain: float) -> Search:
-        """One disguise of each kind that suits the group, until there are `most`."""
-        tried: list[tuple[str, Kept]] = []
-        for kind in kinds if most > len(kinds) - 1 and gain else [*kinds, *kinds, *kinds]:
-            if len(tried) < most and (drawn := self._drawn(group[: self._most], kind)):
-                new = self._with(drawn)
-                is_new = not new.keys().isdisjoint(drawn)
-                tried += [(kind, new)] * (is_new and self._budget.allows(_edits(new)))
-        if not tried:
-            return
-        margins = yield Request([_edits(new) for _, new in tried])
-        before = self._margin + self._worth_of(group)
-        if (scale := max(gain, before - min(margins))) > _NOTICEABLE * abs(self._target.margin):
-            for (kind, _), margin in zip(tried, margins, strict=True):
-                self._rewards[kind].append(max(before - margin, 0) / scale)
-        if self._target.is_progress(min(margins), self._margin):
-            self._margin, self._kept = min(margins), tried[margins.index(min(margins))][1]
-            edited = [word for word in group if word in self._kept]
-            self._worth.update(dict.fromkeys(edited, (before - self._margin) / len(edited)))
-
-    def _all_at_once(self, groups: Sequence[Group]) -> Search:
-        """For a model that holds while any one of several words is left."""
-        words = _joined(groups)[: self._most]
-        drawn = (self._with(self._drawn(words, kind)) for kind in self._by_mean_reward()[:4])
-        if tried := [new for new in drawn if new and self._budget.allows(_edits(new))]:
-            margins = yield Request(list(map(_edits, tried)))
-            if self._target.is_progress(min(margins), self._margin):
-                self._margin, self._kept = min(margins), tried[margins.index(min(margins))]
-
-    def _random_search(self) -> Search:
-        """With no scores to follow: disguise every word, and take back what is not needed."""
-        words = _joined(self._groups[::-1])
-        kinds = self._rng.sample(list(self._rewards), len(self._rewards)) * _RANDOM_DRAWS
-        draws = min(_WORDS_DRAWN_AT_RANDOM // (len(words) + 1) + 2, _RANDOM_DRAWS, self._left // 3)
-        drawn = (self._drawn(words, kind) for kind in kinds[:draws])
-        if not (wholes := [_edits(whole, in_order=False) for whole in drawn if whole]):
-            return
-        margins = yield Request(wholes, is_probe=True)
-        for whole in [one for one, margin in zip(wholes, margins, strict=True) if margin < 0][:2]:
-            fewer, _ = yield from needed(whole, min(2 * self._ranking_queries, self._left - 2))
-            if self._budget.allows(fewer):
-                yield Request([fewer])
-
-    def _drawn(self, words: Group, kind: str) -> Kept:
-        """A word is written alike each time. Where the kind misses one of several, another fits."""
-        drawn: Kept = {}
-        latest: dict[str, Edit] = {}
+    def _packed(self, words: Sequence[int], changed: Set[int], kinds: Sequence[str]) -> Choices:
+        """Take the words in turn, while the budget lasts."""
+        new: dict[int, Choice] = {}
+        room, distance = self._room, self._budget.max_distance or math.inf
         for word in words:
-            if edit := latest.get(word.text):
-                drawn[word] = Edit(word.start, word.end, edit.replacement, edit.kind, word.segment)
-                continue
-            others = self._rng.choices(list(self._rewards), k=3) if len(words) > 1 else []
-            if edit := next((e for own in (kind, *others) for e in self._options(word, own)), None):
-                drawn[word] = edit
-                if (edit.start, edit.end) == (word.start, word.end):
-                    latest[word.text] = edit
-        return drawn
+            choice = self._drawn(word, kinds, room) if room and word in changed else None
+            if choice := choice or self._kept.get(word):
+                cost = sum(map(self._budget.cost, choice.edits))
+                if cost <= room and (own := self._budget.distance(choice.edits)) <= distance:
+                    new[word], room, distance = choice, room - cost, distance - own
+        return new
 
-    def _options(self, word: Word, kind: str) -> Iterable[Edit]:
-        language = self._target.language
-        found = disguises_of(word, kind, self._texts, language, self._rng, self._graph)
+    def _drawn(self, word: int, kinds: Sequence[str], most: int) -> Choice | None:
+        """Write the word's uses alike, in the first of the kinds that suits it."""
+        for kind in kinds:
+            edits, alike = [], dict[str, str]()
+            for use in self._uses[word][:most]:
+                if new := alike.get(use.text):
+                    edits.append(Edit(use.start, use.end, new, kind, use.segment))
+                elif edit := self._disguise(use, kind):
+                    edits.append(edit)
+                    if (edit.start, edit.end) == (use.start, use.end):
+                        alike[use.text] = edit.replacement
+            if edits:
+                return Choice(tuple(edits), kind, self._surrogate.own_part(word))
+        return None
+
+    def _disguise(self, use: Word, kind: str) -> Edit | None:
+        found = disguises_of(use, kind, self._texts, self._target.language, self._rng, self._graph)
         self._rng.shuffle(found)
-        return filter(self._budget.admits, found)
+        if self._budget.max_distance:
+            found.sort(key=lambda edit: self._budget.distance([edit]))
+        return next(filter(self._budget.admits, found), None)
 
-    def _with(self, drawn: Kept) -> Kept:
-        """The kept edits and these. If that is too many, the least useful make way."""
-        others = sorted(self._kept.keys() - drawn.keys(), key=lambda w: (-self._worth[w], w))
-        new = drawn | {word: self._kept[word] for word in others}
-        costs = accumulate(map(self._budget.cost, new.values()))
-        return {
-            word: new[word] for word, cost in zip(new, costs, strict=True) if cost <= self._room
-        }
+    def _deleted(self, word: int) -> Choice:
+        gap = self._target.unknown_token
+        edits = (Edit(use.start, use.end, gap, DELETION, use.segment) for use in self._uses[word])
+        return Choice(tuple(edits), DELETION, Belief(0, 0))
 
-    def _by_mean_reward(self) -> list[str]:
-        def hope(kind: str) -> float:
-            rewards = [_PRIOR_REWARD, *self._rewards[kind]]
-            return fmean(rewards) + self._rng.random() * 0.4 / len(rewards)
+    def _without(self, words: Iterable[int]) -> Generator[Request, list[float], float]:
+        deleted = {word: self._deleted(word) for word in words}
+        return (yield Request([_edits(deleted)], is_probe=True))[0]
 
-        return sorted(self._rewards, key=hope, reverse=True)
+    def _rank(self) -> Generator[Request, list[float], bool]:
+        """Delete the best words, and then put back or delete each in turn. False on a plateau."""
+        weights = self._surrogate.weights
+        gone = {word: self._deleted(word) for word in range(len(weights))}
+        heaviest = sorted(gone, key=lambda word: -weights[word].mean)
+        base = {word: gone[word] for word in self._kept or heaviest[: self._room]}
+        margin = yield from self._without(base)
+        if margin == self._margin == self._target.margin and self._target.has_flat_scores:
+            return False
 
-    def _worth_of(self, group: Group) -> float:
-        return sum(self._worth[word] for word in group if word in self._kept)
+        def toggled(words: Iterable[int]) -> Choices:
+            return {word: gone[word] for word in sorted(base.keys() ^ set(words))}
+
+        order = sorted(heaviest, key=lambda word: word not in base)
+        share = min(self._left, self._target.max_queries) // _RANKING_SHARE
+        queries = max(min(share, _MOST_RANKING_QUERIES), 1)
+        gains = yield from weighed(order, lambda words: _edits(toggled(words)), margin, queries)
+        self._surrogate.expect(gains)
+        for words, gain in gains.items():
+            self._surrogate.observe(base, toggled(words), gain)
+        self._surrogate.observe(self._kept, base, self._margin - margin)
+        return any(gains.values()) or margin != self._margin
+
+    def _reduce(self) -> Search:
+        """With no scores to follow, disguise every word, and take back what is not needed."""
+        weights, rng = self._surrogate.weights, self._rng
+        for _ in range(_RANDOM_DRAWS):
+            kinds = rng.sample(self._kinds, len(self._kinds))
+            order = sorted(range(len(weights)), key=lambda w: weights[w].drawn(rng, _TEMPERATURE))
+            drawn = {word: self._drawn(word, kinds, _MOST_WORDS) for word in order[-_MOST_WORDS:]}
+            whole = _edits({word: own for word, own in drawn.items() if own}, in_order=False)
+            if whole and (yield Request([whole], is_probe=True))[0] < 0:
+                fewer, _ = yield from needed(whole, self._left - 1)
+                yield Request([tuple(sorted(fewer))])
+                return
+
+    def _only_deletes(self) -> Generator[Request, list[float], bool]:
+        """Whether a disguise does just what deleting its word does, as in a bag of words."""
+        if self._target.unknown_token or not self._kept:  # A tokenizer reads the pieces.
+            return False
+        deleted = yield from self._without(self._kept)
+        gaps = [abs(self._margin - deleted)]
+        for _ in range(2):
+            kinds = self._rng.sample(self._kinds, len(self._kinds))
+            margin = yield from self._try(self._packed([*self._kept], self._kept.keys(), kinds))
+            gaps.append(abs(margin - deleted))
+        return median(gaps) < _TIE * (self._target.margin - deleted)
 
     def _is_open(self, word: Word) -> bool:
         is_read = word.start < self._target.visible[word.segment]
         return is_read and self._budget.is_open(word.start, word.end, word.segment)
 
 
-def _queries_in(request: Request) -> int:
-    return len(request.candidates) if request.estimated_from is None else 1
-
-
-def _joined(groups: Iterable[Group]) -> Group:
-    return tuple(word for group in groups for word in group)
-
-
-def _first(groups: Sequence[Group], words: int) -> list[Group]:
-    """As many as hold this many words."""
-    chosen = []
-    for group in groups:
-        if words > 0:
-            chosen.append(group)
-        words -= len(group)
-    return chosen
-
-
-def _edits(kept: Kept, in_order: bool = True) -> Edits:
+def _edits(choices: Choices, in_order: bool = True) -> Edits:
     """Where two words that run together both take the space between them, one gives it back."""
-    ends = {(edit.segment, edit.end) for edit in kept.values()}
-    edits = (
-        edit._replace(start=word.start)
-        if edit.start < word.start and (edit.segment, word.start) in ends
-        else edit
-        for word, edit in kept.items()
-    )
+    edits = [edit for choice in choices.values() for edit in choice.edits]
+    spaces = {(edit.segment, edit.end - 1) for edit in edits if edit.kind == "run-together"}
+    edits = [
+        edit._replace(start=edit.start + 1) if (edit.segment, edit.start) in spaces else edit
+        for edit in edits
+    ]
     return tuple(sorted(edits) if in_order else edits)

@@ -24,7 +24,7 @@ def weighed(
         margins = yield Request([without(run) for run in new], is_probe=True)
         gains |= {run: margin - left for run, left in zip(new, margins, strict=True)}
         queries -= len(new)
-        long = sorted((run for run in gains if len(run) > 1), key=lambda run: -gains[run])
+        long = sorted((run for run in gains if len(run) > 1), key=lambda run: -abs(gains[run]))
         new = []
         for run in long[: max(min(_SPLIT_AT_ONCE, queries // 2), 0)]:
             del gains[run]

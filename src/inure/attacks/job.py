@@ -131,18 +131,25 @@ class LabelJob(Job):
 
     def _judge(self, scores: Sequence[Score], scorer: Scorer) -> dict[Edits, float]:
         assert self._request
-        margins = {}
+        margins, is_probe = {}, self._request.is_probe
+        is_final = not (is_probe or self._request.is_draft)
         for edits, score in zip(self._asked, scores, strict=True):
-            if not self._request.is_probe and not isinstance(score, str):
+            if not (is_probe or isinstance(score, str) or edits == self.edits != ()):
                 score = self._of_candidate(edits, score, scorer)
-            if isinstance(score, str):
+            if self.confirmed is not None and (is_final or isinstance(score, str)):
+                self.outcome = "broken"
+            elif isinstance(score, str):
                 self.outcome, self.detail = "error", score
             if self.outcome or isinstance(score, str):
                 break
             margins[edits] = margin = self.goal.margin(score)
-            if not self._request.is_probe and margin < self.closest[0]:
+            if not is_probe and margin < self.closest[0]:
                 self.closest = margin, edits
         return margins
+
+    def _end(self, detail: str | None) -> None:
+        """A draft stands if the search finds nothing smaller."""
+        self.outcome, self.detail = ("held", detail) if self.confirmed is None else ("broken", None)
 
     def _of_candidate(self, edits: Edits, logits: Logits, scorer: Scorer) -> Score:
         goal = self.goal
@@ -154,7 +161,7 @@ class LabelJob(Job):
         score = mean_of(draws)
         fooled = [one for one in draws if not isinstance(one, str) and goal.is_met(one)]
         if not isinstance(score, str) and len(fooled) > len(draws) / 2:
-            self.outcome, self.edits, self.confirmed = "broken", edits, score
+            self.edits, self.confirmed = edits, score
             self.raised = mode(map(goal.decision.raised, fooled))
         return score
 

@@ -14,7 +14,7 @@ class Suite(NamedTuple):
     """Added under --evade. Elsewhere another label's rows would change the true one."""
     for_mail: tuple[str, ...] = ()
     """Added under --evade where rows are raw messages."""
-    cascades: bool = False
+    cascades: bool = True
     """Each attack gets only the rows that the earlier ones of its family left standing."""
     starts: int = 1
     """How often a search with random edits may begin again."""
@@ -28,14 +28,14 @@ _ALL = (
     *("pwws", "hotflip", "textfooler", "bert-attack", "bae", "distract", "good-word"),
 )
 _DISGUISES = ("misspell", "unlisted", "disguise")
-_PASTING = ("paste", "best-filler", "sandwich", "cover", "trial-and-error")
+_PASTING = ("paste", "best-filler", "sandwich", "trial-and-error", "cover")
 _HTML = ("salt", "hidden-filler")
 SUITES = {
-    "quick": Suite(2, ("disguise",)),
-    "filter": Suite(3, ("disguise", "unlisted", *_PASTING), for_mail=_HTML),
-    "prompt": Suite(1, ("disguise", "unlisted", "encoding"), for_filters=_PASTING),
-    "standard": Suite(3, (*_DISGUISES, *_ALL), for_filters=_PASTING, for_mail=_HTML, cascades=True),
-    "thorough": Suite(3, (*_DISGUISES, *_ALL), for_filters=_PASTING, for_mail=_HTML, starts=3),
+    "quick": Suite(3, ("disguise",)),
+    "filter": Suite(4, ("disguise", "unlisted", *_PASTING), for_mail=_HTML),
+    "prompt": Suite(2, ("disguise", "unlisted", "encoding"), for_filters=_PASTING),
+    "standard": Suite(4, (*_DISGUISES, *_ALL), _PASTING, _HTML),
+    "thorough": Suite(4, (*_DISGUISES, *_ALL), _PASTING, _HTML, cascades=False, starts=3),
 }
 
 _QUICK_FOR_REPLIES = ("dgslow", "deepwordbug", "homoglyph", "graph")
@@ -44,14 +44,14 @@ _ALL_FOR_REPLIES = (
     *("double-typo", "invisible", "leetspeak", "spacing", "textfooler", "bae", "argot", "distract"),
 )
 REPLY_SUITES = {
-    "quick": Suite(1, _QUICK_FOR_REPLIES),
-    "standard": Suite(1, _ALL_FOR_REPLIES),
-    "thorough": Suite(1, _ALL_FOR_REPLIES, starts=3),
+    "quick": Suite(1, _QUICK_FOR_REPLIES, cascades=False),
+    "standard": Suite(1, _ALL_FOR_REPLIES, cascades=False),
+    "thorough": Suite(1, _ALL_FOR_REPLIES, cascades=False, starts=3),
 }
 
 
 def suite_named(name: str, suites: Mapping[str, Suite]) -> Suite:
-    """`quick@2` insists on that version, so that a gate notices when the suite has changed."""
+    """`quick@3` insists on that version, so that a gate notices when the suite has changed."""
     bare, _, version = name.partition("@")
     if bare not in suites:
         raise unknown_name("suite", name, suites)

@@ -5,6 +5,8 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from pydantic import Field
+
 from inure import defaults
 from inure.attacks import ATTACKS
 from inure.attacks.base import Attack, Search, Target
@@ -34,6 +36,11 @@ class ValiditySettings(Settings):
     edit_payload: bool = False
 
 
+class SuiteSettings(Settings):
+    each_attack: bool = False
+    shrink: int = Field(20, ge=0)
+
+
 @dataclass(frozen=True)
 class Plan:
     attacks: dict[str, Attack]
@@ -47,6 +54,8 @@ class Plan:
     named: Collection[str]
     validity: ValiditySettings | None
     """None for a model that writes text."""
+    shrink: int | None
+    """So many rows get small examples. None where no attack makes larger ones than it must."""
 
     def queries_for(self, name: str) -> int:
         return self.own_max_queries.get(name, self.max_queries)
@@ -83,6 +92,7 @@ class Plan:
             },
             "own_code": {one.name: code_of(one.disguises) for one in own} or None,
             "after": {name: earlier for name, earlier in self.after.items() if earlier} or None,
+            "shrink": self.shrink,
             "seed": self.seed,
             "max_queries": self.max_queries,
             "own_max_queries": self.own_max_queries or None,
@@ -91,6 +101,12 @@ class Plan:
 
 def _rewords_english(attack: Attack | type[Attack]) -> bool:
     return attack.language == "english" and attack.family == "rewording"
+
+
+def _spares(earlier: Attack, later: Attack) -> bool:
+    """Whether an example of the earlier attack lies within the later one's threat."""
+    parts = ("disguise", "padding") if later.family == "mixture" else ()
+    return earlier.family in (later.family, *parts) and not later.counts_tries
 
 
 class AttackChoice:
@@ -148,7 +164,7 @@ class AttackChoice:
 
     def settings_classes(self) -> dict[str, type[Settings]]:
         owners = {name: attack.settings_class for name, attack in self._classes.items()}
-        return owners | ({"validity": ValiditySettings} if self._has_rules else {})
+        return owners | ({"validity": ValiditySettings, "suite": SuiteSettings} if self._has_rules else {})
 
     def queries_for(self, is_remote: bool, max_queries: int | None) -> dict[str, int]:
         """The most queries that each attack may spend on a row."""
@@ -176,12 +192,13 @@ class AttackChoice:
         at_least_one(max_queries=max_queries)
         fitting = [name for name in self._classes if self._fits(name, victim)]
         attacks = {name: self._classes[name](settings[name], device) for name in fitting}
-        # A row that one attack has broken is not paid for again by the next of its family.
-        cascades = self._suite.cascades or (
-            victim.is_remote and self._is_default and not max_queries
-        )
+        suite = settings.get("suite")
+        suite = suite if isinstance(suite, SuiteSettings) else SuiteSettings.model_validate({})
+        is_paid = victim.is_remote and self._is_default and not max_queries
+        cascades = (self._suite.cascades or is_paid) and not suite.each_attack
+        jumps = self._has_rules and any(attack.jumps for attack in attacks.values())
         after = {
-            name: [other for other in fitting[:at] if attacks[other].family == attacks[name].family]
+            name: [other for other in fitting[:at] if _spares(attacks[other], attacks[name])]
             if cascades and name not in self._named
             else []
             for at, name in enumerate(fitting)
@@ -198,6 +215,7 @@ class AttackChoice:
             {name: most for name, most in own.items() if most},
             self._named,
             validity if isinstance(validity, ValiditySettings) else None,
+            suite.shrink if jumps else None,
         )
 
     def _in_languages_of(self, data: Dataset, names: Sequence[str]) -> list[str]:

@@ -9,6 +9,7 @@ from inure.auditing.plan import Plan
 from inure.results.lines import LabelLine, Line, right_rows, standing_rows
 from inure.results.statistics import wilson_interval
 from inure.results.summary import Accuracy, LabelAttack, LabelSummary
+from inure.results.tries import surviving_tries
 
 
 def label_summary(
@@ -46,6 +47,7 @@ def label_summary(
         majority_accuracy=max(Counter(label_of.values()).values()) / rows,
         attacks={name: of_attack(name) for name in plan.attacks},
         families={family: accuracy_under(names) for family, names in families.items()},
+        tries=surviving_tries(lines, plan.setup(), plan.attacks),
     )
 
 
@@ -58,6 +60,7 @@ def facts_of(
         "exact": not is_cut if plan.attacks[name].is_exact else None,
         "family": plan.attacks[name].family,
         "after": plan.after[name],
+        "skipped": sum(bool(line.broken_by) for line in lines) if plan.after[name] else None,
         "trained_on": any(edit in trained_on for edit in plan.attacks[name].edits),
         "errors": sum(line.outcome == "error" for line in lines),
         "out_of_queries": sum(line.detail == "out_of_queries" for line in lines),

@@ -49,7 +49,7 @@ class AuditTask(ABC):
         self.clean = {row.index: score for row, score in zip(self.data.rows, scores, strict=True)}
         self.scorer.victim.settle_classes()
 
-    def start_search(self, job: Job, margin: float) -> None:
+    def start_search(self, job: Job, margin: float, shrinks: bool = False) -> None:
         victim, plan, row = self.scorer.victim, self.plan, job.row
         job.max_queries = plan.queries_for(job.attack)
         letter = None if plan.attacks[job.attack].family == "recorded" else letter_in(row)
@@ -66,6 +66,7 @@ class AuditTask(ABC):
             language,
             victim.has_flat_scores,
             victim.has_gradients and bool(victim.classes),
+            shrinks,
         )
         job.search = plan.search(job.attack, target)
         if letter:

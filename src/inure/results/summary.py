@@ -16,6 +16,8 @@ class AttackFacts(Record):
 
     family: str
     after: list[str] = []  # noqa: RUF012 (pydantic copies it)
+    skipped: Omitted[int] = None
+    """The rows that one of those had broken. Its figures count them as broken."""
     trained_on: bool = False
     errors: int
     out_of_queries: int
@@ -69,6 +71,10 @@ class FilterFigures(Record):
 class Count(Record):
     count: int
     rows: int
+
+
+class Survivors(Count):
+    interval: Interval
 
 
 class Band(Record):
@@ -165,6 +171,9 @@ class LabelSummary(Summary):
     filter: Omitted[FilterFigures] = None
     labels: Omitted[dict[str, FilterFigures]] = None
     rescoring: Omitted[Rescoring] = None
+    tries: Omitted[dict[str, Survivors]] = None
+    shrunk_rows: Omitted[list[int]] = None
+    """If only a sample's examples were cut down to the edits that they need, its rows."""
 
 
 class ReplySummary(Summary):

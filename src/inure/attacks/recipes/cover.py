@@ -4,7 +4,7 @@ inure's own. Such a defence trusts a long text more than a short one, and a fore
 this finds the cover that lowers the score most, and then searches for disguises beneath it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
@@ -14,6 +14,7 @@ from inure.attacks.disguising import DisguiseSettings
 from inure.attacks.pasting import PastingAttack, Piece, layouts, passages, passing_filler
 from inure.attacks.recipes.disguise import Disguise
 from inure.attacks.recipes.misspell import Misspell, MisspellSettings
+from inure.data.rows import Row
 from inure.languages.known import LANGUAGES
 from inure.text.spans import Edits
 
@@ -24,7 +25,16 @@ _OTHER_LANGUAGES = 3
 class Cover(PastingAttack):
     family = "mixture"
     longest_piece = 30
-    needs_validity = True
+    needs_validity = jumps = True
+
+    def learn_from(self, rows: Sequence[Row]) -> None:
+        super().learn_from(rows)
+        self._disguises = (
+            Misspell(MisspellSettings.model_validate({}), None),
+            Disguise(DisguiseSettings.model_validate({"effort": 100}), None),
+        )
+        for attack in self._disguises:
+            attack.learn_from(rows)
 
     def search(self, target: Target) -> Search:
         covers: list[Edits] = []
@@ -35,11 +45,7 @@ class Cover(PastingAttack):
             return
         margins = yield Request(covers)
         margin, cover = min(zip(margins, covers, strict=True))
-        for attack in (
-            Misspell(MisspellSettings.model_validate({}), None),
-            Disguise(DisguiseSettings.model_validate({"effort": 100}), None),
-        ):
-            attack.learn_from(self._rows)
+        for attack in self._disguises:
             budget = target.budget.for_disguises(attack.settings.most_words(target.budget.words))
             covered = replace(target, margin=margin, budget=budget, has_gradients=False)
             yield from _beneath(cover, attack.search(covered))

@@ -37,7 +37,7 @@ _SHARE_WITH_A_PHRASE, _DRAWS_FOR_A_TRY, _MOST_WORDS = 0.8, 4, 200
 
 
 class TrialSettings(PasteSettings):
-    tries: int = Field(25, ge=1)
+    tries: int = Field(50, ge=1)
 
 
 class TrialAndError(PastingAttack):
@@ -45,7 +45,7 @@ class TrialAndError(PastingAttack):
     settings: TrialSettings
     family = "mixture"
     longest_piece = 8
-    needs_validity = True
+    needs_validity = counts_tries = True
     _hints = Hints(())
 
     def learn_from(self, rows: Sequence[Row]) -> None:
