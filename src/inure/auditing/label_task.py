@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 from inure.attacks.conversations import scorer_for
 from inure.attacks.goal import Goal
@@ -25,11 +25,6 @@ from inure.seeds import rng_for
 from inure.text.spans import edit_texts
 
 _DIGITS = 6
-
-
-class _Sample(NamedTuple):
-    shrunk: set[int]
-    is_whole: bool
 
 
 class LabelTask(AuditTask):
@@ -76,14 +71,15 @@ class LabelTask(AuditTask):
             job.outcome = "already_wrong"
         elif any(map(self.aim.wants, own)):
             job.row, score = self.scorer.to_attack(row, score, own)
-            self.start_search(job, goal.margin(score), row.index in self._sample.shrunk)
+            shrinks = self._shrunk_rows is None or row.index in self._shrunk_rows
+            self.start_search(job, goal.margin(score), shrinks)
         else:
             job.outcome, job.detail = "held", NOT_ATTACKED
         return job
 
     @cached_property
-    def _sample(self) -> _Sample:
-        """It rests on the clean answers alone, so neither order nor resuming can change it."""
+    def _shrunk_rows(self) -> set[int] | None:
+        """None stands for all. It rests on the clean answers, so resuming cannot change it."""
         attacked = [
             row.index
             for row in self.data.rows
@@ -92,8 +88,8 @@ class LabelTask(AuditTask):
             and any(map(self.aim.wants, self.true_classes(row)))
         ]
         if self.plan.shrink is None or self.plan.shrink >= len(attacked):
-            return _Sample(set(attacked), True)
-        return _Sample(set(rng_for(self.plan.seed, "shrunk").sample(attacked, self.plan.shrink)), False)
+            return None
+        return set(rng_for(self.plan.seed, "shrunk").sample(attacked, self.plan.shrink))
 
     def line(self, job: LabelJob, shared: Mapping[str, Any]) -> LabelLine:
         row, clean, predicted = job.row, self.clean[job.row.index], None
@@ -113,8 +109,8 @@ class LabelTask(AuditTask):
         return [self._score(row, self.clean[row.index]) for row in self.data.rows]
 
     def summary(self, lines: Sequence[LabelLine], shared: Mapping[str, Any]) -> LabelSummary:
-        if not self._sample.is_whole:
-            shared = {**shared, "shrunk_rows": sorted(self._sample.shrunk)}
+        if self._shrunk_rows is not None:
+            shared = {**shared, "shrunk_rows": sorted(self._shrunk_rows)}
         summary = label_summary(lines, self.plan, self.scorer.victim.trained_on, shared)
         if isinstance(victim := self.scorer.victim, Defended) and victim.is_guarded:
             scored = [row for row in self.data.rows if not isinstance(self.clean[row.index], str)]

@@ -38,7 +38,7 @@ class ValiditySettings(Settings):
 
 class SuiteSettings(Settings):
     each_attack: bool = False
-    shrink: int = Field(20, ge=0)
+    shrink: int = Field(30, ge=0)
 
 
 @dataclass(frozen=True)
@@ -164,7 +164,8 @@ class AttackChoice:
 
     def settings_classes(self) -> dict[str, type[Settings]]:
         owners = {name: attack.settings_class for name, attack in self._classes.items()}
-        return owners | ({"validity": ValiditySettings, "suite": SuiteSettings} if self._has_rules else {})
+        of_the_audit = {"validity": ValiditySettings, "suite": SuiteSettings}
+        return owners | (of_the_audit if self._has_rules else {})
 
     def queries_for(self, is_remote: bool, max_queries: int | None) -> dict[str, int]:
         """The most queries that each attack may spend on a row."""

@@ -60,7 +60,6 @@ def facts_of(
         "exact": not is_cut if plan.attacks[name].is_exact else None,
         "family": plan.attacks[name].family,
         "after": plan.after[name],
-        "skipped": sum(bool(line.broken_by) for line in lines) if plan.after[name] else None,
         "trained_on": any(edit in trained_on for edit in plan.attacks[name].edits),
         "errors": sum(line.outcome == "error" for line in lines),
         "out_of_queries": sum(line.detail == "out_of_queries" for line in lines),

@@ -34,17 +34,22 @@ class Example(NamedTuple):
 
 
 def share_by_budget(run: LabelRun, attacks: Collection[str], rows: Set[int]) -> list[float]:
-    """The share of `rows` that stands if only the examples with at most 0, 1, 2... edits count."""
+    """The share of `rows` that stands if only the examples with at most 0, 1, 2... edits count.
+
+    Where only a sample's examples were shrunk, it speaks for all the attacked rows.
+    """
     fewest = dict.fromkeys(undecided_rows(run.results, attacks), 1)
     for result in run.results:
         if result.attack in attacks and result.outcome in ("broken", "error"):
             edits = max(_words_changed(result), 1)
             fewest[result.row] = min(edits, fewest.get(result.row, edits))
     right = right_rows(run.results) & rows
-    return [
-        sum(fewest.get(row, budget + 1) > budget for row in right) / len(rows)
-        for budget in range(LARGEST_BUDGET + 1)
-    ]
+    attacked = {line.row for line in run.results if line.was_attacked} & rows
+    sample = attacked.intersection(run.summary.shrunk_rows or attacked)
+    budgets = range(LARGEST_BUDGET + 1)
+    lost = (sum(fewest.get(row, most + 1) <= most for row in sample) for most in budgets)
+    weight = len(attacked) / max(len(sample), 1)
+    return [(len(right) - weight * count) / len(rows) for count in lost]
 
 
 def by_class(comparison: Comparison) -> Iterator[ClassResult]:

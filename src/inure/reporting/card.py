@@ -10,6 +10,7 @@ from inure.models.replies.model import ReplyModel
 from inure.reporting.comparison import Comparison
 from inure.reporting.replies import COLUMNS, ReplyComparison
 from inure.reporting.tables import markdown_of
+from inure.reporting.verdict import verdict_of
 from inure.text.escaping import counted, markdown_table, markdown_text
 
 _NEEDS_INURE = """\
@@ -72,6 +73,7 @@ def write_card(
     sections = [
         f"---\nlibrary_name: transformers\npipeline_tag: {task}\n---",
         f"# A {kind} hardened with inure",
+        verdict_of(comparison).markdown(),
         f"Trained with the method `{method}` on {counted(rows, 'row')}; `inure.json` has the "
         f"starting model and the settings. {markdown_text(comparison.findings())}",
         *figures,

@@ -10,7 +10,8 @@ from inure.reporting.families import ALWAYS_JUDGED, FAMILY_TITLES, Survival, sur
 from inure.results.lines import right_rows, standing_rows, undecided_rows
 from inure.results.run import AnyRun
 from inure.results.statistics import Change, wilson_interval
-from inure.results.summary import LabelAttack
+from inure.results.summary import LabelAttack, Survivors
+from inure.results.tries import WORST_CASE, surviving_tries
 from inure.text.escaping import counted
 
 SIGNIFICANT = 0.05
@@ -44,7 +45,7 @@ class Line:
     is_total: bool
     family: str = ""
     is_cumulative: bool = False
-    """Whether it also counts what the earlier attacks of its family broke."""
+    """Whether it also counts what earlier attacks broke."""
 
     @property
     def measured(self) -> list[Figure]:
@@ -140,6 +141,18 @@ class Comparison(Runs):
     def has_ranges(self) -> bool:
         figures = (figure for line in self.lines for figure in line.measured)
         return any(figure.undecided and not figure.is_untried for figure in figures)
+
+    def tries(self) -> dict[str, list[Survivors]]:
+        """For each number of tries that all runs reached, and the worst case: who survives."""
+        found = [
+            surviving_tries(run.results, run.summary.setup, self.shared_attacks) or {}
+            for run in self.runs.values()
+        ]
+        return {
+            _title_of_tries(key): [own[key] for own in found]
+            for key in found[0]
+            if all(key in own for own in found)
+        }
 
     def findings(self) -> str:
         """The main figures of the one run, or of the second against the first."""
@@ -248,6 +261,10 @@ def figure_of(hits: Set[int], rows: int, baseline: Set[int] | None) -> Figure:
 
 def describe_p(change: Change) -> str:
     return "p < 0.001" if change.p_value < 0.001 else f"p = {change.p_value:.2g}"
+
+
+def _title_of_tries(key: str) -> str:
+    return {WORST_CASE: "the worst case", "1": "1 try"}.get(key, f"{key} tries")
 
 
 def _tried_nothing(run: AnyRun, attacks: Sequence[str]) -> bool:

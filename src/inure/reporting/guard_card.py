@@ -7,6 +7,7 @@ from inure.guarding.record import GuardRecord
 from inure.reporting.comparison import Comparison
 from inure.reporting.page import AnyComparison
 from inure.reporting.tables import markdown_of
+from inure.reporting.verdict import verdict_of
 from inure.text.escaping import markdown_text
 
 
@@ -15,6 +16,7 @@ def write_guard_card(comparison: AnyComparison, record: GuardRecord, folder: Pat
     is_inside = (record.model.place or "").startswith(".")
     sections = [
         f"# A guard for {markdown_text(record.model.name)}",
+        verdict_of(comparison).markdown(),
         f"{markdown_text(comparison.findings())} `report.html` has the examples and any warnings.",
         *(markdown_of(comparison) if isinstance(comparison, Comparison) else ()),
         "```python\nimport inure\n\n"

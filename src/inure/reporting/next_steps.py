@@ -142,8 +142,8 @@ class _Adviser:
         """`sandwich` adds so few words that the thresholds for long texts play no part."""
         broken = Counter(
             line.attack
-            for line in self._run.results
-            if line.outcome == "broken" and {edit.kind for edit in line.edits} == {"padding"}
+            for line in own_examples(self._run.results)
+            if {edit.kind for edit in line.edits} == {"padding"}
         )
         guard = self._summary.guard
         rate = (guard.checks.rate if isinstance(guard, GuardFigures) else None) or 0

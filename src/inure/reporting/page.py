@@ -12,7 +12,7 @@ from markupsafe import Markup, escape
 from inure.attacks import ATTACKS
 from inure.errors import InputError
 from inure.folders import write_text
-from inure.reporting import breakdown
+from inure.reporting import breakdown, tables
 from inure.reporting.commands import Commands
 from inure.reporting.comparison import Comparison, describe_p
 from inure.reporting.curve import curves_of
@@ -23,8 +23,7 @@ from inure.reporting.guard import guard_reports
 from inure.reporting.labels import by_label
 from inure.reporting.next_steps import next_steps
 from inure.reporting.replies import COLUMNS, ReplyComparison
-from inure.reporting.tables import clean_accuracies
-from inure.reporting.verdict import Judge
+from inure.reporting.verdict import verdict_of
 from inure.results.lines import Line
 from inure.results.run import AnyRun
 from inure.results.summary import ReplySummary
@@ -66,9 +65,8 @@ def write_page(comparison: AnyComparison, path: Path) -> None:
             family_titles=FAMILY_TITLES,
             guarantees=list(guarantees(comparison)),
             label_results=list(by_label(comparison)),
-            verdict=Judge(comparison).verdict(),
             guards=list(guard_reports(comparison)),
-            clean_accuracies=clean_accuracies(comparison),
+            tables=tables,
             steps=next_steps(comparison),
             rescoring={name: Commands(run).rescore() for name, run in comparison.runs.items()},
         )
@@ -77,6 +75,7 @@ def write_page(comparison: AnyComparison, path: Path) -> None:
 def _of_runs(comparison: AnyComparison) -> dict[str, object]:
     return {
         "comparison": comparison,
+        "verdict": verdict_of(comparison),
         "runs": comparison.runs,
         "names": list(comparison.runs),
         "is_single": len(comparison.runs) == 1,

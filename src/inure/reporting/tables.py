@@ -11,6 +11,11 @@ from inure.reporting.labels import by_label
 from inure.text.escaping import markdown_table, markdown_text
 
 _TIMES = ("before", "after")
+ABOUT_TRIES = (
+    "A try is one retyping by someone who sees only the verdict. The worst case takes all attacks, "
+    "which also read scores."
+)
+ABOUT_EACH_ATTACK = "--set each_attack=true gives each attack's own figure."
 
 
 class TableRow(NamedTuple):
@@ -21,7 +26,7 @@ class TableRow(NamedTuple):
 def tables_of(comparison: Comparison) -> list[list[TableRow]]:
     """The first row of each is its head."""
     found = [table for guard in guard_reports(comparison) for table in _of_guard(guard)]
-    found += [_by_family(comparison), _by_attack(comparison), _by_label(comparison)]
+    found += [table(comparison) for table in (_by_tries, _by_family, _by_attack, _by_label)]
     return [table for table in found if len(table) > 1]
 
 
@@ -31,8 +36,9 @@ def remarks_on(comparison: Comparison) -> list[str]:
         remarks.append("No text put before or after a certified catch can make it pass.")
         remarks += ["The other honest text is model-written or generated."] * bool(guard.honest)
         remarks += [guard.bounds] * bool(guard.bounds)
+    remarks += [ABOUT_TRIES] * bool(comparison.tries())
     if any(line.is_cumulative for line in comparison.lines):
-        remarks.append("A line with + also counts what its family's earlier attacks broke.")
+        remarks.append(f"A line with + also counts what earlier attacks broke. {ABOUT_EACH_ATTACK}")
     if comparison.has_ranges:
         remarks.append("“Up to” adds the undecided rows: untried, or with a rejected example.")
     majority = f"Always giving the commonest label scores {comparison.majority:.1%}."
@@ -103,10 +109,21 @@ def _by_attack(comparison: Comparison) -> list[TableRow]:
     return [row._replace(cells=(row.cells + [""] * 2)[: len(columns) + 1]) for row in rows]
 
 
+def _successes(comparison: Comparison) -> str:
+    return "clean catches" if isinstance(comparison, FilterComparison) else "clean right answers"
+
+
+def _by_tries(comparison: Comparison) -> list[TableRow]:
+    columns = [""] if len(comparison.runs) == 1 else list(comparison.runs)
+    return [TableRow([f"{_successes(comparison)} that survive", *columns])] + [
+        TableRow([title, *(f"{n.count} of {n.rows} ({n.count / n.rows:.0%})" for n in found)])
+        for title, found in comparison.tries().items()
+    ]
+
+
 def _by_family(comparison: Comparison) -> list[TableRow]:
-    what = "catches" if isinstance(comparison, FilterComparison) else "right answers"
     columns, gap = ([""], " ") if len(comparison.runs) == 1 else (list(comparison.runs), "\n")
-    return [TableRow([f"clean {what} under", *columns])] + [
+    return [TableRow([f"{_successes(comparison)} under", *columns])] + [
         TableRow([FAMILY_TITLES[family], *(_survival_text(one, gap) for one in found)])
         for family, found in comparison.survivals.items()
     ]

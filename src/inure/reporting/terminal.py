@@ -9,7 +9,7 @@ from inure.reporting import tables
 from inure.reporting.comparison import Comparison
 from inure.reporting.next_steps import next_steps
 from inure.reporting.replies import COLUMNS, ReplyComparison
-from inure.reporting.verdict import Judge
+from inure.reporting.verdict import verdict_of
 from inure.text.escaping import visible
 
 _REPLY_COLUMNS = 5
@@ -18,14 +18,15 @@ _COLOURS = {"safe": "green", "not safe": "red", "not shown": "yellow"}
 
 def print_comparison(comparison: Comparison | ReplyComparison) -> None:
     console = Console(markup=False, highlight=False, emoji=False)
-    if isinstance(comparison, ReplyComparison):
-        console.print(_replies(comparison))
-        console.print(visible(comparison.findings()), style="bold")
-        _print_warnings(console, comparison)
-        return
-    verdict, steps = Judge(comparison).verdict(), next_steps(comparison)
+    verdict = verdict_of(comparison)
     console.print(visible(verdict.headline), style=f"bold {_COLOURS[verdict.level]}")
     console.print(visible(verdict.reason))
+    if isinstance(comparison, ReplyComparison):
+        console.print(_replies(comparison))
+        console.print(visible(comparison.findings()))
+        _print_warnings(console, comparison)
+        return
+    steps = next_steps(comparison)
     console.print(f"What to do: {visible(steps[0].action)} The command is at the end.\n")
     for rows in tables.tables_of(comparison):
         console.print(_table(rows), "")

@@ -15,9 +15,12 @@ from inure.reporting.families import (
 )
 from inure.reporting.filters import FilterComparison
 from inure.reporting.labels import by_label
+from inure.reporting.replies import ReplyComparison
 from inure.results.filters import label_rows
-from inure.results.statistics import wilson_interval
-from inure.text.escaping import counted
+from inure.results.lines import lost_replies
+from inure.results.run import AnyRun
+from inure.results.statistics import Change, wilson_interval
+from inure.text.escaping import counted, markdown_text
 
 ENOUGH_ATTACKED_ROWS = 50
 MOST_FALSE_POSITIVES = 0.05
@@ -32,6 +35,69 @@ class Verdict:
     level: Level
     headline: str
     reason: str
+
+    def markdown(self) -> str:
+        return f"**{markdown_text(self.headline)}** {markdown_text(self.reason)}"
+
+
+def verdict_of(comparison: Comparison | ReplyComparison) -> Verdict:
+    if isinstance(comparison, Comparison):
+        return Judge(comparison).verdict()
+    at = min(len(comparison.runs) - 1, 1)
+    name, run = list(comparison.runs.items())[at]
+    level, reason = _weighed_replies(comparison, run)
+    subject = _subject("model", name if at else None, run)
+    return Verdict(level, _headline(subject, level, "these edits"), reason)
+
+
+def _weighed_replies(comparison: ReplyComparison, run: AnyRun) -> tuple[Level, str]:
+    """Almost any edit changes a reply, so the searches must beat the random edits to condemn it."""
+    shared, rows = comparison.shared_attacks, comparison.rows
+    controls = {name for name in shared if comparison.family_of[name] == "control"}
+    drops = [line for line in run.results if line.real_drop and line.attack in shared]
+    worse = {line.row for line in drops}
+    by_chance = {line.row for line in drops if line.attack in controls}
+    reason = f"Small edits make the reply clearly worse on {len(worse):,} of {counted(rows, 'row')}."
+    reason += f" Random edits alone do so on {len(by_chance):,}." * bool(controls)
+    if wilson_interval(rows - len(worse), rows)[1] < HOLDS:
+        if Change.between(by_chance, worse, rows).p_value < SIGNIFICANT:
+            return "not safe", reason
+        return "not shown", f"{reason} The difference may be chance."
+    held = rows - len(lost_replies(run.results, shared))
+    if flags := _doubtful_flags(run):
+        return "not shown", f"{reason} {_warning(flags)}"
+    if rows < ENOUGH_ATTACKED_ROWS or held < HOLDS * rows:
+        return "not shown", f"{reason} It takes more rows to tell that from {1 - HOLDS:.0%}."
+    if not run.summary.setup.get("suite") or run.summary.attacks.keys() - set(shared):
+        return "not shown", f"{reason} The attacks are too few to show much."
+    return "safe", reason
+
+
+def _doubtful_flags(run: AnyRun) -> set[str]:
+    return {flag.partition(":")[0] for flag in run.summary.flags} - _HARMLESS_FLAGS
+
+
+def _warning(flags: set[str]) -> str:
+    return f"Warnings put the measurement in doubt: {', '.join(sorted(flags))}."
+
+
+def _subject(noun: str, name: str | None, run: AnyRun) -> str:
+    """`name` is that of the second of several runs."""
+    if name not in (None, "after"):
+        return f"The {noun} “{name}”"
+    if run.summary.guard:
+        return f"The guarded {noun}"
+    is_hardened = name and run.summary.call and run.summary.call.command == "harden"
+    return f"The hardened {noun}" if is_hardened else f"This {noun}"
+
+
+def _headline(subject: str, level: Level, tested: str) -> str:
+    claims = {
+        "safe": f"is safe to rely on against {tested}",
+        "not safe": "is not safe to rely on",
+        "not shown": "has not been shown to be safe",
+    }
+    return f"{subject} {claims[level]}."
 
 
 class _Group(NamedTuple):
@@ -61,7 +127,7 @@ class Judge:
         self.is_filter = isinstance(comparison, FilterComparison)
         self.robust = comparison.robust.measured[at]
         self.families = {family: found[at] for family, found in comparison.survivals.items()}
-        self.flags = {flag.partition(":")[0] for flag in self.run.summary.flags} - _HARMLESS_FLAGS
+        self.flags = _doubtful_flags(self.run)
         self._lines = [one for one in self.run.results if one.attack in comparison.shared_attacks]
         self.attacked = len({line.row for line in self._lines if line.was_attacked})
         rates = comparison.false_positives if isinstance(comparison, FilterComparison) else []
@@ -82,13 +148,11 @@ class Judge:
 
     def verdict(self) -> Verdict:
         level, reason = self._weighed()
-        claim = {
-            "safe": f"is safe to rely on against {self._tested()}",
-            "not safe": "is not safe to rely on",
-            "not shown": "has not been shown to be safe",
-        }[level]
+        noun = "filter" if self.is_filter else "model"
+        subject = _subject(noun, self._name if self._at else None, self.run)
+        headline = _headline(subject, level, self._tested())
         sentences = (reason, self._change(), self._untested() if level == "safe" else "")
-        return Verdict(level, f"{self._subject()} {claim}.", " ".join(filter(None, sentences)))
+        return Verdict(level, headline, " ".join(filter(None, sentences)))
 
     @property
     def flags_too_much(self) -> bool:
@@ -131,7 +195,7 @@ class Judge:
             if group.share < HOLDS:
                 yield f"{self._losses(group)} It takes more rows to tell that from {HOLDS:.0%}."
         if self.flags:
-            yield f"Warnings put the measurement in doubt: {', '.join(sorted(self.flags))}."
+            yield _warning(self.flags)
         if self.robust.share < HOLDS or self.robust.interval[0] < HOLDS_AT_LEAST:
             yield f"Only {self.robust.share:.0%} of the rows were shown to withstand the attacks."
         for family, found in self.families.items():
@@ -208,15 +272,6 @@ class Judge:
             + f": {self._comparison.measure} under attack was {before.span()} and is "
             f"{self.robust.span()}."
         )
-
-    def _subject(self) -> str:
-        noun, summary = "filter" if self.is_filter else "model", self.run.summary
-        if self._at and self._name != "after":
-            return f"The {noun} “{self._name}”"
-        if summary.guard:
-            return f"The guarded {noun}"
-        is_hardened = self._at and summary.call and summary.call.command == "harden"
-        return f"The hardened {noun}" if is_hardened else f"This {noun}"
 
     def _tested(self) -> str:
         tested = [family for family, found in self.families.items() if found.is_measured]

@@ -16,8 +16,6 @@ class AttackFacts(Record):
 
     family: str
     after: list[str] = []  # noqa: RUF012 (pydantic copies it)
-    skipped: Omitted[int] = None
-    """The rows that one of those had broken. Its figures count them as broken."""
     trained_on: bool = False
     errors: int
     out_of_queries: int
