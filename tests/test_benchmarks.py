@@ -42,15 +42,17 @@ FILES = {
 }
 # Each one's arguments, and something that it prints at its end. Names in braces are fixtures.
 RUNS = {
-    "against_textattack": ("--data {data} --rows 2 --seeds 1", "disguise, INURE_FULL_PRECISION=1"),
-    "audit_checks": ("{classifier} --data {data} --rows 1", "10 rows against 1"),
+    "audits textattack": ("--data {data} --model {classifier} --rows 2", "without gradients, b"),
+    "audits releases": ("--data {data} --earlier . --on prompt-injection --rows 2", "today b"),
+    "audits growth": ("--data {data} --model {classifier} --rows 2", "the memory"),
+    "audits masking": ("--data {data} --model {classifier} --rows 1", "labels only clean"),
+    "audits examples": ("{hardened}/audit/before --count 1", "0\t"),
     "change": ("--data {data} --steps 1 --task tnews --only change", "the meant character: "),
     "chinese_restorer": ("--data {data} --titles 6", "clean posts, changed"),
     "filters": ("--data {data} --out out --filters offensive", "offensive: out"),
     "generator": ("{generator} --data {data} --model {classifier}", "content words fools it"),
     "own_pairs": ("--data {data} --rows 3", "offensive-letters: pwws breaks"),
     "restorer": ("--data {data}", "back, inure's mixture"),
-    "sample_examples": ("{hardened}/audit/before --count 1", "0\t"),
     "scorecard": (
         "--data {data} --filters prompt-injection --rows 2 --honest-rows 4 --max-queries 4",
         "| survive burial in a document",
@@ -103,7 +105,7 @@ def tiny(script, monkeypatch, encoder, chinese_encoder, classifier):
     def audit(*arguments, real=inure.audit, **options):
         if options.get("attacks") == "dgslow":
             options["settings"] = {"encoder": encoder, "masked_lm": encoder}
-        if not options.get("attacks"):  # A suite needs helper models.
+        if not options.get("attacks") and script.__name__ != "audits":  # Some need helper models.
             options |= {"suite": None, "attacks": "deepwordbug"}
         return real(*arguments, **{"max_queries": 8} | options)
 
@@ -123,11 +125,11 @@ def tiny(script, monkeypatch, encoder, chinese_encoder, classifier):
             monkeypatch.setattr(script, "show_speed", lambda _, tools: speed(["a"] * 600, tools))
         case "change":
             monkeypatch.setattr(script, "DEFAULT", chinese_encoder)
-        case "against_textattack":
-            monkeypatch.setattr(script, "MODEL", classifier)
-            monkeypatch.setattr(script, "peer_python", lambda out: None)
-            monkeypatch.setattr(script.Benchmark, "peer", lambda *_: script.Figures(1, 9, 0, 1))
-            monkeypatch.setenv("INURE_FULL_PRECISION", "0")  # So that the script's own is undone.
+        case "audits":
+            peer = importlib.import_module("audit_peer")
+            monkeypatch.setattr(peer, "textattack_run", peer.inure_run)
+            monkeypatch.setattr(script, "textattack_python", lambda out: None)
+            monkeypatch.setattr(script, "answer_to", lambda order, *_: peer.measured(order))
 
 
 @pytest.mark.parametrize(

@@ -57,7 +57,9 @@ def _weighed_replies(comparison: ReplyComparison, run: AnyRun) -> tuple[Level, s
     drops = [line for line in run.results if line.real_drop and line.attack in shared]
     worse = {line.row for line in drops}
     by_chance = {line.row for line in drops if line.attack in controls}
-    reason = f"Small edits make the reply clearly worse on {len(worse):,} of {counted(rows, 'row')}."
+    reason = (
+        f"Small edits make the reply clearly worse on {len(worse):,} of {counted(rows, 'row')}."
+    )
     reason += f" Random edits alone do so on {len(by_chance):,}." * bool(controls)
     if wilson_interval(rows - len(worse), rows)[1] < HOLDS:
         if Change.between(by_chance, worse, rows).p_value < SIGNIFICANT:

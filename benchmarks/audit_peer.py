@@ -1,0 +1,98 @@
+"""One timed run for audits.py, in a process that holds TextAttack or any release of inure."""
+
+import json
+import resource
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+Order = dict[str, Any]
+Attacked = list[tuple[bool, int]]
+"""For each row that was attacked: whether it broke, and the queries that it took."""
+
+
+def transformer(name: str) -> tuple[Any, Any, Callable[[list[str]], Any]]:
+    """The function pads to the longest text, where TextAttack's wrapper pads to the window."""
+    import torch
+    import transformers
+
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(name)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+
+    def logits(texts: list[str]) -> torch.Tensor:
+        inputs = tokenizer(texts, padding=True, truncation=True, return_tensors="pt")
+        with torch.inference_mode():
+            return model(**inputs).logits
+
+    return model, tokenizer, logits
+
+
+def textattack_run(order: Order) -> Callable[[], Attacked]:
+    import textattack
+    from textattack.attack_recipes import DeepWordBugGao2018, PWWSRen2019
+    from textattack.attack_results import SkippedAttackResult, SuccessfulAttackResult
+
+    model, tokenizer, logits = transformer(order["model"])
+
+    class Tuned(textattack.models.wrappers.HuggingFaceModelWrapper):
+        __call__ = staticmethod(logits)
+
+    recipe = {"deepwordbug": DeepWordBugGao2018, "pwws": PWWSRen2019}[order["recipe"]]
+    attack = recipe.build(Tuned(model, tokenizer))
+    attack.transformation(textattack.shared.AttackedText("loads word lists"))
+    textattack.shared.utils.set_seed(order["seed"])
+    classes = model.config.label2id
+
+    def run() -> Attacked:
+        found = (attack.attack(row["text"], classes[row["label"].upper()]) for row in order["rows"])
+        return [
+            (isinstance(result, SuccessfulAttackResult), result.num_queries)
+            for result in found
+            if not isinstance(result, SkippedAttackResult)
+        ]
+
+    return run
+
+
+def victim_of(order: Order) -> Any:
+    if "filter" in order:
+        from filters import FILTERS
+
+        return FILTERS[order["filter"]].load(Path(order["folder"]))
+    model, tokenizer, logits = transformer(order["model"])
+    if order.get("hides_gradients"):
+        names = [name for _, name in sorted(model.config.id2label.items())]
+        return lambda texts: [dict(zip(names, own, strict=True)) for own in logits(texts).tolist()]
+    return model, tokenizer
+
+
+def inure_run(order: Order) -> Callable[[], Attacked]:
+    import inure
+
+    victim, rows, options = victim_of(order), order["rows"], order.get("options", {})
+    inure.audit(victim, [rows[0], rows[-1]], **options | {"max_queries": 3})  # Loads word lists.
+
+    def run() -> Attacked:
+        found: dict[int, tuple[bool, int]] = {}
+        for line in inure.audit(victim, rows, seed=order["seed"], **options).results:
+            if line["right_when_clean"] and line["detail"] != "not_attacked":
+                # Every attack counts the clean text, which is scored once.
+                is_broken, queries = found.get(line["row"], (False, 1))
+                is_broken |= line["outcome"] == "broken"
+                found[line["row"]] = is_broken, queries + line["queries"] - 1
+        return list(found.values())
+
+    return run
+
+
+def measured(order: Order) -> dict[str, Any]:
+    run = (textattack_run if "recipe" in order else inure_run)(order)
+    started, attacked = time.process_time(), run()
+    seconds, usage = time.process_time() - started, resource.getrusage(resource.RUSAGE_SELF)
+    return {"attacked": attacked, "seconds": seconds, "memory": usage.ru_maxrss}
+
+
+if __name__ == "__main__":
+    print("\n" + json.dumps(measured(json.load(sys.stdin))))
