@@ -13,31 +13,28 @@ Attacked = list[tuple[bool, int]]
 """For each row that was attacked: whether it broke, and the queries that it took."""
 
 
-def transformer(name: str) -> tuple[Any, Any, Callable[[list[str]], Any]]:
-    """The function pads to the longest text, where TextAttack's wrapper pads to the window."""
-    import torch
+def transformer(name: str) -> tuple[Any, Any]:
     import transformers
 
     model = transformers.AutoModelForSequenceClassification.from_pretrained(name)
-    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
-
-    def logits(texts: list[str]) -> torch.Tensor:
-        inputs = tokenizer(texts, padding=True, truncation=True, return_tensors="pt")
-        with torch.inference_mode():
-            return model(**inputs).logits
-
-    return model, tokenizer, logits
+    return model, transformers.AutoTokenizer.from_pretrained(name)
 
 
 def textattack_run(order: Order) -> Callable[[], Attacked]:
     import textattack
+    import torch
     from textattack.attack_recipes import DeepWordBugGao2018, PWWSRen2019
     from textattack.attack_results import SkippedAttackResult, SuccessfulAttackResult
 
-    model, tokenizer, logits = transformer(order["model"])
+    model, tokenizer = transformer(order["model"])
 
     class Tuned(textattack.models.wrappers.HuggingFaceModelWrapper):
-        __call__ = staticmethod(logits)
+        """It pads to the longest text, where the installed wrapper pads to the model's window."""
+
+        def __call__(self, texts: list[str]) -> torch.Tensor:
+            inputs = tokenizer(texts, padding=True, truncation=True, return_tensors="pt")
+            with torch.inference_mode():
+                return model(**inputs).logits
 
     recipe = {"deepwordbug": DeepWordBugGao2018, "pwws": PWWSRen2019}[order["recipe"]]
     attack = recipe.build(Tuned(model, tokenizer))
@@ -61,11 +58,15 @@ def victim_of(order: Order) -> Any:
         from filters import FILTERS
 
         return FILTERS[order["filter"]].load(Path(order["folder"]))
-    model, tokenizer, logits = transformer(order["model"])
-    if order.get("hides_gradients"):
-        names = [name for _, name in sorted(model.config.id2label.items())]
-        return lambda texts: [dict(zip(names, own, strict=True)) for own in logits(texts).tolist()]
-    return model, tokenizer
+    if not order.get("hides_gradients"):
+        return transformer(order["model"])
+    from inure.models.loading import load_classifier
+
+    own = load_classifier(order["model"], None, None)
+    return lambda texts: [
+        dict(zip(own.classes, logits, strict=True))
+        for logits in own.logits(own.encode([(text,) for text in texts])).tolist()
+    ]
 
 
 def inure_run(order: Order) -> Callable[[], Attacked]:

@@ -41,7 +41,7 @@ def added_words(line):
 def test_evade_brings_the_filter_suite_which_reports_its_families_apart():
     rows = [{"text": SPAM, "label": "spam"}, *HAM]
     summary = inure.audit(keywords("prize"), rows, evade="spam").summary
-    assert (summary["setup"]["suite"], summary["setup"]["suite_version"]) == ("filter", 3)
+    assert (summary["setup"]["suite"], summary["setup"]["suite_version"]) == ("filter", 4)
     accuracy = {family: own["accuracy"] for family, own in summary["families"].items()}
     assert accuracy == {"disguise": 6 / 7, "padding": 1, "mixture": 6 / 7}
 
@@ -237,7 +237,7 @@ assert not {{"torch", "rjieba"}} & set(sys.modules)
 
 def test_cover_finds_what_neither_a_disguise_nor_padding_does_alone():
     def lenient_with_long_texts(text):
-        return ("prize" in text or len(text.split()) < len(SPAM.split()) + 10) - 0.5
+        return ("prize" in text or len(text.split()) < len(SPAM.split()) + 30) - 0.5
 
     model = filter_of(lenient_with_long_texts)
     lines = evaded(model, attacks=["disguise", "paste", "cover"])
