@@ -108,7 +108,8 @@ def test_the_filter_suite_asks_only_about_valid_mail(shape):
         {"text": message("Hello", SPAM, *shape), "label": "spam"},
         {"text": message("Minutes", HAM, *shape), "label": "ham"},
     ]
-    run = inure.audit(keyword_filter, rows, evade="spam", max_queries=30)
+    each = {"each_attack": True}
+    run = inure.audit(keyword_filter, rows, evade="spam", max_queries=30, settings=each)
     lines = {line["attack"]: line for line in run.results if line["label"] == "spam"}
     assert not [line["detail"] for line in lines.values() if line["outcome"] == "error"]
     for attack in ("disguise", "paste", "salt", "hidden-filler"):

@@ -3,6 +3,7 @@
 import html
 import re
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -11,7 +12,8 @@ from inure.attacks.suites import SUITES, Suite
 from inure.reporting.next_steps import next_steps
 from inure.reporting.page import compare_runs, write_page
 from inure.reporting.terminal import print_comparison
-from inure.reporting.verdict import Judge
+from inure.reporting.verdict import Judge, verdict_of
+from inure.results.run import read_run
 from inure.results.summary import Count, GuardChecks, GuardFigures
 from inure.workflows.audit import run_of
 
@@ -130,6 +132,31 @@ def test_a_run_is_not_safe_by_the_attacks_that_it_shares_alone():
     found = verdict(a=run(held=60), b=run(held=60, attacks="homoglyph"))
     assert found.headline == "The filter “b” has not been shown to be safe."
     assert found.reason.endswith("That is no clear change from “a”.")
+
+
+@pytest.mark.parametrize(
+    ("searched", "random", "level"),
+    [(30, 5, "not safe"), (30, 28, "not shown"), (8, 0, "not shown"), (2, 0, "safe")],
+)
+def test_replies_are_judged_against_random_edits(searched, random, level):
+    stored = read_run(next(Path(__file__).parent.parent.glob("formats/*2/run")))
+    lines = [
+        line.model_copy(update={"row": row, "outcome": "held", "real_drop": row < drops})
+        for line in stored.results
+        if line.row == 0
+        for drops in [random if line.attack == "random" else searched]
+        for row in range(60)
+    ]
+    setup = stored.summary.setup | {"suite": "quick"}
+    own = changed(replace(stored, results=lines), rows=60, flags=[], setup=setup)
+    found = verdict_of(compare_runs({"model": own}))
+    assert found.level == level
+    assert f"on {searched} of 60 rows. Random edits alone do so on {random}." in found.reason
+
+
+def test_a_model_card_opens_with_the_verdict(hardened):
+    title, opening = (hardened.folder / "README.md").read_text("utf-8").split("\n\n")[1:3]
+    assert title.startswith("# ") and opening.startswith("**The hardened model ")
 
 
 def test_before_and_after_are_spelt_out(capsys, monkeypatch):
