@@ -139,11 +139,11 @@ def test_a_run_is_not_safe_by_the_attacks_that_it_shares_alone():
     [(30, 5, "not safe"), (30, 28, "not shown"), (8, 0, "not shown"), (2, 0, "safe")],
 )
 def test_replies_are_judged_against_random_edits(searched, random, level):
-    stored = read_run(next(Path(__file__).parent.parent.glob("formats/*2/run")))
+    stored = read_run(Path(__file__).parent.parent / "formats/2/run")
     lines = [
         line.model_copy(update={"row": row, "outcome": "held", "real_drop": row < drops})
         for line in stored.results
-        if line.row == 0
+        if line.row == stored.results[0].row
         for drops in [random if line.attack == "random" else searched]
         for row in range(60)
     ]
