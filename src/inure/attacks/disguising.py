@@ -251,7 +251,8 @@ class _Search:
         order = sorted(heaviest, key=lambda word: word not in base)
         share = min(self._left, self._target.max_queries) // _RANKING_SHARE
         queries = max(min(share, _MOST_RANKING_QUERIES), 1)
-        gains = yield from weighed(order, lambda words: _edits(toggled(words)), margin, queries)
+        # Putting a word back raises the margin, so a gain of either sign counts.
+        gains = yield from weighed(order, lambda run: _edits(toggled(run)), margin, queries, abs)
         self._surrogate.expect(gains)
         for words, gain in gains.items():
             self._surrogate.observe(base, toggled(words), gain)

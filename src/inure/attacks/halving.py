@@ -11,11 +11,16 @@ _SPLIT_AT_ONCE = 4
 
 
 def weighed(
-    items: Sequence[Item], without: Callable[[Sequence[Item]], Edits], margin: float, queries: int
+    items: Sequence[Item],
+    without: Callable[[Sequence[Item]], Edits],
+    margin: float,
+    queries: int,
+    weight: Callable[[float], float] = float,
 ) -> Generator[Request, list[float], dict[tuple[Item, ...], float]]:
     """Runs of the items, each with what its absence takes off the margin.
 
     Where the queries do not reach to one for each item, the heaviest runs are halved in turn.
+    `weight` turns a gain into a weight.
     """
     size = 1 if len(items) <= queries else -(-len(items) // max(queries // 3, 1))
     new = [tuple(items[at : at + size]) for at in range(0, len(items), size)]
@@ -24,7 +29,7 @@ def weighed(
         margins = yield Request([without(run) for run in new], is_probe=True)
         gains |= {run: margin - left for run, left in zip(new, margins, strict=True)}
         queries -= len(new)
-        long = sorted((run for run in gains if len(run) > 1), key=lambda run: -abs(gains[run]))
+        long = sorted((run for run in gains if len(run) > 1), key=lambda run: -weight(gains[run]))
         new = []
         for run in long[: max(min(_SPLIT_AT_ONCE, queries // 2), 0)]:
             del gains[run]
