@@ -164,8 +164,8 @@ class AttackChoice:
 
     def settings_classes(self) -> dict[str, type[Settings]]:
         owners = {name: attack.settings_class for name, attack in self._classes.items()}
-        of_the_audit = {"validity": ValiditySettings, "suite": SuiteSettings}
-        return owners | (of_the_audit if self._has_rules else {})
+        own: dict[str, type[Settings]] = {"validity": ValiditySettings, "suite": SuiteSettings}
+        return owners | (own if self._has_rules else {})
 
     def queries_for(self, is_remote: bool, max_queries: int | None) -> dict[str, int]:
         """The most queries that each attack may spend on a row."""
