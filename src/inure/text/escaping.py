@@ -32,7 +32,8 @@ def to_json(content: Mapping[str, Any], indent: int | None = None) -> str:
 
 
 def markdown_text(text: str) -> str:
-    return regex.sub(r"[\\`*_<>\[\]|&]", r"\\\g<0>", " ".join(visible(text).split()))
+    escaped = regex.sub(r"[\\`*_>\[\]|&]", r"\\\g<0>", " ".join(visible(text).split()))
+    return escaped.replace("<", "&lt;")  # Not every renderer lets a backslash escape a tag.
 
 
 def markdown_table(rows: Sequence[Sequence[str]]) -> str:
