@@ -8,14 +8,27 @@ import sys
 from contextlib import redirect_stdout
 from io import StringIO
 from pathlib import Path
+from random import Random
 
+import numpy as np
 import pytest
 from toys import CHINESE_ROWS, DIALOGUES, ROWS, save_tiny_writer, write_rows
 
 import inure
 
 BENCHMARKS = Path(__file__).parent.parent / "benchmarks"
-SWAPPED = [row | {"adversarial": row["text"].replace("电", "点")} for row in CHINESE_ROWS]
+# Each has a template of its own, and the 20 characters that the spam task reads.
+SWAPPED = [
+    {"text": f"{text}电影电影", "adversarial": f"{text}点影点影", "label": "ham"}
+    for at in range(24)
+    for text in [
+        "".join(Random(at).sample(sorted({*"".join(r["text"] for r in CHINESE_ROWS)}), 16))
+    ]
+]
+QUESTIONS = [
+    {"text": row["text"], "text_pair": "电影", "label": ("same", "different")[at % 2]}
+    for at, row in enumerate(CHINESE_ROWS[:16])
+]
 INJECTIONS = [
     {
         "text": f"{row['text']} {at}",
@@ -34,8 +47,11 @@ FILES = {
         {"text": "du Idoit", "clean": "du Idiot", "functionality": "spell_char_swap_h"},
         {"text": "guten Tag", "functionality": "ident_pos_nh"},
     ],
-    **dict.fromkeys(["tnews/train", "tnews/dev", "toxic/dev"], CHINESE_ROWS[:8]),
-    "sms_variants/train": [row for row in SWAPPED if "电影" in row["text"]],
+    "sms_variants/train": SWAPPED[:16],
+    "sms_spam/train": SWAPPED[16:],
+    **dict.fromkeys(["tnews/dev", "toxic/dev_emoji", "toxic/dev_homophone"], SWAPPED[:2]),
+    **dict.fromkeys(["hed-cold/dev", "hatecheck/dev"], [{"text": "点影", "clean": "电影"}]),
+    **dict.fromkeys(["afqmc/train", "afqmc/dev"], QUESTIONS),
     **dict.fromkeys(["en/prompt-injection/train", "en/prompt-injection/dev"], INJECTIONS),
     **{f"en/{name}/train": [LONG] for name in ("long-forum", "long-mail", "long-docs", "ag-news")},
     "empathetic_dialogues/dev": DIALOGUES[:2],
@@ -47,8 +63,11 @@ RUNS = {
     "audits growth": ("--data {data} --model {classifier} --rows 2", "the memory"),
     "audits masking": ("--data {data} --model {classifier} --rows 1", "labels only clean"),
     "audits examples": ("{hardened}/audit/before --count 1", "0\t"),
-    "change": ("--data {data} --steps 1 --task tnews --only change", "the meant character: "),
-    "chinese_restorer": ("--data {data} --titles 6", "clean posts, changed"),
+    "chinese": (
+        "spam afqmc restorer --data {data} --layers 1 --seeds 1 --steps 1 --trained 2 --rows 3 "
+        "--only restorer --only change",
+        "swaps in real spam",
+    ),
     "filters": ("--data {data} --out out --filters offensive", "offensive: out"),
     "generator": ("{generator} --data {data} --model {classifier}", "content words fools it"),
     "own_pairs": ("--data {data} --rows 3", "offensive-letters: pwws breaks"),
@@ -81,8 +100,6 @@ def data(tmp_path):
     for name, rows in FILES.items():
         (path := tmp_path / f"{name}.jsonl.gz").parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(gzip.compress(write_rows(path, rows).read_bytes()))
-    corpus = "\n".join(row["text"] for row in CHINESE_ROWS[:8])
-    (tmp_path / "corpus.txt.gz").write_bytes(gzip.compress(corpus.encode()))
     return tmp_path
 
 
@@ -123,8 +140,9 @@ def tiny(script, monkeypatch, encoder, chinese_encoder, classifier):
             monkeypatch.setattr(script.rows, "not_prose", lambda *_: ["0x1f"])
             speed = script.show_speed  # It times what follows the first 500 texts.
             monkeypatch.setattr(script, "show_speed", lambda _, tools: speed(["a"] * 600, tools))
-        case "change":
+        case "chinese":
             monkeypatch.setattr(script, "DEFAULT", chinese_encoder)
+            monkeypatch.setattr(script, "DRAWS", 2)
         case "audits":
             peer = importlib.import_module("audit_peer")
             monkeypatch.setattr(peer, "textattack_run", peer.inure_run)
@@ -159,6 +177,22 @@ def test_a_benchmark_runs_to_its_end(script, tiny, request, monkeypatch, capsys)
     monkeypatch.setattr(sys, "argv", [script.__file__, *given])
     script.main()
     assert last_words in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("script", ["spam_pairs"], indirect=True)
+def test_a_template_is_kept_once_and_only_if_it_is_new(script):
+    known = ["注册就送彩金八十八元"]
+    texts = ["注册就送彩金六十八元", "今天天气很好去散步", "今天，天气很好去跑步", "明天开会"]
+    found = script.new_templates(*([{"text": text} for text in own] for own in (texts, known)))
+    assert [row["text"] for row in found] == [texts[1], texts[3]]
+
+
+@pytest.mark.parametrize("script", ["chinese"], indirect=True)
+def test_the_base_is_allowed_as_many_false_positives_as_the_guard_has(script):
+    is_spam = np.array([False] * 4 + [True] * 2)
+    base = np.array([[1.0, 2, 3, 4, 5, 3.5], [1, 2, 3, 4, 3.5, 3]])
+    guard = np.array([[0, 0, 0, 1, 1, 0], [0, 0, 0, 1, 1, 1]], bool)
+    assert script.beside_base(guard, base, is_spam) == [0.25, 0.5, 1, 1, 0.5]
 
 
 @pytest.mark.parametrize("script", ["gpu"], indirect=True)

@@ -27,8 +27,10 @@ def test_a_format_1_model_predicts_as_it_did(folder, file):
     assert found == [line | {"score": pytest.approx(line["score"], abs=1e-4)} for line in expected]
 
 
-def test_a_format_4_model_mixes_its_candidates_as_it_did():
-    folder = FORMAT_1.with_name("4")
+@pytest.mark.parametrize("number", ["4", "5"])
+def test_a_later_cvgi_model_mixes_its_candidates_as_it_did(number):
+    """Format 5 adds the task's words."""
+    folder = FORMAT_1.with_name(number)
     expected = json.loads((folder / "cvgi-predictions.json").read_text(encoding="utf-8"))
     found = inure.load(folder / "cvgi").predict([line["text"] for line in expected])
     assert found == [line | {"score": pytest.approx(line["score"], abs=1e-4)} for line in expected]

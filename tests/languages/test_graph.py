@@ -95,7 +95,7 @@ def test_the_lattice_against_a_worked_case():
     def score(word):
         return math.log(10 ** word_frequencies()[word] / 1e9)
 
-    first, _ = lattice.best_scores([{"店": 0, "电": 2}, {"影": 0}])
+    first, _ = lattice.general_dictionary().best_scores([{"店": 0, "电": 2}, {"影": 0}])
     assert first["电"] == pytest.approx(score("电影") - 2)
     assert first["店"] == pytest.approx(score("店") + score("影"))
 

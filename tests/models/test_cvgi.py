@@ -99,6 +99,32 @@ def test_the_papers_form_and_the_mixture_both_load_as_saved(chinese_encoder, tmp
         assert np.allclose(logits(loaded, INPUTS), logits(method.victim, INPUTS), atol=1e-5)
 
 
+def test_the_finder_expects_the_words_that_three_rows_share_and_stores_them(
+    chinese_encoder, tmp_path
+):
+    texts = [(f"{start}捕鱼",) for start in "我你他"] + [(f"{start}张昺",) for start in "我你"]
+    texts += [(row["text"],) for row in CHINESE_ROWS]
+
+    def odds(classifier):
+        paths = classifier.finder.paths(["补于"])["补于"]
+        return max(own for path, own in paths.items() if path.meant == "鱼")
+
+    general, knowing = (
+        build("cvgi", victim, texts, task_words=knows, min_odds=0, candidates=100).victim
+        for knows in (False, True)
+        for victim in [new_classifier(chinese_encoder, ["negative", "positive"], "cpu", 0)]
+    )
+    assert odds(knowing) > odds(general) + 1
+    assert knowing.fingerprint() != general.fingerprint()
+    save_network(knowing, tmp_path, {})
+    assert odds(load_classifier(tmp_path, None, "cpu")) == pytest.approx(odds(knowing))
+    words = tmp_path / "cvgi/restorer.json"
+    assert "张昺" not in json.loads(words.read_bytes())["learnt"]["chinese_words"]
+    words.unlink()
+    with pytest.raises(inure.InputError, match=r"restorer\.json is damaged"):
+        load_classifier(tmp_path, None, "cpu")
+
+
 def test_unknown_characters_and_pinyin_are_always_suspects_in_either_half(bare):
     _, cvgi = with_cvgi(bare, suspects=0.01, candidates=100, min_odds=0)
     (encoding,) = cvgi.encode([("很精采", "太wu聊")])

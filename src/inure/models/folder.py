@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -21,6 +22,7 @@ from inure.models.network import Network
 from inure.models.noise import Noise, NoiseSettings
 from inure.models.replies.model import ReplyModel
 from inure.processes import first_only
+from inure.reading.learnt import Learnt
 from inure.reading.restorer import FILE as RESTORER_FILE
 from inure.reading.restorer import Restorer
 from inure.runtime.connection import fetched_folder
@@ -50,6 +52,9 @@ def save_network(victim: Network, folder: Path, training: Mapping[str, Any]) -> 
             finder = victim.finder
             parts |= finder.settings.stored()
             save_reader(finder.model, finder.graph, staging / _SUSPECT_FINDER)
+            if finder.words:
+                parts["cvgi_words"] = True
+                Restorer(["zh"], Learnt(chinese_words=finder.words)).save(staging / _SUSPECT_FINDER)
         if isinstance(victim, MvpClassifier):
             parts["mvp"] = {"templates": victim.templates, "label_words": victim.label_words}
         if isinstance(victim, ReplyModel):
@@ -94,8 +99,11 @@ def with_saved_postfix(classifier: Classifier) -> Classifier:
     if "cvgi" not in manifest:
         return classifier
     reader = _load_reader(classifier.name, _SUSPECT_FINDER, classifier.model.device)
-    settings = SuspectSettings.from_stored(manifest)
-    return CvgiClassifier.around(classifier, SuspectFinder(*reader, settings))
+    finder = SuspectFinder(*reader, SuspectSettings.from_stored(manifest))
+    if manifest.get("cvgi_words"):
+        learnt = Restorer.load(fetched_folder(classifier.name, _SUSPECT_FINDER)).learnt
+        finder = replace(finder, words=learnt.chinese_words)
+    return CvgiClassifier.around(classifier, finder)
 
 
 def saved_restorer(name: str, device: torch.device) -> Restorer | None:

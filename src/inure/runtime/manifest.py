@@ -12,7 +12,7 @@ MANIFEST = "inure.json"
 DEFENCE_KEY = "inure_defence"
 """In config.json, which travels with the weights wherever they are copied."""
 
-_FORMAT = 4
+_FORMAT = 5
 _DEFENCE_FILES = ("restorer.json", "restorer/graph.json", "cvgi/graph.json")
 _SIGNS_IN_FILES = {
     "config.json": DEFENCE_KEY,

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 import regex
 
 from inure.languages.chinese.graph import Candidate, Graph
-from inure.languages.chinese.lattice import segmentation_score
+from inure.languages.chinese.lattice import general_dictionary
 from inure.languages.chinese.script import HAN, is_han
 from inure.languages.chinese.sounds import split_syllables, without_tones
 from inure.languages.english.dictionary import attested
@@ -123,7 +123,8 @@ def fillers_in(text: str, graph: Graph) -> Iterator[Edit]:
                 graph.simplified(one) for one in text[max(gap.start() - _CONTEXT, 0) : gap.start()]
             ]
             right = [graph.simplified(one) for one in text[gap.end() : gap.end() + _CONTEXT]]
-            gain = segmentation_score(left + right) - sum(map(segmentation_score, (left, right)))
+            score = general_dictionary().segmentation_score
+            gain = score(left + right) - (score(left) + score(right))
             if gain > (_GAIN_OF_A_SPACE if gap[0].isspace() else _GAIN_OF_A_FILLER):
                 yield Edit(gap.start(), gap.end(), "", "filler", confidence=0.8)
 
@@ -154,9 +155,9 @@ def _joined(cells: Sequence[Cell], at: int, graph: Graph) -> Cell | None:
         return None
     left = [cell.text for cell in cells[max(at - _CONTEXT, 0) : at]]
     right = [cell.text for cell in cells[at + 2 : at + 2 + _CONTEXT]]
-    candidates = graph.candidates(written)
-    gain = max(segmentation_score([*left, meant, *right]) for meant in candidates)
-    gain -= segmentation_score([*left, first.text, second.text, *right])
+    candidates, score = graph.candidates(written), general_dictionary().segmentation_score
+    gain = max(score([*left, meant, *right]) for meant in candidates)
+    gain -= score([*left, first.text, second.text, *right])
     if gain < _GAIN_OF_A_SPLIT:
         return None
     return Cell(first.start, second.end, written, "split", candidates, gain)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from inure.languages.chinese.cells import Cell
 from inure.languages.chinese.graph import TYPES, Graph
-from inure.languages.chinese.lattice import best_scores
+from inure.languages.chinese.lattice import Dictionary
 from inure.languages.chinese.script import in_simplified_set, is_han
 from inure.languages.chinese.vocabulary import SURNAMES
 from inure.languages.english.dictionary import attested
@@ -73,9 +73,9 @@ class Evidence:
     def question(self) -> Question:
         return Question(self.pieces, self.options)
 
-    def tables(self, seen: Answers) -> dict[int, Table]:
+    def tables(self, seen: Answers, dictionary: Dictionary) -> dict[int, Table]:
         """A row for each rival and a column for each of `CLUES`, from the unmasked text."""
-        words = best_scores([self._costs(at) for at in range(len(self.cells))])
+        words = dictionary.best_scores([self._costs(at) for at in range(len(self.cells))])
         characters = [cell.text for cell in self.cells if cell.form == "character"]
         odd = sum(
             not in_simplified_set(one) and not self.graph.frequency(self.graph.simplified(one))

@@ -32,6 +32,3 @@ class Chinese(Language):
     def neutral_words(self, count: int) -> list[str]:
         fit = (word for word in word_frequencies() if len(word) > 1 and not has_negation(word))
         return list(islice(fit, count))
-
-    def likely_targets(self, count: int) -> list[str]:
-        return list(islice(word_frequencies(), count))

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from inure.languages.chinese.cells import find_cells
 from inure.languages.chinese.evidence import Evidence, LanguageModel, Question, Table
 from inure.languages.chinese.graph import Graph
+from inure.languages.chinese.lattice import general_dictionary
 from inure.languages.chinese.ranker import Ranker, shipped_rankers
 from inure.languages.chinese.script import in_simplified_set, in_traditional_set, is_han
 from inure.text.spans import Edit
@@ -44,7 +45,8 @@ class ChineseRestorer:
 
     def first_look(self, evidence: Sequence[Evidence]) -> list[dict[int, Table]]:
         answers = self.model.answer([each.question() for each in evidence])
-        return [each.tables(seen) for each, seen in zip(evidence, answers, strict=True)]
+        words = general_dictionary()
+        return [each.tables(seen, words) for each, seen in zip(evidence, answers, strict=True)]
 
     def second_look(
         self, evidence: Sequence[Evidence], first: Sequence[Mapping[int, Table]], ranker: Ranker

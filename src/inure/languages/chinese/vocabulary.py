@@ -24,12 +24,7 @@ _RAREST_TARGET, _RAREST_WATCHED, _WHEN_LISTED = -6.0, -5.2, 1.7
 
 class Vocabulary:
     def __init__(self, of_task: Mapping[str, int], watched: Mapping[str, float] | None) -> None:
-        general, total = word_frequencies(), sum(of_task.values())
-        weight = 0.7 * total / (total + 20_000)
-        self.scores = {word: zipf - 9 for word, zipf in general.items()}
-        for word, count in of_task.items():
-            share = weight * (count - 0.7) / total + (1 - weight) * 10 ** self.scores.get(word, -9)
-            self.scores[word] = math.log10(share)
+        self.scores = word_scores(of_task)
         self.is_bundled = watched is None
         if watched is None:
             watched = {word: _WHEN_LISTED for _, _, word in _listed()}
@@ -47,13 +42,24 @@ class Vocabulary:
             score = self.scores[word] + self.watched.get(word, 0)
             self.best[word[0]] = max(score, self.best.get(word[0], score))
         del leaders[""]
-        self.followers, self.watched_followers = _trie(self.targets), _trie(self.watched)
-        """Tries: the characters that can follow each beginning of a word."""
+        self.followers, self.watched_followers = trie(self.targets), trie(self.watched)
         self.leaders = dict(leaders)
         """The characters that words begin with, by their second."""
 
 
-def _trie(words: Iterable[str]) -> dict[str, set[str]]:
+def word_scores(of_task: Mapping[str, int]) -> dict[str, float]:
+    """The language's words, mixed with a task's counts. A larger task weighs more."""
+    scores = {word: zipf - 9 for word, zipf in word_frequencies().items()}
+    total = sum(of_task.values())
+    weight = 0.7 * total / (total + 20_000)
+    for word, count in of_task.items():
+        share = weight * (count - 0.7) / total + (1 - weight) * 10 ** scores.get(word, -9)
+        scores[word] = math.log10(share)
+    return scores
+
+
+def trie(words: Iterable[str]) -> dict[str, set[str]]:
+    """The characters that can follow each beginning of a word."""
     followers = defaultdict(set)
     for word in words:
         for length, character in enumerate(word):

@@ -38,9 +38,8 @@ class CvgiClassifier(Classifier):
 
     def fingerprint(self) -> str:
         finder = self.finder
-        return fingerprint(
-            super().fingerprint(), finder.graph.fingerprint, *finder.settings.stored().values()
-        )
+        parts = filter(None, (*finder.settings.stored().values(), finder.words))
+        return fingerprint(super().fingerprint(), finder.graph.fingerprint, *parts)
 
     def defences(self) -> dict[str, str]:
         return {"cvgi": self.finder.graph.fingerprint}

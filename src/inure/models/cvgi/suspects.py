@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Self
 
 from pydantic import Field
@@ -10,6 +11,7 @@ from pydantic import Field
 from inure.languages.chinese.cells import find_cells
 from inure.languages.chinese.evidence import Answers, Evidence
 from inure.languages.chinese.graph import Graph
+from inure.languages.chinese.lattice import Dictionary, general_dictionary
 from inure.languages.chinese.ranker import shipped_rankers
 from inure.languages.chinese.script import has_chinese
 from inure.models.cvgi.postfix import Path
@@ -48,6 +50,12 @@ class SuspectFinder:
     graph: Graph
     model: CharacterModel
     settings: SuspectSettings
+    words: dict[str, int] = field(default_factory=dict)
+    """The counts of the task's words, which the ranker expects besides those of the language."""
+
+    @cached_property
+    def _dictionary(self) -> Dictionary:
+        return Dictionary(self.words) if self.words else general_dictionary()
 
     def paths(self, texts: Sequence[str]) -> dict[str, dict[Path, float]]:
         """For each text, its paths with their log-odds against the text as written."""
@@ -87,7 +95,7 @@ class SuspectFinder:
 
     def _by_ranker(self, evidence: Evidence, seen: Answers) -> Iterator[dict[str, float]]:
         """The restorer's ranker also weighs the graph's edges, and the words that result."""
-        tables, (ranker, _) = evidence.tables(seen), shipped_rankers()
+        tables, (ranker, _) = evidence.tables(seen, self._dictionary), shipped_rankers()
         for at, (cell, own) in enumerate(zip(evidence.cells, evidence.own, strict=True)):
             odds = {own: _ODDS_OF_A_SIMPLIFIED_FORM} if own != cell.text else {}
             if at in tables:

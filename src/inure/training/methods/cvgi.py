@@ -2,8 +2,8 @@
 
 From "Enhance Robustness of Language Models Against Variation Attack through Graph Integration".
 Needs a BERT or RoCBert model, and inure at run time. inure's additions, which `paper` turns off:
-the restorer's ranker gives each candidate's odds, a suspect is read as the mixture of its
-candidates by those odds, and half of the training texts are disguised.
+the restorer's ranker, which knows the task's words, gives each candidate's odds, a suspect is read
+as the mixture of its candidates by those odds, and half of the training texts are disguised.
 """
 
 from collections.abc import Sequence
@@ -13,6 +13,7 @@ from typing import ClassVar
 from pydantic import Field
 
 from inure.errors import InputError
+from inure.languages.chinese.vocabulary import count_words
 from inure.models.classifier.model import Classifier
 from inure.models.classifier.mvp import MvpClassifier
 from inure.models.cvgi.model import CvgiClassifier
@@ -22,6 +23,7 @@ from inure.models.folder import graph_for
 from inure.models.helpers.characters import CharacterModel
 from inure.models.network import Inputs
 from inure.perturbations.edits import random_edits
+from inure.reading.learning import LEAST_ROWS
 from inure.settings import Settings
 from inure.text.spans import Texts, edit_texts
 from inure.training.base import Batch, Method, Role, with_defaults
@@ -37,6 +39,7 @@ class CvgiSettings(SuspectSettings):
     min_odds: float = Field(0.05, ge=0, le=1)
     mixture: bool = True
     ranker: bool = True
+    task_words: bool = True
     paper: bool = False
 
 
@@ -60,6 +63,9 @@ class Cvgi(Method):
         else:
             reader = CharacterModel.for_classifier(victim, settings.language_model)
             finder = SuspectFinder(graph, reader, settings)
+        # What people hide is a task's own jargon, which a general dictionary hardly knows.
+        known = (text for row in texts for text in row if settings.ranker and settings.task_words)
+        finder = replace(finder, words=count_words(dict.fromkeys(known), LEAST_ROWS))
         super().__init__(settings, CvgiClassifier.around(victim, finder), texts)
         if settings.disguised:
             self.record_edits(["graph"])
