@@ -53,7 +53,8 @@ TRAINED = {
     "cvgi": ("cvgi", {}),
     "change": ("change", {}),
 }
-SYSTEMS = (*TRAINED, "dictionary", "restorer", "guard")
+RESTORERS = ("dictionary", "restorer")
+SYSTEMS = (*TRAINED, *RESTORERS, "guard")
 
 
 class RememberingModel(CharacterModel):
@@ -158,7 +159,8 @@ class Task:
             self._restored[name] = restorer.restore(self.inputs)
         return self._restored[name]
 
-    def guarded(self, seed: int) -> list[bool]:
+    def guarded(self, seed: int, inputs: list[Texts]) -> list[bool]:
+        """A guard must be fitted on rows that its model was not trained on, so it gets `tune`."""
         base, rows = self.trained("base", seed), self.parts["tune"]
         folder = self.out / f"guard-{seed}"
         audits = {"eval": self.parts["train"][:1] + self.parts["train"][-1:], "max_queries": 1}
@@ -175,20 +177,22 @@ class Task:
             **audits,
         )
         guard = inure.load(folder, model=base.model, tokenizer=base.tokenizer)
-        return [line["label"] == self.classes[1] for line in guard.predict(self.inputs)]
+        return [line["label"] == self.classes[1] for line in guard.predict(inputs)]
 
     def scores(self, name: str, seed: int) -> np.ndarray:
         """A row for the clean texts and one for the disguised. A guard gives its verdicts."""
         if not (file := self.out / f"{name}-{seed}-{self.options.part}.npy").exists():
+            inputs, known = self.inputs, {}
+            if name in RESTORERS:
+                known = dict(zip(inputs, self.scores("base", seed).flat, strict=True))
+                inputs = self.restored(name)
+            new = [one for one in dict.fromkeys(inputs) if one not in known]
             if name == "guard":
-                scores = np.array(self.guarded(seed))
-            else:
+                known.update(zip(new, self.guarded(seed, new), strict=True))
+            elif new:
                 model = self.trained(name if name in TRAINED else "base", seed)
-                inputs = self.inputs if name in TRAINED else self.restored(name)
-                distinct = {one: at for at, one in enumerate(dict.fromkeys(inputs))}
-                logits = model.logits(model.encode(list(distinct)))
-                scores = (logits[:, 1] - logits[:, 0])[[distinct[one] for one in inputs]]
-            np.save(file, scores.reshape(2, -1))
+                known.update(zip(new, model.logits(model.encode(new)) @ [-1, 1], strict=True))
+            np.save(file, np.reshape([known[one] for one in inputs], (2, -1)))
         return np.load(file)
 
 

@@ -20,19 +20,6 @@ Answers = dict[int, NDArray[np.float32]]
 UNKNOWN = -20.0
 """The answer for a character that the language model has no token for."""
 
-CLUES = (
-    *("character", "symbol", "pinyin-spelling", "split-halves", "unknown"),
-    *(f"{type} edge" for type in TYPES if type != "learnt"),
-    *("log weight", "word gain", "positive word gain", "split gain"),
-    *("own frequency", "own rarity", "frequency", "english word", "name", "odd text"),
-    *("seen", "seen own", "seen own doubt", "seen in a gap"),
-    *("surname", "first cell", "longer spelling", "behind in words", "behind when seen"),
-)
-MASKED_CLUES = (
-    *("masked", "masked own", "behind when masked"),
-    *("first look", "changed text", "worst other doubt"),
-)
-
 _COST_OF_A_SWAP = 2.0
 _NOT_A_CHARACTER = "\0"
 
@@ -74,7 +61,7 @@ class Evidence:
         return Question(self.pieces, self.options)
 
     def tables(self, seen: Answers, dictionary: Dictionary) -> dict[int, Table]:
-        """A row for each rival and a column for each of `CLUES`, from the unmasked text."""
+        """A row for each rival and a column for each clue, from the unmasked text."""
         words = dictionary.best_scores([self._costs(at) for at in range(len(self.cells))])
         characters = [cell.text for cell in self.cells if cell.form == "character"]
         odd = sum(
@@ -87,10 +74,17 @@ class Evidence:
     def masked_table(
         self, at: int, masked: NDArray[np.float32], first: Table, changed: float, worst: float
     ) -> Table:
-        """The columns `MASKED_CLUES`, once the language model has seen a gap at `at`."""
+        """Further columns, once the language model has seen a gap at `at`."""
         own = 0.0 if self.pieces[at] is None else masked[0]
         rivals = np.maximum(masked[1:], -16)
-        return _columns(rivals, own, rivals - rivals.max(), first, changed, worst)
+        return _columns(
+            masked=rivals,
+            own_masked=own,
+            behind_when_masked=rivals - rivals.max(),
+            first_look=first,
+            changed_text=changed,
+            worst_other_doubt=worst,
+        )
 
     def _costs(self, at: int) -> dict[str, float]:
         costs = {
@@ -110,40 +104,40 @@ class Evidence:
         is_a_gap = self.pieces[at] is None
         gains = np.clip([words[meant] - words[self._as_character(at)] for meant in rivals], -10, 18)
         # A user's own pairs count as much as the surest edge of the shipped graph.
-        weights = [
-            [
+        edges = {
+            f"{type} edge": [
                 max(one.weights.get(type, 0), one.weights.get("learnt", 0) * (type == "variant"))
                 for one in candidates
             ]
             for type in TYPES
             if type != "learnt"
-        ]
+        }
         frequency = self.graph.frequency(own)
         own_seen = 0.0 if is_a_gap else float(seen[0])
         rivals_seen = np.maximum(seen[1:], -16)
         return _columns(
-            *(cell.form == form for form in ("character", "symbol", "pinyin", "split")),
-            is_a_gap and cell.form == "character",
-            *weights,
-            np.log([one.weight for one in candidates]),
-            gains,
-            np.maximum(gains, 0),
-            min(cell.gain, 15),
-            frequency,
-            cell.form == "character" and not frequency,
-            [self.graph.frequency(meant) for meant in rivals],
-            max(attested().get(cell.text, 0) - 4, 0) if cell.form == "pinyin" else 0,
-            cell.form == "character" and self._follows_a_surname(at),
-            oddness,
-            rivals_seen * (not is_a_gap),
-            own_seen,
-            0.0 if is_a_gap else math.log(1e-4 + 1 - math.exp(own_seen)),
-            rivals_seen * is_a_gap,
-            own in SURNAMES,
-            at == 0,
-            cell.form == "pinyin" and self._is_beside_pinyin(at),
-            gains - gains.max(),
-            rivals_seen - rivals_seen.max(),
+            **{form: cell.form == form for form in ("character", "symbol", "pinyin", "split")},
+            unknown=is_a_gap and cell.form == "character",
+            **edges,
+            log_weight=np.log([one.weight for one in candidates]),
+            word_gain=gains,
+            positive_word_gain=np.maximum(gains, 0),
+            split_gain=min(cell.gain, 15),
+            own_frequency=frequency,
+            own_rarity=cell.form == "character" and not frequency,
+            frequency=[self.graph.frequency(meant) for meant in rivals],
+            english_word=max(attested().get(cell.text, 0) - 4, 0) if cell.form == "pinyin" else 0,
+            name=cell.form == "character" and self._follows_a_surname(at),
+            odd_text=oddness,
+            seen=rivals_seen * (not is_a_gap),
+            own_seen=own_seen,
+            own_doubt=0.0 if is_a_gap else math.log(1e-4 + 1 - math.exp(own_seen)),
+            seen_in_a_gap=rivals_seen * is_a_gap,
+            surname=own in SURNAMES,
+            first_cell=at == 0,
+            longer_spelling=cell.form == "pinyin" and self._is_beside_pinyin(at),
+            behind_in_words=gains - gains.max(),
+            behind_when_seen=rivals_seen - rivals_seen.max(),
         )
 
     def _is_beside_pinyin(self, at: int) -> bool:
@@ -158,5 +152,6 @@ def is_gap(cell: Cell, own: str, model: LanguageModel) -> bool:
     return cell.form in ("pinyin", "split") or not model.knows(own)
 
 
-def _columns(*columns: object) -> Table:
-    return np.column_stack(np.broadcast_arrays(*columns)).astype(float)  # type: ignore[arg-type]
+def _columns(**clues: object) -> Table:
+    """The ranker's weights follow the order of `clues`."""
+    return np.column_stack(np.broadcast_arrays(*clues.values())).astype(float)  # type: ignore[arg-type]

@@ -21,13 +21,8 @@ class Dictionary:
 
     def segmentation_score(self, characters: Sequence[str]) -> float:
         """The score of the likeliest way to cut the characters into words."""
-        best = [0.0]
-        for end in range(1, len(characters) + 1):
-            best.append(best[-1] + _UNLISTED)
-            for start in range(max(end - LONGEST_WORD, 0), end):
-                if (score := self._scores.get("".join(characters[start:end]))) is not None:
-                    best[end] = max(best[end], best[start] + score)
-        return best[-1]
+        first, *_ = self.best_scores([{one[0]: 0.0} for one in characters])
+        return max(first.values())
 
     def best_scores(self, places: Sequence[Options]) -> list[dict[str, float]]:
         """For each option, the score of the best reading of the whole row that uses it."""

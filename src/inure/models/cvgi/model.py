@@ -12,7 +12,7 @@ from inure.models.cvgi.postfix import (
     Path,
     add_tags,
     postfix_tensors,
-    span_of_each,
+    spans_of,
     token_offsets,
 )
 from inure.models.cvgi.suspects import SuspectFinder
@@ -89,7 +89,7 @@ class CvgiClassifier(Classifier):
         return Classifier(name, self.model, self.tokenizer, trained_on=self.trained_on)
 
     def _spans(self, odds: Mapping[Path, float], offsets: Offsets, first: int) -> list[Span]:
-        spans = span_of_each(odds, offsets, first, self.tokenizer)
+        spans = spans_of(odds, offsets, first, self.tokenizer)
         if not self.finder.settings.mixture:
             return list(spans.values())
         return with_shares([(span, odds[path]) for path, span in spans.items()])

@@ -72,15 +72,11 @@ def _token_count(tokenizer: Any, piece: str) -> int:
 
 def spans_of(
     paths: Iterable[Path], offsets: Offsets, first_token: int, tokenizer: Any
-) -> list[Span]:
-    """`offsets` are those of the tokens from `first_token` on."""
-    return list(span_of_each(paths, offsets, first_token, tokenizer).values())
-
-
-def span_of_each(
-    paths: Iterable[Path], offsets: Offsets, first_token: int, tokenizer: Any
 ) -> dict[Path, Span]:
-    """A path has none if the model does not read its stretch, or lacks its character."""
+    """A path has no span if the model does not read its stretch, or lacks its character.
+
+    `offsets` are those of the tokens from `first_token` on.
+    """
     spans = {}
     for path in paths:
         own = [

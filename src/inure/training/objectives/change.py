@@ -217,7 +217,7 @@ class ChangeObjective(Pretraining):
         ]
         offsets = token_offsets(tokenizer, passage.text)[: len(ids) - 2]
         true, false = (spans_of(paths, offsets, 1, tokenizer) for paths in passage[1:])
-        return Encoding(tuple(ids), (), (*true, *false)), list(range(len(true)))
+        return Encoding(tuple(ids), (), (*true.values(), *false.values())), list(range(len(true)))
 
 
 def check_has_a_task(settings: ChangeObjectiveSettings) -> None:
