@@ -1,7 +1,8 @@
 """CHANGE and its rivals on real spam and on AFQMC, and what the Chinese restorer brings back.
 
-`spam` and `afqmc` train the first layers of a model. Finished work in --out is reused. `split` only
-writes the spam task's files there, for `studies/change-spam.toml`. Develop on `--part tune`.
+`spam` trains the first layers of a Chinese BERT, and `afqmc` a paraphrase model. Finished work in
+--out is reused. `split` only writes the spam task's files there, for `studies/change-spam.toml`.
+Develop on `--part tune`.
 """
 
 import argparse
@@ -42,6 +43,7 @@ from inure.training.loop import train
 from inure.training.settings import TrainerSettings
 
 TRAINER = {"epochs": 2, "batch_size": 16, "learning_rate": 2e-4}
+PARAPHRASES = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 TOKENS, WINDOW = 8106, 64
 """BERT's Chinese characters and signs come before its other tokens."""
 FALSE_POSITIVES, DRAWS = 0.05, 1000
@@ -89,6 +91,9 @@ class Task:
     classes: tuple[str, str]
     out: Path
     options: argparse.Namespace
+    trainer: dict[str, float]
+    start: str | None = None
+    """A whole model to train, in place of the language model's first layers."""
 
     def __post_init__(self) -> None:
         self.out.mkdir(parents=True, exist_ok=True)
@@ -121,7 +126,7 @@ class Task:
 
     def pretrained(self) -> Path:
         """On the training texts, and once for all seeds."""
-        folder, settings = self.out / "pretrained", TRAINER | {"steps": self.options.steps}
+        folder, settings = self.out / "pretrained", self.trainer | {"steps": self.options.steps}
         if not is_saved(folder):
             inure.pretrain(
                 self.first_layers(), self.texts, out=folder, settings=settings, resume=True
@@ -133,8 +138,10 @@ class Task:
         key, settings = TRAINED[name]
         kind, has_finder = METHODS.load(key), key in ("cvgi", "change")
         settings = settings | ({"language_model": self.options.model} if has_finder else {})
-        start = self.pretrained() if key == "change" else self.first_layers()
+        start = self.pretrained() if key == "change" else self.start or self.first_layers()
         victim = new_classifier(start, self.classes, "cpu", seed)
+        # Updating a multilingual vocabulary's embeddings would take most of a step.
+        victim.embedding.requires_grad_(start != PARAPHRASES)
         method = kind(kind.settings_class(**settings), victim, [row.texts for row in self.train])
         if has_finder:
             own = method.victim.finder
@@ -142,7 +149,7 @@ class Task:
             method.victim.finder = self._finders.setdefault(str(settings), finder)
         if not (file := self.out / f"{name}-{seed}" / "model.safetensors").exists():
             file.parent.mkdir(exist_ok=True)
-            trainer = TrainerSettings(**TRAINER)
+            trainer = TrainerSettings(**self.trainer)
             class_of = {label: at for at, label in enumerate(self.classes)}
             batches = TrainingJob(self.train, class_of, trainer, seed).batches()
             train(method, batches, trainer, file.parent, seed, f"{name}, seed {seed}")
@@ -243,11 +250,11 @@ def split(options: argparse.Namespace) -> dict[str, Rows]:
 
 
 def spam(options: argparse.Namespace) -> None:
-    task = Task(split(options), ("benign", "spam"), options.out / "spam", options)
+    task = Task(split(options), ("benign", "spam"), options.out / "spam", options, TRAINER)
     truth, draws, disguised = task.truth, draws_of(len(task.truth)), {}
     print(f"{truth.sum()} spam and {(~truth).sum()} benign rows; means over {options.seeds} seeds")
     print_row("", "False positives", "Corrected", "As sent", "By seed", "Won back")
-    for name in options.only or SYSTEMS:
+    for name in options.only or ("base", "dictionary", "guard", "cvgi", "change"):
         pairs = [(task.scores(name, one), task.scores("base", one)) for one in range(options.seeds)]
         by_seed = np.array(
             [[beside_base(a[:, at], b[:, at], truth[at]) for at in draws] for a, b in pairs]
@@ -264,7 +271,7 @@ def spam(options: argparse.Namespace) -> None:
 
 def afqmc(options: argparse.Namespace) -> None:
     """The classes are balanced in training, or a short run learns only which is commoner."""
-    classes, count = ("different", "same"), options.trained or 2000
+    classes, count = ("different", "same"), options.trained or 1200
     known, dev = (read_rows(options.data / f"afqmc/{one}.jsonl.gz") for one in ("train", "dev"))
     Random(0).shuffle(known)
     rows = (dev if options.part == "check" else known[::-1])[: options.rows]
@@ -275,7 +282,8 @@ def afqmc(options: argparse.Namespace) -> None:
         ],
         options.part: [row | copy for row, copy in zip(rows, copies, strict=True)],
     }
-    task = Task(parts, classes, options.out / "afqmc", options)
+    trainer = TRAINER | {"epochs": 1, "learning_rate": 1e-4}
+    task = Task(parts, classes, options.out / "afqmc", options, trainer, PARAPHRASES)
     truth, draws = task.truth, draws_of(len(task.truth))
     print(f"AUC on {len(truth)} pairs; means over {options.seeds} seeds")
     print_row("", "Clean", "Under `graph`", "Less the base's")

@@ -25,6 +25,7 @@ SWAPPED = [
         "".join(Random(at).sample(sorted({*"".join(r["text"] for r in CHINESE_ROWS)}), 16))
     ]
 ]
+NOTICES = [dict.fromkeys(("text", "adversarial"), f"{row['text']}退订") for row in SWAPPED[12:16]]
 QUESTIONS = [
     {"text": row["text"], "text_pair": "电影", "label": ("same", "different")[at % 2]}
     for at, row in enumerate(CHINESE_ROWS[:16])
@@ -47,7 +48,7 @@ FILES = {
         {"text": "du Idoit", "clean": "du Idiot", "functionality": "spell_char_swap_h"},
         {"text": "guten Tag", "functionality": "ident_pos_nh"},
     ],
-    "sms_variants/train": SWAPPED[:16],
+    "sms_variants/train": SWAPPED[:12] + NOTICES,
     "sms_spam/train": SWAPPED[16:],
     **dict.fromkeys(["tnews/dev", "toxic/dev_emoji", "toxic/dev_homophone"], SWAPPED[:2]),
     **dict.fromkeys(["hed-cold/dev", "hatecheck/dev"], [{"text": "点影", "clean": "电影"}]),
@@ -64,7 +65,7 @@ RUNS = {
     "audits masking": ("--data {data} --model {classifier} --rows 1", "labels only clean"),
     "audits examples": ("{hardened}/audit/before --count 1", "0\t"),
     "chinese": (
-        "spam afqmc restorer --data {data} --layers 1 --seeds 1 --steps 1 --trained 2 --rows 3 "
+        "spam afqmc restorer --data {data} --layers 1 --seeds 1 --steps 1 --trained 2 --rows 6 "
         "--only restorer --only change",
         "swaps in real spam",
     ),
@@ -142,6 +143,7 @@ def tiny(script, monkeypatch, encoder, chinese_encoder, classifier):
             monkeypatch.setattr(script, "show_speed", lambda _, tools: speed(["a"] * 600, tools))
         case "chinese":
             monkeypatch.setattr(script, "DEFAULT", chinese_encoder)
+            monkeypatch.setattr(script, "PARAPHRASES", chinese_encoder)
             monkeypatch.setattr(script, "DRAWS", 2)
         case "audits":
             peer = importlib.import_module("audit_peer")
@@ -185,6 +187,18 @@ def test_a_template_is_kept_once_and_only_if_it_is_new(script):
     texts = ["注册就送彩金六十八元", "今天天气很好去散步", "今天，天气很好去跑步", "明天开会"]
     found = script.new_templates(*([{"text": text} for text in own] for own in (texts, known)))
     assert [row["text"] for row in found] == [texts[1], texts[3]]
+
+
+@pytest.mark.parametrize("script", ["spam_pairs"], indirect=True)
+def test_the_spam_task_trains_on_no_disguise_and_checks_on_unseen_messages(script, data):
+    parts = script.spam_task(data, 2, 3)
+    trained, tuned, checked = ({row["text"] for row in rows} for rows in parts.values())
+    ranked = {script.opening(row["text"]) for row in script.spam_pairs(data, "tune")}
+    assert checked.isdisjoint(trained | tuned | ranked) and trained.isdisjoint(tuned)
+    assert [row["label"] for row in parts["train"]] == ["spam", "spam", "benign", "benign"]
+    assert not any("点影" in str(row) for row in parts["train"])
+    kinds = {(row["label"], row["text"] != row["adversarial"]) for row in parts["check"]}
+    assert kinds == {("spam", True), ("benign", False)}
 
 
 @pytest.mark.parametrize("script", ["chinese"], indirect=True)
