@@ -11,6 +11,7 @@ import shelve
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -219,7 +220,7 @@ def recalls(scores: np.ndarray, truth: np.ndarray, false_positives: int) -> np.n
 
 
 def beside_base(own: np.ndarray, base: np.ndarray, truth: np.ndarray) -> list[float]:
-    """False positives, then both recalls of a system, then the base's at the same false positives."""
+    """A system's false positives and both its recalls, then the base's at as many of them."""
     if own.dtype == bool:
         flags = int(own[0, ~truth].sum())
         found = own[:, truth].mean(axis=1)
@@ -254,7 +255,7 @@ def spam(options: argparse.Namespace) -> None:
     truth, draws, disguised = task.truth, draws_of(len(task.truth)), {}
     print(f"{truth.sum()} spam and {(~truth).sum()} benign rows; means over {options.seeds} seeds")
     print_row("", "False positives", "Corrected", "As sent", "By seed", "Won back")
-    for name in options.only or ("base", "dictionary", "guard", "cvgi", "change"):
+    for name in options.only or ("base", "dictionary", "cvgi", "change"):
         pairs = [(task.scores(name, one), task.scores("base", one)) for one in range(options.seeds)]
         by_seed = np.array(
             [[beside_base(a[:, at], b[:, at], truth[at]) for at in draws] for a, b in pairs]
@@ -264,9 +265,8 @@ def spam(options: argparse.Namespace) -> None:
         seeds = ", ".join(f"{100 * one:.1f}" for one in by_seed[:, 0, 2])
         cells = map(with_interval, (clean, disguised[name]))
         print_row(name, f"{100 * flags[0]:.1f}", *cells, seeds, with_interval(won))
-    *others, last = (name for name in disguised if name != "guard")
-    for name in others:
-        print(f"{last} less {name}, as sent: {with_interval(disguised[last] - disguised[name])}")
+    for one, other in combinations((name for name in disguised if name != "guard"), 2):
+        print(f"{other} less {one}, as sent: {with_interval(disguised[other] - disguised[one])}")
 
 
 def afqmc(options: argparse.Namespace) -> None:

@@ -43,8 +43,8 @@ def spam_task(data: Path, trained: int, ham: int) -> dict[str, Rows]:
     """The parts `train`, `tune` and `check`, in which no template comes twice.
 
     Spam is what its sender disguised. Benign rows are marketing notices from the same collection,
-    without which a filter learns only the source, and ham. `train` has `trained` undisguised rows of
-    each label. The others have `ham` rows of ham, and each row both corrected and as it was sent.
+    without which a filter learns only the source, and ham. `train` has `trained` undisguised rows
+    of each label. The others have `ham` rows of ham, and each row corrected and as it was sent.
     The shipped ranker has learnt from the pairs of `tune`, so `check` shares no template with any.
 
     The sources mask digits and letters in their own ways, and their lengths differ. So every row is
