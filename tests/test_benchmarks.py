@@ -51,7 +51,7 @@ FILES = {
     "sms_variants/train": SWAPPED[:12] + NOTICES,
     "sms_spam/train": SWAPPED[16:],
     **dict.fromkeys(["tnews/dev", "toxic/dev_emoji", "toxic/dev_homophone"], SWAPPED[:2]),
-    **dict.fromkeys(["hed-cold/dev", "hatecheck/dev"], [{"text": "点影", "clean": "电影"}]),
+    **{f"{name}/dev": [{"text": "点影", "clean": "电影"}] for name in ("hed-cold", "hatecheck")},
     **dict.fromkeys(["afqmc/train", "afqmc/dev"], QUESTIONS),
     **dict.fromkeys(["en/prompt-injection/train", "en/prompt-injection/dev"], INJECTIONS),
     **{f"en/{name}/train": [LONG] for name in ("long-forum", "long-mail", "long-docs", "ag-news")},
