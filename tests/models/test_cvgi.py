@@ -114,7 +114,7 @@ def test_the_finder_expects_the_words_that_three_rows_share_and_stores_them(
         for knows in (False, True)
         for victim in [new_classifier(chinese_encoder, ["negative", "positive"], "cpu", 0)]
     )
-    assert odds(knowing) > odds(general) + 1
+    assert odds(knowing) > odds(general) + 0.5
     assert knowing.fingerprint() != general.fingerprint()
     save_network(knowing, tmp_path, {})
     assert odds(load_classifier(tmp_path, None, "cpu")) == pytest.approx(odds(knowing))

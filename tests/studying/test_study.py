@@ -194,6 +194,7 @@ def test_every_shipped_study_runs_on_tiny_models(
     monkeypatch.setattr(study_module, "read_study", lambda *_: type(design)(**content))
     monkeypatch.setattr("inure.attacks.scorer._DRAWS", (2, 2))
     monkeypatch.setattr("inure.attacks.scorer._DRAWS_OF_A_REPLY", (1, 1))
+    __import__("inure.reading.chinese")  # It finds its files beside the shipped graph.
     monkeypatch.setattr(
         "inure.languages.chinese.graph.SHIPPED", Path(__file__).parents[1] / "formats/1/graph.json"
     )

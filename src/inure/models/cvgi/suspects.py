@@ -50,7 +50,7 @@ class SuspectFinder:
     graph: Graph
     model: CharacterModel
     settings: SuspectSettings
-    words: dict[str, int] = field(default_factory=dict)
+    words: dict[str, int] = field(default_factory=dict, repr=False)
     """The counts of the task's words, which the ranker expects besides those of the language."""
 
     @cached_property
