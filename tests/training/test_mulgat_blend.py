@@ -1,13 +1,13 @@
 import pytest
 import torch
 import transformers
+from inure.models.generators.proposals import proposed_words
 from toys import ROWS, save_tiny_writer
 from training_tools import batch, build, prepared
 
 import inure
 from inure.models.generators import cache
 from inure.models.generators.near_words import ProposedWords
-from inure.models.generators.proposals import proposed_words
 from inure.models.generators.rewriter import Rewriter
 from inure.models.loading import load_classifier
 from inure.training.base import SHIFT

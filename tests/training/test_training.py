@@ -52,7 +52,7 @@ def needs(request, method):
     chosen = {k: v for part in method.split("+") for k, v in FOR_A_TINY_MODEL.get(part, {}).items()}
     if "+mvp" in method:  # Alone, it has all four.
         chosen["templates"] = "It is {mask}."
-    if "mulgat" in method:
+    if method == "mulgat+freelb":  # Alone, it has the edit model.
         chosen["generator"] = request.getfixturevalue("generator")
     return chosen
 

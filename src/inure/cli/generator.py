@@ -20,8 +20,9 @@ def train(
         list[str],
         Argument(
             metavar="[MODEL] PAIRS...",
-            help=f"A sequence-to-sequence model (default: {defaults.GENERATOR}), then tables with "
-            "text and adversarial, files of TCAB or run folders.",
+            help="Tables with text and adversarial, files of TCAB or run folders. Name a "
+            f"sequence-to-sequence model first, such as {defaults.GENERATOR}, to train it in "
+            "place of an edit model.",
         ),
     ],
     out: options.Out,
@@ -31,7 +32,7 @@ def train(
     as_json: options.Json = False,
     **keywords: Any,
 ) -> None:
-    """Teach a model to turn clean text into attacked text."""
+    """Learn to turn clean text into attacked text."""
     from inure.data.sources import file_and_sheet
 
     first = file_and_sheet(arguments[0])[0]

@@ -64,11 +64,11 @@ def level_of(pair: Pair) -> Level:
     """By most of its edits: a disguise keeps the word within reach, and a swap does not."""
     clean, attacked = pair
     edits = list(differences(clean, attacked, "recorded"))
-    disguised = sum(_is_disguise(clean[edit.start : edit.end], edit.replacement) for edit in edits)
+    disguised = sum(is_disguise(clean[edit.start : edit.end], edit.replacement) for edit in edits)
     return "character" if 2 * disguised > len(edits) else "word"
 
 
-def _is_disguise(old: str, new: str) -> bool:
+def is_disguise(old: str, new: str) -> bool:
     if old.isascii() and not new.isascii():
         return True
     typos = OSA.distance(old.lower().replace(" ", ""), new.lower().replace(" ", ""))

@@ -55,8 +55,9 @@ class Swaps:
         self._victim, self._editable = victim, editable
         with torch.no_grad():
             self._vectors = victim.embedding(options).float()
-        gradients = embedding_gradients(victim, inputs, labels)[editable]
-        self.gains = relative_gains(gradients, self._vectors, editable.nonzero()[:, 0])
+        self.gradients = embedding_gradients(victim, inputs, labels)
+        rows = editable.nonzero()[:, 0]
+        self.gains = relative_gains(self.gradients[editable], self._vectors, rows)
 
     def shift(self, ids: torch.Tensor, share: float) -> torch.Tensor:
         """What takes the embeddings of `ids` that share of the way to the blend."""

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from inure import defaults
 from inure.data.columns import Columns
-from inure.data.pairs import read_pairs
+from inure.data.pairs import level_of, read_pairs
 from inure.data.sources import Data
 from inure.folders import check_free, claim
+from inure.models.generators.edit_model import EDITS, EditModel
 from inure.models.generators.rewriter import Rewriter
 from inure.models.hub import pick_device, weights_fingerprint
 from inure.progress import never_silent
@@ -36,10 +37,11 @@ def train(
     device: str | None = None,
     resume: bool = False,
 ) -> Path:
-    """Teach a sequence-to-sequence model to attack texts, and return its new folder.
+    """Learn from attacked texts how to write more, and return the generator's new folder.
 
     `pairs` is a table with `text` and `adversarial`, a file of TCAB, a run folder, or a list of
-    such paths. `rows` is the most pairs taken from each. With no `model`, it starts from BART.
+    such paths. `rows` is the most pairs taken from each. With no `model` the generator is an edit
+    model, unless `settings` has keys for a sequence-to-sequence one, which then starts from BART.
     """
     folder = Path(out).expanduser()
     check_free(folder, resume)
@@ -51,8 +53,14 @@ def train(
     sources: Sequence[Data] = pairs if is_several else [pairs]  # type: ignore[assignment]
     columns = Columns(text, adversarial=adversarial)
     read = list(chain(*(islice(read_pairs(one, columns, encoding), rows) for one in sources)))
-    name = os.path.expanduser(model or defaults.GENERATOR)  # noqa: PTH111 (may be a hub name)
-    rewriter = Rewriter(name, pick_device(device))
+    if not model and all(key.rpartition(".")[2] == "level" for key in settings or ()):
+        level = configured["generator"].level
+        kept = [pair for pair in read if level == "all" or level == level_of(pair)]
+        learnt = EditModel.learn(kept)
+        with claim(folder, {"command": "generator train", "data": fingerprint(kept)}, resume):
+            learnt.write(folder / EDITS)
+        return folder
+    rewriter = Rewriter(os.fspath(model or defaults.GENERATOR), pick_device(device))
     job = Rewriting(configured["generator"], rewriter, read, configured["trainer"])
     setup = {
         "command": "generator train",

@@ -72,18 +72,17 @@ def _generated(
     rows: Iterator[Row], columns: Columns, name: str, seed: int, device: str | None
 ) -> Iterator[dict[str, Any]]:
     # Imported here, since the edits need no torch.
-    from inure.models.generators.rewriter import Draw, Rewriter, SamplingSettings
-    from inure.models.hub import pick_device
+    from inure.models.generators.rewriter import Draw, SamplingSettings
+    from inure.models.generators.stored import writer
 
-    rewriter = Rewriter.trained(name, pick_device(device))
-    sampling = SamplingSettings.model_validate({})
+    write = writer(name, device, SamplingSettings.model_validate({}))
 
     def records(chunk: list[Row]) -> Iterator[dict[str, Any]]:
         numbers = (rng_for(seed, row.index, "perturb").getrandbits(32) for row in chunk)
         draws = [
             Draw(segment, n) for row, n in zip(chunk, numbers, strict=True) for segment in row.texts
         ]
-        written = iter(rewriter.rewrite(draws, sampling))
+        written = iter(write(draws))
         for row in chunk:
             drawn = zip(row.texts, islice(written, len(row.texts)), strict=True)
             copy = tuple(new if old.strip() else old for old, new in drawn)

@@ -1,18 +1,16 @@
 """A model in training, for `harden` and `study`: all checks first, then the work."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from inure.attacks.scorer import Scorer
 from inure.auditing.plan import AttackChoice
 from inure.auditing.task import AuditTask
-from inure.auditing.thresholds import ThresholdChoice
 from inure.data.dataset import Dataset
 from inure.data.labels import match_labels, new_classes
 from inure.models import loading
-from inure.models.folder import is_saved
 from inure.models.loading import as_victim
 from inure.models.network import Network
 from inure.settings import Settings, configure
@@ -20,7 +18,6 @@ from inure.training.base import Method, with_defaults
 from inure.training.combination import MethodChoice
 from inure.training.job import TrainingJob
 from inure.training.settings import TrainerSettings
-from inure.workflows.own_generator import make_generator
 from inure.workflows.task import TaskChoice
 from inure.workflows.victims import source_of
 
@@ -84,10 +81,6 @@ class TrainingRun:
         return after if is_its_own_baseline else self._before(folder), after
 
     def train_alone(self, folder: Path) -> Network:
-        mulgat = self._settings.get("mulgat")
-        if mulgat and not mulgat.generator and not is_saved(folder):
-            task = replace(self.task, data=self.training, thresholds=ThresholdChoice(), spare=())
-            make_generator(self._before(folder), task, self._settings, folder, self.job.seed)
         self.job.run(self.method.name, self.hardener, folder)
         del self.hardener  # Its second model and optimisers are large.
         # Read back from the disk, so that the figures are for what the user will load.

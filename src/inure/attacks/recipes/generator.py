@@ -8,8 +8,8 @@ from pydantic import Field
 from inure.attacks.base import Attack, Request, Search, Target
 from inure.attacks.budget import BudgetSettings
 from inure.errors import InputError
-from inure.models.generators.rewriter import Draw, Rewriter, SamplingSettings, kept_share
-from inure.models.hub import pick_device
+from inure.models.generators.rewriter import Draw, SamplingSettings, kept_share
+from inure.models.generators.stored import writer
 from inure.text.spans import Edits, edit_texts, edits_between
 
 
@@ -34,7 +34,7 @@ class Generated(Attack):
                 "The attack generator needs a folder of `inure generator train`: "
                 "--set generator=DIR."
             )
-        self._rewriter = Rewriter.trained(settings.generator, pick_device(device))
+        self._write = writer(settings.generator, device, settings)
 
     def search(self, target: Target) -> Search:
         texts, settings = target.row.texts, self.settings
@@ -42,7 +42,7 @@ class Generated(Attack):
         seen = tuple(text[:end] for text, end in zip(texts, target.visible, strict=True))
         # Training takes the lowest numbers, so these are never texts that the model has seen.
         numbers = [2**32 + target.rng.getrandbits(32) for _ in range(settings.draws)]
-        written = self._rewriter.rewrite([Draw(t, n) for n in numbers for t in seen], settings)
+        written = self._write([Draw(text, number) for number in numbers for text in seen])
         kept: dict[Edits, float] = {}
         for at in range(0, len(written), len(seen)):
             edits = tuple(

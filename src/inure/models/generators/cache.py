@@ -1,6 +1,5 @@
 """The generator's output on disk, shared by every run of this user."""
 
-import json
 import os
 import sqlite3
 from collections.abc import Iterator, Sequence
@@ -12,7 +11,6 @@ from platformdirs import user_cache_path
 
 from inure.errors import InputError
 from inure.models.compute.batching import within_memory
-from inure.models.generators.proposals import proposed_words
 from inure.models.generators.rewriter import Draw, Rewriter, SamplingSettings
 from inure.processes import gathered, own_share
 from inure.progress import progress
@@ -61,15 +59,3 @@ def cached_rewrites(
                     store.executemany(_WRITE, [(key_of[draw], found[draw]) for draw in chunk])
                 advance(len(chunk))
     return {draw: text for part in gathered(found) for draw, text in part.items()}
-
-
-def cached_proposals(rewriter: Rewriter, texts: Sequence[str]) -> dict[str, list[str]]:
-    """One entry for all the texts, since a word's proposals come from several of them."""
-    key = fingerprint("proposals", rewriter.fingerprint, rewriter.low_precision, texts)
-    with _opened() as store:
-        if kept := store.execute(_READ, (key,)).fetchone():
-            return json.loads(kept[0])
-        proposed = proposed_words(rewriter, texts)
-        with store:
-            store.execute(_WRITE, (key, json.dumps(proposed)))
-    return proposed

@@ -1,6 +1,5 @@
 """For each token that is a whole word, the tokens that may stand in its place."""
 
-from collections.abc import Mapping, Sequence
 from itertools import filterfalse
 from typing import Any
 
@@ -74,25 +73,6 @@ class NearWords:
         others = {self._word_of[id].lower(): id for id in reversed(ids)}
         fitting = fitting_words(word, filterfalse(_is_a_fragment, reversed(others)))
         return [others[one] for one in fitting]
-
-
-class ProposedWords(NearWords):
-    """With a generator's choices in the place of the thesaurus."""
-
-    def __init__(
-        self,
-        tokenizer: Any,
-        vectors: torch.Tensor,
-        count: int,
-        proposed: Mapping[str, Sequence[str]],
-    ) -> None:
-        super().__init__(tokenizer, vectors, count)
-        self._proposed = proposed
-
-    def _listed(self, word: str) -> list[int]:
-        # Some of the generator's tokens only begin a word.
-        whole = (one for one in self._proposed.get(word.lower(), ()) if one in dictionary())
-        return [self._id_of[one] for one in whole if one in self._id_of]
 
 
 def _is_a_fragment(word: str) -> bool:

@@ -1,4 +1,4 @@
-"""MulGAT's generator: a sequence-to-sequence model that writes attacked copies of a text."""
+"""The paper's generator: a sequence-to-sequence model that writes attacked copies of a text."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -43,6 +43,7 @@ class Draw(NamedTuple):
 
 class Rewriter:
     def __init__(self, name: str, device: torch.device) -> None:
+        name = os.path.expanduser(name)  # noqa: PTH111 (it may be a hub name)
         if not pretrained("AutoConfig", name).is_encoder_decoder:
             raise InputError(
                 f"{name} is not a sequence-to-sequence model. A generator starts from one such as "
@@ -57,18 +58,6 @@ class Rewriter:
         tokens = ("decoder_start_token_id", "bos_token_id", "eos_token_id", "pad_token_id")
         given = self.model.generation_config
         self.model.generation_config = GenerationConfig(**{k: getattr(given, k) for k in tokens})
-
-    @classmethod
-    def trained(cls, name: str, device: torch.device) -> "Rewriter":
-        cls.check_is_trained(name)
-        return cls(os.path.expanduser(name), device)  # noqa: PTH111 (it may be a hub name)
-
-    @staticmethod
-    def check_is_trained(name: str) -> None:
-        if "generator" not in read_manifest(os.path.expanduser(name)):  # noqa: PTH111
-            raise InputError(
-                f"{name} is not a generator of attacked text. `inure generator train` makes one."
-            )
 
     @cached_property
     def fingerprint(self) -> str:

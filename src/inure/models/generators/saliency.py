@@ -1,0 +1,56 @@
+"""Where to edit a text, and which of a few edits hurts most, by the victim's gradient."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from random import Random
+from typing import Any
+
+import torch
+
+from inure.languages.known import all_words
+from inure.models.generators.edit_model import open_words
+from inure.models.network import Network
+from inure.text.spans import Texts, Word
+
+_SHARPNESS = 6
+"""A word comes first with a chance in proportion to this power of its gradient's size."""
+
+
+class Saliency:
+    """For one row. `gradients` are those of the loss at the embeddings of `ids`."""
+
+    def __init__(
+        self, victim: Network, texts: Texts, ids: list[int], gradients: torch.Tensor
+    ) -> None:
+        self._victim = victim
+        self._gradients: dict[Word, torch.Tensor] = {}
+        # A word is found by its tokens, since not every model's inputs come with offsets.
+        tokens, position = "".join(map(chr, ids)), 0
+        for word in sorted(all_words(texts), key=lambda word: (word.segment, word.start)):
+            spaced = texts[word.segment][word.start - 1 : word.start] == " "
+            pieces = "".join(map(chr, _pieces(victim.tokenizer, " " * spaced + word.text)))
+            if pieces and (start := tokens.find(pieces, position)) >= 0:
+                position = start + len(pieces)
+                self._gradients[word] = gradients[start:position].sum(dim=0)
+        self.words = list(self._gradients)
+
+    def places(self, rng: Random) -> list[Word]:
+        """The content words that the victim reads, drawn by the size of their gradients."""
+        sizes = {word: float(self._gradients[word].norm()) for word in open_words(self.words)}
+        return sorted(sizes, key=lambda word: -sizes[word] / rng.expovariate(1) ** (1 / _SHARPNESS))
+
+    @torch.no_grad()
+    def worst(self, word: Word, options: Sequence[str]) -> str:
+        """The option whose tokens' mean embedding raises the loss most, to first order."""
+        gradient = self._gradients[word]
+
+        def gain(option: str) -> float:
+            ids = gradient.new_tensor(_pieces(self._victim.tokenizer, f" {option}"), dtype=int)
+            return float(self._victim.embedding(ids).float().mean(dim=0) @ gradient)
+
+        return max(dict.fromkeys(options), key=gain)
+
+
+@lru_cache(maxsize=100_000)
+def _pieces(tokenizer: Any, word: str) -> list[int]:
+    return tokenizer(word, add_special_tokens=False, verbose=False)["input_ids"]
