@@ -1,101 +1,126 @@
-"""Does a generator change unseen sentences, keep them, and fool a model better than chance?
+"""Do a generator's copies fool a model that it never asked, more often than chance?
 
-The controls make as many edits of the same Levenshtein size as each sample, at random words.
-With several tries, a row counts as fooled if any of them works.
+With --source, that classifier's gradient guides an edit model, as in training. The control makes
+as many edits of the same Levenshtein size at random content words, and adds the same distractor.
 """
 
 import argparse
-from itertools import cycle
+import json
+from collections.abc import Iterator
 from pathlib import Path
 from random import Random
 from statistics import fmean
 
+import numpy as np
+import torch
 from rapidfuzz.distance import Levenshtein
 from spam_pairs import read_rows
 
 import inure
 from inure.languages.english.dictionary import dictionary
 from inure.languages.english.typos import typo
-from inure.languages.english.words import STOP_WORDS, find_words
-from inure.models.generators.rewriter import kept_share
-from inure.results.statistics import Change, wilson_interval
-from inure.text.spans import Edit, edit_text
+from inure.languages.english.words import find_words
+from inure.models.generators.edit_model import SHIPPED, EditModel, open_words
+from inure.models.generators.saliency import Saliency
+from inure.models.generators.stored import edit_model_in
+from inure.models.loading import load_classifier
+from inure.results.statistics import wilson_interval
+from inure.text.spans import Edit, Edits, edit_text
+from inure.training.blend import embedding_gradients
 
 VICTIM = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 
 
-def random_copy(sample: dict, rng: Random, spared: frozenset[str], others: list[str]) -> str:
-    """Typos where the sample has a small edit, and a random word where it has a large one."""
-    text = sample["text"]
-    words = find_words((text,))
+def guided(model: EditModel, source: str, rows: list[dict], rng: Random) -> Iterator[Edits]:
+    victim = load_classifier(source, None, "cpu")
+    classes = [name.lower() for name in victim.classes]
+    for row in rows:
+        texts, label = (row["text"],), torch.tensor([classes.index(row["label"])])
+        inputs = victim.tensors(victim.encode([texts]))
+        (gradients,) = embedding_gradients(victim, inputs, label)
+        saliency = Saliency(victim, texts, inputs["input_ids"][0].tolist(), gradients)
+        yield model.edits(texts, rng, guide=saliency)
+
+
+def unguided(generator: str, rows: list[dict]) -> Iterator[Edits]:
+    for line in inure.perturb(rows, generator=generator):
+        yield tuple(Edit(e["start"], e["end"], e["replacement"], e["kind"]) for e in line["edits"])
+
+
+def random_like(text: str, edits: Edits, rng: Random, others: list[str]) -> Edits:
+    """Typos in the place of small edits, and random words in the place of large ones."""
+    words = open_words(find_words((text,)))
     rng.shuffle(words)
-    words.sort(key=lambda word: word.text in spared)
     sizes = [
-        Levenshtein.distance(edit["original"], edit["replacement"]) / count
-        for edit in sample["edits"]
-        for count in [max(len(edit["original"].split()), 1)]
+        Levenshtein.distance(original, edit.replacement) / count
+        for edit in edits
+        for original in [text[edit.start : edit.end]]
+        for count in [len(original.split())]
         for _ in range(count)
     ]
-    edits = []
+    made = [edit for edit in edits if edit.start == edit.end and edit.start in (0, len(text))]
     for word, size in zip(words, sizes, strict=False):
-        options = rng.sample(others, 50) if size > 2 else []
         once = typo(word.text, rng)
+        options = rng.sample(others, 50) if size > 2 else []
         options += once + [twice for one in once for twice in typo(one, rng)]
         rng.shuffle(options)
         gaps = [abs(Levenshtein.distance(word.text, new) - size) for new in options]
         if options:
-            edits.append(Edit(word.start, word.end, options[gaps.index(min(gaps))], "random"))
-    return edit_text(text, edits)
+            made.append(Edit(word.start, word.end, options[gaps.index(min(gaps))], "random"))
+    return tuple(made)
 
 
-def share(hits: int, rows: int) -> str:
-    low, high = wilson_interval(hits, rows)
-    return f"{hits / rows:.1%} ({100 * low:.0f}–{100 * high:.0f})"
+def ratio(fooled: np.ndarray, control: np.ndarray) -> str:
+    """With a 95% interval from a bootstrap over rows."""
+    drawn = np.random.default_rng(0).integers(len(fooled), size=(2000, len(fooled)))
+    ratios = fooled[drawn].sum(axis=1) / control[drawn].sum(axis=1).clip(1)
+    low, high = np.quantile(ratios, [0.025, 0.975])
+    return f"{fooled.sum() / max(control.sum(), 1):.2f} ({low:.2f}–{high:.2f})"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("generator")
     parser.add_argument("--data", type=Path, required=True, help="holds sst2/")
-    parser.add_argument("--model", action="append", help=f"default: {VICTIM}")
+    parser.add_argument("--generator", default=str(SHIPPED.parent), help="default: the shipped one")
+    parser.add_argument("--source", help="a classifier of SST-2 other than --model")
+    parser.add_argument("--model", default=VICTIM)
     parser.add_argument("--rows", type=int)
-    parser.add_argument("--tries", type=int, default=4)
+    parser.add_argument("--samples", type=Path, help="a file for each copy and whether it fools")
     arguments = parser.parse_args()
     rows = read_rows(arguments.data / "sst2/dev.jsonl.gz")[: arguments.rows]
-    samples = list(inure.perturb(rows * arguments.tries, generator=arguments.generator))
-    for sample in samples[:20]:
-        print(f"  {sample['text']}\n> {sample['adversarial']}")
-    rng, others = Random(0), sorted(dictionary())
-    copies = {
-        "generator": [sample["adversarial"] for sample in samples],
-        "random words": [random_copy(one, rng, frozenset(), others) for one in samples],
-        "random content words": [random_copy(one, rng, STOP_WORDS, others) for one in samples],
-    }
-    texts = [sample["text"] for sample in samples]
-    for name, own in copies.items():
-        changed = share(sum(map(str.__ne__, texts, own)), len(texts))
-        distance = fmean(map(Levenshtein.distance, texts, own))
-        kept = fmean(map(kept_share, texts, own))
-        print(f"{name}: changes {changed}, keeps {kept:.1%}, Levenshtein {distance:.1f}")
+    model, rng, others = inure.load(arguments.model), Random(0), sorted(dictionary())
 
-    for victim in arguments.model or [VICTIM]:
-        model = inure.load(victim)
+    def is_wrong(texts: list[str]) -> np.ndarray:
+        answers = zip(model.predict(texts), rows, strict=True)
+        return np.array([answer["label"].lower() != row["label"] for answer, row in answers])
 
-        def wrong_places(texts: list[str], model: inure.Model = model) -> set[int]:
-            answers = enumerate(zip(model.predict(texts), cycle(rows)))
-            return {at for at, (one, row) in answers if one["label"].lower() != row["label"]}
-
-        right = set(range(len(rows))) - wrong_places(texts[: len(rows)])
-        wrong = {name: wrong_places(own) for name, own in copies.items()}
-        for tries in sorted({1, arguments.tries}):
-            print(f"{victim}, right on {len(right)} of {len(rows)} rows, in {tries} tries:")
-            fooled = {
-                name: right & {at % len(rows) for at in own if at < tries * len(rows)}
-                for name, own in wrong.items()
-            }
-            for name, own in fooled.items():
-                p_value = Change.between(own, fooled["generator"], len(right)).p_value
-                print(f"  {name} fools it on {share(len(own), len(right))}, p = {p_value:.2g}")
+    clean = [row["text"] for row in rows]
+    is_right = ~is_wrong(clean)
+    print(f"{arguments.model} is right on {is_right.sum()} of {len(rows)} rows.")
+    edits = {}
+    if arguments.source:
+        if not (editor := edit_model_in(arguments.generator)):
+            parser.error("only an edit model takes a --source")
+        edits["guided"] = list(guided(editor, arguments.source, rows, rng))
+    edits["unguided"] = list(unguided(arguments.generator, rows))
+    first = zip(clean, next(iter(edits.values())), strict=True)
+    edits["random"] = [random_like(text, own, rng, others) for text, own in first]
+    copies = {name: list(map(edit_text, clean, own)) for name, own in edits.items()}
+    fooled = {name: is_wrong(own) & is_right for name, own in copies.items()}
+    for name in copies:
+        own, control = fooled[name][is_right], fooled["random"][is_right]
+        low, high = wilson_interval(int(own.sum()), len(own))
+        print(
+            f"{name}: Levenshtein {fmean(map(Levenshtein.distance, clean, copies[name])):.1f}, "
+            f"fools {own.mean():.1%} ({100 * low:.1f}–{100 * high:.1f}), "
+            f"{ratio(own, control)} times as often as random"
+        )
+    if arguments.samples:
+        lines = [
+            row | {name: [copies[name][at], bool(fooled[name][at])] for name in copies}
+            for at, row in enumerate(rows)
+        ]
+        arguments.samples.write_text(json.dumps(lines, indent=1))
 
 
 if __name__ == "__main__":

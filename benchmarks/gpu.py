@@ -22,29 +22,13 @@ FAILED, UNFINISHED = 1, 3
 
 def pieces(data: Path, out: Path, device: str, preset: str | None) -> dict[str, list[object]]:
     """Python's arguments for each. All but the short timings resume where they were stopped."""
-    generator, shared = out / "generator", ["--data", data, "--device", device]
-    found: dict[str, list[object]] = {
-        "generator": [
-            *("-m", "inure", "generator", "train", data / "en/attack_pairs.jsonl.gz"),
-            *(
-                "--rows",
-                256,
-                "--set",
-                "epochs=1",
-                "--device",
-                device,
-                "--out",
-                generator,
-                "--resume",
-            ),
-        ]
-    }
-    uses_it = ["--set", f"mulgat.generator={generator}"]
+    shared = ["--data", data, "--device", device]
+    found: dict[str, list[object]] = {}
     for method in ENGLISH_METHODS + CHINESE_METHODS:
-        own = ["--out", out / f"check-{method}", *uses_it * (method == "mulgat")]
+        own = ["--out", out / f"check-{method}"]
         found[f"check-{method}"] = [HERE / "device_check.py", method, *shared, *own]
     for method in ENGLISH_METHODS[1:]:
-        own = ["--data", data / "en", "--device", device, "--method", method, *uses_it]
+        own = ["--data", data / "en", "--device", device, "--method", method]
         found[f"speed-{method}"] = [HERE / "model_speed.py", "steps", *own]
     for name in STUDIES:
         own = ["--out", out / name, *(["--preset", preset] if preset else [])]

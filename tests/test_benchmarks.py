@@ -70,8 +70,7 @@ RUNS = {
         "swaps in real spam",
     ),
     "filters": ("--data {data} --out out --filters offensive", "offensive: out"),
-    "generator": ("{generator} --data {data} --model {classifier}", "content words fools it"),
-    "own_pairs": ("--data {data} --rows 3", "offensive-letters: pwws breaks"),
+    "generator": ("--data {data} --model {classifier} --source {classifier}", "random: Lev"),
     "restorer": ("--data {data}", "back, inure's mixture"),
     "scorecard": (
         "--data {data} --filters prompt-injection --rows 2 --honest-rows 4 --max-queries 4",

@@ -17,13 +17,14 @@ from sklearn.pipeline import make_pipeline
 import inure
 from inure.data.columns import Columns
 from inure.data.pairs import read_pairs
+from inure.languages.english.synonyms import synonyms_of
 from inure.models.generators.edit_model import SHIPPED, EditModel
 
 TASKS = ("sms_spam/all", "spamassassin/train", "offensive/train", "openai-moderation/train")
 ROWS = {"deepwordbug": 120, "misspell": 120, "homoglyph": 60, "pwws": 900, "distract": 600}
 """For each task. Swaps and distractors seldom fool these filters, so they get the most rows."""
 SETTINGS = {"distract": {"max_words": 7}}
-"""One sentence, where the attack would repeat it."""
+"""This keeps a distractor about as short as a sentence."""
 MOST_WORDS = 25
 
 
@@ -33,6 +34,16 @@ def shortened_rows(path: Path) -> list[dict[str, str]]:
             {"text": " ".join(row["text"].split()[:MOST_WORDS]), "label": row["label"]}
             for row in map(json.loads, lines)
         ]
+
+
+def with_synonyms_only(model: EditModel) -> EditModel:
+    """`pwws` checks neither form nor meaning, so that `could` becomes `toilet`."""
+    swaps = {
+        word: kept
+        for word, counts in model.swaps.items()
+        if (kept := {other: counts[other] for other in counts if other in synonyms_of(word)})
+    }
+    return model.model_copy(update={"swaps": swaps})
 
 
 def main() -> None:
@@ -54,7 +65,7 @@ def main() -> None:
                 inure.audit(victim, chosen, attacks=attack, out=run, **options)
             pairs += (own := list(read_pairs(run, Columns(), "utf-8")))
             print(f"{run.name}: {len(own)} pairs", flush=True)
-    model = EditModel.learn(pairs)
+    model = with_synonyms_only(EditModel.learn(pairs))
     model.write(arguments.out)
     print(model.kinds, f"and {sum(model.distractors.values())} distractors in {model.pairs} pairs")
 

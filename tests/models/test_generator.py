@@ -15,7 +15,7 @@ from toys import (
     save_tiny_writer,
     write_rows,
 )
-from training_tools import CLASSES, TEXTS, batch, build, harden, prepared
+from training_tools import CLASSES, TEXTS, batch, build, prepared
 
 import inure
 from inure.data.columns import Columns
@@ -121,7 +121,7 @@ def test_perturb_samples_the_attack_that_it_learnt(cli, generator, data_file):
 
 
 def test_a_draw_is_the_same_in_any_batch_and_a_long_text_keeps_its_spacing(generator):
-    rewriter, hot = Rewriter.trained(generator, CPU), SamplingSettings(temperature=3)
+    rewriter, hot = Rewriter(generator, CPU), SamplingSettings(temperature=3)
     draws = [Draw(text, number) for (text,) in TEXTS[:6] for number in (0, 1)]
     together = rewriter.rewrite(draws, hot)
     assert together == [rewriter.rewrite([draw], hot)[0] for draw in draws]
@@ -135,7 +135,7 @@ def test_a_copy_is_drawn_again(generator, monkeypatch):
     answers = iter([["same", "n3w"], ["same"], ["s4me"]])
     monkeypatch.setattr(Rewriter, "_sample", lambda *_: next(answers))
     draws = [Draw("same", 0), Draw("new", 0)]
-    assert Rewriter.trained(generator, CPU).rewrite(draws, SamplingSettings()) == ["s4me", "n3w"]
+    assert Rewriter(generator, CPU).rewrite(draws, SamplingSettings()) == ["s4me", "n3w"]
 
 
 def test_the_generator_is_an_attack(generator):
@@ -155,7 +155,7 @@ def test_mulgat_adds_the_loss_on_generated_text_and_generates_once(
     victim, rows = load_classifier(classifier, None, "cpu"), batch()
     settings = {"generator": generator, "top_k": 1, "drop_copies": False, "min_kept": 0}
     method = prepared(build("mulgat", victim, blend=0, **settings), tmp_path)
-    written = Rewriter.trained(generator, CPU).rewrite(
+    written = Rewriter(generator, CPU).rewrite(
         [Draw(text, 0) for (text,) in rows.texts], SamplingSettings(top_k=1)
     )
     attacked = victim.loss(victim.tensors(victim.encode([(one,) for one in written])), rows.labels)
@@ -194,36 +194,16 @@ def test_mulgat_takes_the_copy_with_the_lowest_margin(classifier, generator, pap
     victim, text = load_classifier(classifier, None, "cpu"), ("a great movie",)
     method = build("mulgat", victim, [text], generator=generator, paper=paper)
     method._generated[text] = [("a lovely movie",), ("a boring movie",), ("a great story",)]
-    ((inputs, _, _),) = method.copies(Batch([text] * 9, torch.ones(9, dtype=int), Random(0)))
+    ((inputs, *_),) = method.copies(Batch([text] * 9, torch.ones(9, dtype=int), Random(0)))
     chosen = set(victim.tokenizer.batch_decode(inputs["input_ids"], skip_special_tokens=True))
-    assert (chosen == {"a boring movie"}) != paper and method.settings.samples == (
-        1 if paper else 2
-    )
+    assert (chosen == {"a boring movie"}) != paper
 
 
 def test_a_long_pair_is_cut_into_its_edited_passages(generator):
     clean = "a great movie a boring story a lovely story a great story"
     pair = clean, "a grat movie a boring story a lovely story a great story too"
-    rewriter = Rewriter.trained(generator, CPU)
+    rewriter = Rewriter(generator, CPU)
     job = Rewriting(RewritingSettings(max_tokens=6), rewriter, [pair], TrainerSettings())
     assert job.pairs == [("a great movie", "a grat movie"), ("a great story", "a great story too")]
     with pytest.raises(inure.InputError, match="No pair is left"):
         Rewriting(RewritingSettings(max_tokens=6, windows=False), rewriter, [pair], job.trainer)
-
-
-def test_without_a_generator_mulgat_makes_one_from_the_training_rows(
-    tmp_path, encoder, generator, capfd, monkeypatch
-):
-    learnt_from, train = set(), inure.generator.train
-
-    def spy(start, pairs, **options):
-        learnt_from.update(clean for clean, _ in pairs_in(pairs))
-        return train(start, pairs, **options)
-
-    monkeypatch.setattr("inure.workflows.generator.train", spy)
-    settings = {"generator_start": generator, "generator_rows": 40, "min_kept": 0}
-    result = harden(encoder, tmp_path, "mulgat", settings=settings)
-    assert "No generator was named, so inure makes one" in capfd.readouterr().err
-    assert not (tmp_path / "pairs").exists()
-    assert learnt_from and learnt_from.isdisjoint(line["text"] for line in result.after.results)
-    assert next(inure.perturb(["a great movie"], generator=tmp_path / "generator"))["edits"]

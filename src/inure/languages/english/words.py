@@ -34,6 +34,11 @@ def is_negation(word: str) -> bool:
     return word in _NEGATIONS or word.endswith("n't")
 
 
+def is_fragment(word: str) -> bool:
+    """Whether it is too short to edit, as the parts of "wo n't" are."""
+    return word.isascii() and len(word) < 3
+
+
 def find_words(texts: Texts) -> list[Word]:
     """Words in Latin letters. Addresses, @handles and anything with a digit are not words."""
     return words_outside_addresses(_WORD, texts)

@@ -6,6 +6,7 @@ Where to edit does not carry over, so the caller may say which words matter.
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 from random import Random
 from typing import Protocol, Self
@@ -19,7 +20,7 @@ from inure.languages.chinese.words import has_negation
 from inure.languages.english.dictionary import dictionary
 from inure.languages.english.sense import fitting_words
 from inure.languages.english.synonyms import synonyms_of
-from inure.languages.english.words import STOP_WORDS, in_case_of, is_negation
+from inure.languages.english.words import STOP_WORDS, in_case_of, is_fragment, is_negation
 from inure.languages.known import all_words
 from inure.perturbations.edits import edits_of, narrowed
 from inure.text.spans import Edit, Edits, Texts, Word, differences
@@ -30,7 +31,6 @@ RATE = 0.15
 _FORMAT = 1
 _LONGEST_OLD, _LONGEST_NEW = 2, 3
 """The most characters that one typo takes out and puts in."""
-_SHORTEST_FOR_A_TYPO = 3
 _OPTIONS = 4
 
 Counts = dict[str, PositiveInt]
@@ -102,6 +102,7 @@ class EditModel(BaseModel):
         rng: Random,
         rate: float = RATE,
         guide: Guide | None = None,
+        distract: bool | None = None,
     ) -> Edits:
         """One copy, with a share `rate` of its words edited, rounded up."""
         words = guide.words if guide else all_words(texts)
@@ -115,17 +116,19 @@ class EditModel(BaseModel):
                     new = guide.worst(word, options) if guide else options[0]
                     edits.append(Edit(word.start, word.end, new, kind, word.segment))
                     break
-        if words and rng.random() * self.pairs < sum(self.distractors.values()):
+        if words and (self.distracts(rng) if distract is None else distract):
             segment, (added,) = rng.choice(words).segment, _drawn(self.distractors, rng, 1)
             at = len(texts[segment]) if added.startswith(" ") else 0
             edits.append(Edit(at, at, added, "distractor", segment))
         return tuple(edits)
 
+    def distracts(self, rng: Random) -> bool:
+        """Whether to add a distractor, which is as likely as it was among the pairs."""
+        return rng.random() * self.pairs < sum(self.distractors.values())
+
     def _typos(self, word: Word, rng: Random) -> list[str]:
         """None of them spells another word, which could change the label."""
         text = word.text
-        if text.isascii() and len(text) < _SHORTEST_FOR_A_TYPO:
-            return []
         spans = [
             (start, start + size, written)
             for size in range(1, _LONGEST_OLD + 1)
@@ -150,8 +153,13 @@ class EditModel(BaseModel):
 
 def open_words(words: Iterable[Word]) -> list[Word]:
     """Content words. An edit of a negation would change the label."""
-    content = (word for word in words if word.text.lower() not in STOP_WORDS)
-    return [word for word in content if not (is_negation(word.text) or has_negation(word.text))]
+    return [word for word in words if _is_open(word.text)]
+
+
+@lru_cache(maxsize=100_000)
+def _is_open(word: str) -> bool:
+    is_idle = word.lower() in STOP_WORDS or is_fragment(word)
+    return not (is_idle or is_negation(word) or has_negation(word))
 
 
 def _changed_words(clean: str, attacked: str) -> Iterator[tuple[Word, str]]:

@@ -8,8 +8,8 @@ from torch.nn.functional import normalize
 
 from inure.languages.english.dictionary import dictionary
 from inure.languages.english.sense import fitting_words
-from inure.languages.english.thesaurus import synonyms
-from inure.languages.english.words import STOP_WORDS
+from inure.languages.english.synonyms import synonyms_of
+from inure.languages.english.words import STOP_WORDS, is_fragment
 
 NEAR_WORDS = 16
 _NEIGHBOURS_FOR_A_PLACE = 3
@@ -58,23 +58,20 @@ class NearWords:
 
     def _substitutes(self, word: str, neighbours: list[int]) -> list[int]:
         """Half of the places go to listed words."""
-        if word.lower() in STOP_WORDS or _is_a_fragment(word):
+        if word.lower() in STOP_WORDS or is_fragment(word):
             return []
-        first = self._fitting(word, self._listed(word))[: self._count // 2]
+        first = self._listed(word)[: self._count // 2]
         return list(dict.fromkeys([*first, *self._fitting(word, neighbours)]))
 
     def _listed(self, word: str) -> list[int]:
         """Synonyms, the closest first."""
-        listed = [self._id_of[one] for one in synonyms().inflected(word) if one in self._id_of]
+        others = filterfalse(is_fragment, synonyms_of(word.lower()))
+        if len(listed := [self._id_of[other] for other in others if other in self._id_of]) < 2:
+            return listed
         closeness = normalize(self._vectors[listed], dim=-1) @ self._vectors[self._id_of[word]]
         return [listed[at] for at in closeness.argsort(descending=True).tolist()]
 
     def _fitting(self, word: str, ids: list[int]) -> list[int]:
         others = {self._word_of[id].lower(): id for id in reversed(ids)}
-        fitting = fitting_words(word, filterfalse(_is_a_fragment, reversed(others)))
+        fitting = fitting_words(word, filterfalse(is_fragment, reversed(others)))
         return [others[one] for one in fitting]
-
-
-def _is_a_fragment(word: str) -> bool:
-    """Such as the parts of "wo n't"."""
-    return word.isascii() and len(word) < 3

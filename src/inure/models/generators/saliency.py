@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import chain, islice
 from random import Random
 from typing import Any
 
+import numpy as np
 import torch
 
 from inure.languages.known import all_words
@@ -23,7 +25,8 @@ class Saliency:
         self, victim: Network, texts: Texts, ids: list[int], gradients: torch.Tensor
     ) -> None:
         self._victim = victim
-        self._gradients: dict[Word, torch.Tensor] = {}
+        self._gradients: dict[Word, np.ndarray] = {}
+        of_tokens = gradients.float().cpu().numpy()  # Small steps in torch would outlast training.
         # A word is found by its tokens, since not every model's inputs come with offsets.
         tokens, position = "".join(map(chr, ids)), 0
         for word in sorted(all_words(texts), key=lambda word: (word.segment, word.start)):
@@ -31,24 +34,23 @@ class Saliency:
             pieces = "".join(map(chr, _pieces(victim.tokenizer, " " * spaced + word.text)))
             if pieces and (start := tokens.find(pieces, position)) >= 0:
                 position = start + len(pieces)
-                self._gradients[word] = gradients[start:position].sum(dim=0)
+                self._gradients[word] = of_tokens[start:position].sum(axis=0)
         self.words = list(self._gradients)
 
     def places(self, rng: Random) -> list[Word]:
         """The content words that the victim reads, drawn by the size of their gradients."""
-        sizes = {word: float(self._gradients[word].norm()) for word in open_words(self.words)}
+        sizes = {word: np.linalg.norm(self._gradients[word]) for word in open_words(self.words)}
         return sorted(sizes, key=lambda word: -sizes[word] / rng.expovariate(1) ** (1 / _SHARPNESS))
 
     @torch.no_grad()
     def worst(self, word: Word, options: Sequence[str]) -> str:
         """The option whose tokens' mean embedding raises the loss most, to first order."""
-        gradient = self._gradients[word]
-
-        def gain(option: str) -> float:
-            ids = gradient.new_tensor(_pieces(self._victim.tokenizer, f" {option}"), dtype=int)
-            return float(self._victim.embedding(ids).float().mean(dim=0) @ gradient)
-
-        return max(dict.fromkeys(options), key=gain)
+        victim, spaced = self._victim, [f" {option}" for option in options]
+        pieces = victim.tokenizer(spaced, add_special_tokens=False, verbose=False)["input_ids"]
+        ids = torch.tensor(list(chain(*pieces)), dtype=torch.long, device=victim.model.device)
+        gains = iter((victim.embedding(ids).float().cpu().numpy() @ self._gradients[word]).tolist())
+        means = [sum(islice(gains, len(own))) / max(len(own), 1) for own in pieces]
+        return options[means.index(max(means))]
 
 
 @lru_cache(maxsize=100_000)

@@ -117,13 +117,14 @@ class Mulgat(Smoothing):
         victim, clean = self.victim, self.clean(batch)
         ids, editable = clean["input_ids"], editable_tokens(victim, clean)
         gradients, shift = self._first_order(clean, editable, batch.labels)
-        written = []
+        # One draw serves the batch, or every batch would be padded to the length of a distractor.
+        written, distract = [], bool(self._editor and self._editor.distracts(batch.rng))
         for at, texts in enumerate(batch.texts):
             row = at * len(ids) // len(batch.texts)  # MVP has several rows for each text.
             saliency, read = None, editable[row]
             if gradients is not None and self._is_guided:
                 saliency = Saliency(victim, texts, ids[row, read].tolist(), gradients[row, read])
-            written.append(self._written(texts, batch.rng, saliency) or [texts])
+            written.append(self._written(texts, batch.rng, saliency, distract) or [texts])
         rows = [batch.with_context(at, copy) for at, own in enumerate(written) for copy in own]
         encodings = iter(self.encode(rows))
         tries = [list(islice(encodings, len(own))) for own in written]
@@ -146,11 +147,13 @@ class Mulgat(Smoothing):
         self.model.train(was_training)
         return gradients, shift
 
-    def _written(self, texts: Texts, rng: Random, saliency: Saliency | None) -> list[Texts]:
+    def _written(
+        self, texts: Texts, rng: Random, saliency: Saliency | None, distract: bool
+    ) -> list[Texts]:
         settings = self.settings
         if self._editor:
             copies = [
-                edit_texts(texts, self._editor.edits(texts, rng, settings.rate, saliency))
+                edit_texts(texts, self._editor.edits(texts, rng, settings.rate, saliency, distract))
                 for _ in range(settings.samples)
             ]
         else:
