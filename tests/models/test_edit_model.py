@@ -58,7 +58,9 @@ def test_what_it_learnt_carries_over_to_other_words():
 
 
 @given(
-    st.lists(st.sampled_from(["never", "the", "Lovely", "film,", "微信", "ab@cde.org", "wo", "é", ""])),
+    st.lists(
+        st.sampled_from(["never", "the", "Lovely", "film,", "微信", "ab@cde.org", "wo", "é", ""])
+    ),
     st.floats(0.01, 1),
     st.randoms(use_true_random=True),
 )
