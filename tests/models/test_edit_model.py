@@ -72,6 +72,13 @@ def test_the_shipped_model_keeps_to_its_rate_and_to_content_words(words, rate, r
     assert edits or not {"Lovely", "微信"} & set(words)
 
 
+def test_no_swap_brings_in_a_word_that_filters_flag():
+    swapper = SHIPPED.model_copy(update={"kinds": {"swap": 1}, "distractors": {}})
+    copies = (swapper.edits(("black",), Random(seed)) for seed in range(200))
+    written = {edit.replacement for edits in copies for edit in edits}
+    assert "negro" in synonyms_of("black") and written and "negro" not in written
+
+
 def test_the_shipped_model_holds_no_text_of_the_sets_that_it_learnt_from():
     assert all(set(others) <= set(synonyms_of(word)) for word, others in SHIPPED.swaps.items())
     assert max(len(part) for old, new in SHIPPED.typos.items() for part in (old, *new)) <= 3

@@ -6,7 +6,7 @@ Where to edit does not carry over, so the caller may say which words matter.
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from random import Random
 from typing import Protocol, Self
@@ -21,7 +21,7 @@ from inure.languages.english.dictionary import dictionary
 from inure.languages.english.sense import fitting_words
 from inure.languages.english.synonyms import synonyms_of
 from inure.languages.english.words import STOP_WORDS, in_case_of, is_fragment, is_negation
-from inure.languages.known import all_words
+from inure.languages.known import BY_CODE, all_words
 from inure.perturbations.edits import edits_of, narrowed
 from inure.text.spans import Edit, Edits, Texts, Word, differences
 
@@ -148,7 +148,14 @@ class EditModel(BaseModel):
         """Pairs show few of a task's words, so each synonym counts as seen once."""
         lower = word.text.lower()
         counts = Counter(synonyms_of(lower)) + Counter(self.swaps.get(lower, {}))
-        return [in_case_of(word.text, other) for other in _drawn(counts, rng, _OPTIONS)]
+        # A benign row that gained a slur would teach a filter to pass it.
+        harmless = {other: count for other, count in counts.items() if other not in _flagged()}
+        return [in_case_of(word.text, other) for other in _drawn(harmless, rng, _OPTIONS)]
+
+
+@cache
+def _flagged() -> frozenset[str]:
+    return frozenset(BY_CODE["en"].hidden_words())
 
 
 def open_words(words: Iterable[Word]) -> list[Word]:
