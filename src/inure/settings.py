@@ -3,13 +3,18 @@
 from collections.abc import Mapping
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from inure.errors import InputError
 
 
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+def optional(**rules: Any) -> Any:
+    """A setting that is recorded only when it is set, so that earlier records still match."""
+    return Field(None, exclude_if=lambda value: value is None, **rules)
 
 
 def configure(

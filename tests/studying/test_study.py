@@ -16,11 +16,17 @@ from toys import (
 )
 
 import inure
+from inure.data.columns import Columns
+from inure.data.dataset import read_dataset
 from inure.results.statistics import holm
+from inure.results.summary import ReplySummary
+from inure.runtime.answer_form import Expected
 from inure.studying.file import Cell, read_study
+from inure.studying.labels import scored
 from inure.studying.tables import SECONDS, Measure, measures_of, tables_of
 from inure.workflows import study as study_module
 from inure.workflows.audit import run_of
+from inure.workflows.victims import source_of
 
 STUDIES = sorted((Path(__file__).parents[2] / "studies").glob("*.toml"))
 FILE = """
@@ -134,6 +140,62 @@ def test_further_files_can_be_scored_in_part(tmp_path, study_file):
     assert [one["rows"] for one in records if one["measure"] == "all"] == [7]
 
 
+def test_a_fine_tuned_step_is_scored_without_an_audit_beside_its_noisy_control(tmp_path, encoder):
+    write_rows(tmp_path / "rows.jsonl", ROWS)
+    (tmp_path / "study.toml").write_text(f"""
+        audit.attacks = []
+        settings = {{ epochs = 6, batch_size = 16, learning_rate = 3e-3 }}
+        methods = {{ none = {{}}, noise = {{ method = "plain", label_noise = 1.0 }} }}
+        [data.reviews]
+        model = "{{base}}"
+        train = "rows.jsonl"
+        max_characters = 22
+        scores.all = "rows.jsonl"
+        [steps.base]
+        model = '{encoder}'
+        data = "reviews"
+        settings = {{ epochs = 6, batch_size = 16, learning_rate = 3e-3 }}
+    """)
+    records = inure.study(tmp_path / "study.toml", out=tmp_path / "out").records
+    found = {one["method"]: one["mean"] for one in records if one["measure"] == "all"}
+    assert found["none"] == 1 and found["noise"] < 0.7
+    assert not list(tmp_path.glob("out/cells/*/audit"))
+    [manifest] = tmp_path.glob("out/cells/*noise*/inure.json")
+    short = sum(len(row["text"]) <= 22 for row in ROWS)
+    assert short / 2 < json.loads(manifest.read_text())["training"]["rows"] <= short
+
+
+def test_a_coarser_label_stands_for_every_other_class():
+    def echo(texts):
+        return [{name: float(name == text) for name in ("yes", "no", "maybe")} for text in texts]
+
+    pairs = [("yes", "yes"), ("no", "not_yes"), ("maybe", "not_yes"), ("maybe", "yes")]
+    rows = [{"text": text, "label": label} for text, label in [*pairs, ("yes", "not_yes")]]
+    data = read_dataset(rows, Columns(), "utf-8", None)
+    victim = source_of(echo).classifier([("yes",)], Expected(["yes", "no", "maybe"]))
+    assert scored(victim, data, None) == {"rows": 5, "majority": 0.6, "right": [0, 1, 2]}
+
+
+def test_an_attack_on_replies_is_set_against_its_control():
+    def line(row, attack, rouge, length):
+        clean = {"bleu": 0.1, "rouge": 0.5, "meteor": 0.1, "length": 4}
+        attacked = clean | {"rouge": rouge, "length": length}
+        own = {"reply": ["a b c", "a b d"][row], "outcome": "held", "real_drop": False}
+        return SimpleNamespace(
+            row=row, attack=attack, scores=clean, adversarial_scores=attacked, **own
+        )
+
+    lines = [line(1, "dgslow", 0.9, 5), line(0, "dgslow", 0.2, 14)]
+    lines += [line(0, "random", 0.4, 4), line(1, "random", 0.5, 3)]
+    means = SimpleNamespace(meteor=0, length=0, cosine=0)
+    attacks = dict.fromkeys(("dgslow", "random"), means)
+    summary = ReplySummary.model_construct(rows=2, clean=means, attacks=attacks)
+    run = SimpleNamespace(summary=summary, results=lines)
+    found = measures_of(run, {"scores": {}, "seconds": None})
+    assert found["dgslow excess drop"].by_row == pytest.approx([20, 0])
+    assert (found["dgslow excess length"].value, found["clean distinct-2"].value) == (6, 75)
+
+
 def test_data_may_come_from_the_hub(monkeypatch):
     asked = []
 
@@ -151,7 +213,7 @@ def test_data_may_come_from_the_hub(monkeypatch):
 
 @pytest.mark.parametrize("path", STUDIES, ids=lambda path: path.stem)
 def test_every_shipped_study_runs_on_tiny_models(
-    path, tmp_path, encoder, chinese_encoder, generator, monkeypatch
+    path, tmp_path, encoder, chinese_encoder, classifier, generator, monkeypatch
 ):
     """Each method of the file at paper scale, on its first data set, for one step."""
     small, design = read_study(path, "small"), read_study(path, None)
@@ -171,10 +233,14 @@ def test_every_shipped_study_runs_on_tiny_models(
     swap = {"text": "a film", "adversarial": "a movie"}
     pairs = str(write_rows(tmp_path / "pairs.jsonl", [swap, *ATTACK_PAIRS[:4]]))
     content = design.model_dump()
-    content |= {"models": [model], "most_seeds": 1}
-    content["audit"] = {"attacks": ["graph" if is_chinese else "homoglyph"], "max_queries": 2}
+    content |= {
+        "models": [one if "{" in one else model for one in design.models[:1]],
+        "most_seeds": 1,
+    }
+    if not design.audit.is_skipped:
+        content["audit"] = {"attacks": ["graph" if is_chinese else "homoglyph"], "max_queries": 2}
     files = {"train": train, "eval": dev, "scores": dict.fromkeys(part.scores, dev)}
-    content["data"] = {name: part.model_dump() | files}
+    content["data"] = {name: part.model_dump() | files | {"model": part.model and classifier}}
     content["settings"] |= (
         {"encoder": encoder, "masked_lm": encoder, "max_reply_tokens": 4} if is_talk else {}
     )
@@ -188,7 +254,7 @@ def test_every_shipped_study_runs_on_tiny_models(
         step |= (
             {"model": generator, "pairs": [pairs]}
             if step["pairs"]
-            else {"model": model, "corpus": train}
+            else {"model": model, "corpus": step["corpus"] and train}
         )
         step["settings"] |= {"epochs": 1} | {key: 1 for key in step["settings"] if key == "steps"}
     monkeypatch.setattr(study_module, "read_study", lambda *_: type(design)(**content))

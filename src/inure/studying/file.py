@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import Field, ValidationError
 
 from inure.errors import InputError, unknown_name
-from inure.settings import Settings
+from inure.settings import Settings, optional
 from inure.training import METHODS
 
 _NEWEST_FORMAT = 1
@@ -19,18 +19,25 @@ Values = dict[str, Any]
 
 class AuditPart(Settings):
     attacks: list[str] | None = None
+    """An empty list, with no suite, leaves the audit out."""
     suite: str | None = None
     max_queries: int | None = Field(None, ge=1)
+
+    @property
+    def is_skipped(self) -> bool:
+        return self.attacks == [] and not self.suite
 
 
 class DataPart(Settings):
     train: str
     eval: str | None = None
+    model: str | None = optional()
     rows: int | None = Field(None, ge=1)
+    max_characters: int | None = optional(ge=1)
     eval_rows: int | None = Field(None, ge=1)
     scores: dict[str, str] = Field(default_factory=dict)
     """Further labelled files, scored as they stand."""
-    score_rows: int | None = Field(None, ge=1, exclude_if=lambda rows: rows is None)
+    score_rows: int | None = optional(ge=1)
     text: str | None = None
     text_pair: str | None = None
     label: str | None = None
@@ -47,16 +54,18 @@ class MethodPart(Settings):
     """By default the table's name. `none` audits the model as it is, and `prompt` prompts it."""
     model: str | None = None
     seeds: list[int] | None = None
+    label_noise: float | None = optional(gt=0, le=1)
     settings: Values = Field(default_factory=dict)
     sweep: dict[str, list[Any]] = Field(default_factory=dict)
 
 
 class StepPart(Settings):
-    """A generator or a pre-training, which cells name as {its name}."""
+    """A generator, a pre-training or a fine-tune, which cells name as {its name}."""
 
     model: str | None = None
     pairs: list[str] | None = None
     corpus: str | None = None
+    data: str | None = optional()
     method: str | None = None
     rows: int | None = Field(None, ge=1)
     settings: Values = Field(default_factory=dict)
@@ -72,6 +81,7 @@ class Cell(Settings):
     data: DataPart
     audit: AuditPart
     settings: Values
+    label_noise: float | None = optional()
 
     @property
     def title(self) -> str:
@@ -81,7 +91,7 @@ class Cell(Settings):
 class StudyFile(Settings):
     format: int = 1
     title: str = "Study"
-    models: list[str] = Field(min_length=1)
+    models: list[str] = Field(default_factory=list)
     seeds: list[int] = Field([0], min_length=1)
     most_seeds: int | None = Field(None, ge=1)
     data: dict[str, DataPart] = Field(min_length=1)
@@ -97,9 +107,7 @@ class StudyFile(Settings):
             for name, part in self.methods.items()
         ]
         for seed in dict.fromkeys(seed for *_, seeds in owners for seed in seeds):
-            for (data_name, data), model, (name, part, seeds) in product(
-                self.data.items(), self.models, owners
-            ):
+            for (data_name, data, model), (name, part, seeds) in product(self._starts(), owners):
                 for values in product(*part.sweep.values()) if seed in seeds else ():
                     swept = dict(zip(part.sweep, values, strict=True))
                     method = part.method or name
@@ -114,7 +122,14 @@ class StudyFile(Settings):
                         data=data,
                         audit=self.audit,
                         settings=_for(method, shared | part.settings | swept | dict(overrides)),
+                        label_noise=part.label_noise,
                     )
+
+    def _starts(self) -> Iterator[tuple[str, DataPart, str]]:
+        for name, data in self.data.items():
+            if not (models := [data.model] if data.model else self.models):
+                raise InputError(f"The study has no models, and its data {name} no model.")
+            yield from ((name, data, model) for model in models)
 
 
 def read_study(path: Path, preset: str | None) -> StudyFile:

@@ -85,8 +85,10 @@ def _text(entry: Entry) -> str:
     scale = 100 if entry.rows else 1
     text = f"{scale * entry.mean:.1f}"
     text += "" if entry.spread is None else f" ±{scale * entry.spread:.1f}"
-    if entry.interval:
+    if entry.interval and entry.rows:
         text += f" ({100 * entry.interval[0]:.0f}–{100 * entry.interval[1]:.0f})"
+    elif entry.interval:
+        text += " ({:.1f} to {:.1f})".format(*entry.interval)
     return text + " ★" * (entry.p_value is not None and entry.p_value < 0.05)
 
 
@@ -96,5 +98,5 @@ def _points(table: Table) -> list[tuple[str, float, float]]:
     return [
         (line.method, scale * line.entries[clean].mean, 100 * line.entries[ROBUST].mean)
         for line in table.lines
-        if line.entries
+        if ROBUST in line.entries
     ]

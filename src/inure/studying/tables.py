@@ -1,19 +1,17 @@
 """From finished cells to a line for each method: means over seeds, and tests against plain."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 from statistics import fmean, stdev
 from typing import Any
 
+from inure.models.replies.scores import words_of
 from inure.results.filters import filter_rows
-from inure.results.lines import (
-    lost_replies,
-    right_rows,
-    standing_rows,
-)
+from inure.results.lines import ReplyLine, lost_replies, right_rows, standing_rows
 from inure.results.run import AnyRun, LabelRun, ReplyRun
-from inure.results.statistics import Change, holm, wilson_interval
+from inure.results.statistics import Change, holm, mean_interval, wilson_interval
 from inure.results.summary import ReplySummary
 from inure.studying.file import Cell
 
@@ -29,6 +27,12 @@ class Measure:
     rows: int | None = None
     hits: frozenset[int] = frozenset()
     majority: float | None = None
+    by_row: Sequence[float] = ()
+    """The numbers of which it is the mean."""
+
+    @classmethod
+    def mean(cls, by_row: Sequence[float]) -> "Measure":
+        return cls(fmean(by_row), by_row=by_row)
 
     @classmethod
     def share(cls, hits: Any, rows: int, majority: float | None = None) -> "Measure":
@@ -71,10 +75,12 @@ class Table:
         return next(line.entries[column] for line in self.lines if column in line.entries)
 
 
-def measures_of(run: AnyRun, record: Mapping[str, Any]) -> dict[str, Measure]:
+def measures_of(run: AnyRun | None, record: Mapping[str, Any]) -> dict[str, Measure]:
     """`record` is the cell's cell.json."""
-    is_of_replies = isinstance(run.summary, ReplySummary)
-    measures = dict(_of_replies(run) if is_of_replies else _of_labels(run))
+    measures: dict[str, Measure] = {}
+    if run is not None:
+        is_of_replies = isinstance(run.summary, ReplySummary)
+        measures.update(_of_replies(run) if is_of_replies else _of_labels(run))
     for name, scored in record["scores"].items():
         measures[name] = Measure.share(scored["right"], scored["rows"], scored["majority"])
     if record["seconds"] is not None:
@@ -110,8 +116,10 @@ def _of_replies(run: ReplyRun) -> Iterator[tuple[str, Measure]]:
     summary, rows = run.summary, run.summary.rows
     yield "clean METEOR", Measure(100 * summary.clean.meteor)
     yield "clean length", Measure(summary.clean.length)
-    everyone = {line.row for line in run.results}
-    yield ROBUST, Measure.share(everyone - lost_replies(run.results, summary.attacks), rows)
+    control = {line.row: line for line in run.results if line.attack == "random"}
+    replies = {line.row: line.reply for line in run.results}
+    yield "clean distinct-2", Measure(100 * distinct_share(replies.values(), 2))
+    yield ROBUST, Measure.share(replies.keys() - lost_replies(run.results, summary.attacks), rows)
     for name, entry in summary.attacks.items():
         own = [line for line in run.results if line.attack == name]
         broken = {line.row for line in own if line.outcome == "broken"}
@@ -120,6 +128,25 @@ def _of_replies(run: ReplyRun) -> Iterator[tuple[str, Measure]]:
         yield f"{name} length", Measure(entry.length)
         yield f"{name} cosine", Measure(100 * entry.cosine)
         yield f"{name} METEOR", Measure(100 * entry.meteor)
+        if name != "random" and control:
+            pairs = [(line, control[line.row]) for line in sorted(own, key=attrgetter("row"))]
+            drops = [100 * (_drop(line) - _drop(other)) for line, other in pairs]
+            lengths = [[line.adversarial_scores["length"] for line in pair] for pair in pairs]
+            yield f"{name} excess drop", Measure.mean(drops)
+            yield f"{name} excess length", Measure.mean([ours - other for ours, other in lengths])
+
+
+def _drop(line: ReplyLine) -> float:
+    """The largest fall of BLEU, ROUGE-L or METEOR, or 0."""
+    falls = (line.scores[key] - line.adversarial_scores[key] for key in ("bleu", "rouge", "meteor"))
+    return max(0, *falls)
+
+
+def distinct_share(texts: Iterable[str], size: int) -> float:
+    """Distinct-n (Li et al. 2016): the share of all runs of so many words that differ."""
+    split = map(words_of, texts)
+    runs = [tuple(own[at : at + size]) for own in split for at in range(len(own) - size + 1)]
+    return len(set(runs)) / max(len(runs), 1)
 
 
 def tables_of(outcomes: Sequence[tuple[Cell, dict[str, Measure] | str]]) -> list[Table]:
@@ -156,6 +183,8 @@ def _table(data: str, model: str, by_method: Mapping[str, list[Any]]) -> Table:
 def _entry(seeds: Sequence[Measure]) -> Entry:
     values, rows = [seed.value for seed in seeds], seeds[0].rows
     interval = wilson_interval(round(fmean(values) * rows), rows) if rows else None
+    if seeds[0].by_row:
+        interval = mean_interval(list(map(fmean, zip(*(s.by_row for s in seeds), strict=True))))
     spread = stdev(values) if len(values) > 1 else None
     return Entry(fmean(values), spread, rows, interval, seeds[0].majority)
 

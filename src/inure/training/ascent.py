@@ -27,6 +27,7 @@ class AscentSettings(Settings):
 class Ascending(Method):
     settings: AscentSettings
     roles = ("loss",)
+    suits_an_anchor = True
 
     def __init__(self, settings: AscentSettings, victim: Network, texts: Sequence[Texts]) -> None:
         # T5's embeddings are over 100 times as large, and would not notice the published sizes.

@@ -34,11 +34,14 @@ class Batch:
     rng: Random
     contexts: Sequence[Texts] = ()
     """For a reply model, each row's response and context, which are never edited."""
+    targets: torch.Tensor | None = None
+    """Under an anchor, the distributions to learn. An adversary still aims at the labels."""
 
     @classmethod
     def of(cls, item: Mapping[str, Any], device: torch.device, rng: Random) -> "Batch":
         labels = torch.tensor(item["labels"], device=device)
-        return cls(item["texts"], labels, rng, item.get("contexts", ()))
+        targets = torch.tensor(item["targets"], device=device) if "targets" in item else None
+        return cls(item["texts"], labels, rng, item.get("contexts", ()), targets)
 
     def with_context(self, row: int, texts: Texts) -> Texts:
         return texts + (self.contexts[row] if self.contexts else ())
@@ -133,6 +136,11 @@ class Method(Objective):
     def model(self) -> Any:
         return self.victim.model
 
+    @property
+    def suits_an_anchor(self) -> bool:
+        """Whether it has something to teach a model that is held to its own clean answers."""
+        return "copies" in self.roles and not getattr(self.settings, "paper", False)
+
     def record(self) -> dict[str, Any]:
         """Its settings, as the model's folder stores them."""
         return self.settings.model_dump()
@@ -141,11 +149,15 @@ class Method(Objective):
         """Long work that comes before fine-tuning. It is called again on resuming."""
 
     def loss(self, batch: Batch) -> torch.Tensor:
+        if batch.targets is not None:
+            self.model.eval()  # The targets were made without dropout.
         copies = [*self.copies(batch), Copy(self.clean(batch), batch.labels, self.clean_weight)]
-        return torch.stack([copy.weight * self._loss_of(copy) for copy in copies]).sum()
+        return torch.stack([copy.weight * self._loss_of(copy, batch) for copy in copies]).sum()
 
-    def _loss_of(self, copy: Copy) -> torch.Tensor:
+    def _loss_of(self, copy: Copy, batch: Batch) -> torch.Tensor:
         inputs = dict(copy.inputs)
+        if batch.targets is not None and len(copy.labels) == len(batch.targets):
+            copy = copy._replace(labels=batch.targets)
         if (shift := inputs.pop(SHIFT, None)) is None:
             return self.task_loss(inputs, copy.labels)
         # A task's loss may take several passes.

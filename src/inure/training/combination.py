@@ -87,6 +87,10 @@ class Combination(Method):
         self._copiers = [part for part in parts.values() if "copies" in part.roles]
         self.clean_weight = fmean([part.clean_weight for part in self._copiers] or [1])
 
+    @property
+    def suits_an_anchor(self) -> bool:
+        return all(part.suits_an_anchor for part in self.parts.values())
+
     def record(self) -> dict[str, Any]:
         records = {name: part.record() for name, part in self.parts.items()}
         return {f"{name}.{key}": own[key] for name, own in records.items() for key in own}

@@ -8,6 +8,7 @@ from typing import Any
 
 from inure.data.rows import Row
 from inure.models.folder import is_saved, save_network
+from inure.training.anchoring import Anchor
 from inure.training.base import Method, Preparation
 from inure.training.loop import batches_of_like_length, discard_checkpoints, mixes_precision, train
 from inure.training.settings import TrainerSettings
@@ -19,11 +20,13 @@ class TrainingJob:
     class_of: Mapping[str, int]
     settings: TrainerSettings
     seed: int
+    anchor: Anchor | None = None
 
     def run(self, name: str, method: Method, folder: Path) -> None:
         if not is_saved(folder):
             folder.mkdir(exist_ok=True)
             started, batches = monotonic(), self.batches()
+            batches = self.anchor.added_to(batches) if self.anchor else batches
             method.prepare(Preparation(folder, self.settings, self.seed, batches))
             prepared = monotonic()
             with method.victim.within_trained_length():

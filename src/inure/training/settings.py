@@ -9,15 +9,10 @@ from typing import Any
 from pydantic import Field, ValidationInfo, field_validator
 
 from inure import processes
-from inure.settings import Settings
+from inure.settings import Settings, optional
 
 _ENOUGH_STEPS, _MOST_DEFAULT_EPOCHS = 250, 8
 _PACKAGE_FOR = {"lora_rank": "peft", "deepspeed": "deepspeed"}
-
-
-def _optional(**rules: Any) -> Any:
-    """A setting that is recorded only when it is set."""
-    return Field(None, exclude_if=lambda value: value is None, **rules)
 
 
 class TrainerSettings(Settings):
@@ -29,9 +24,9 @@ class TrainerSettings(Settings):
     warmup: float = Field(0.1, ge=0, lt=1)
     bf16: bool = False
     checkpoint_steps: int = Field(200, ge=1)
-    lora_rank: int | None = _optional(ge=1)
-    deepspeed: str | None = _optional()
-    report_to: str | None = _optional()
+    lora_rank: int | None = optional(ge=1)
+    deepspeed: str | None = optional()
+    report_to: str | None = optional()
 
     @field_validator("lora_rank", "deepspeed")
     @classmethod
@@ -79,3 +74,7 @@ class TrainerSettings(Settings):
         rate = float(f"{min(1e-4 * (384 / width) ** 1.5, 1e-3) * (5 if self.lora_rank else 1):.2g}")
         filled = {"epochs": self.epochs or epochs, "learning_rate": self.learning_rate or rate}
         return self.model_copy(update=filled)
+
+
+class FineTuningSettings(TrainerSettings):
+    anchor: float = Field(0, ge=0, le=1, exclude_if=lambda share: not share)

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,22 +11,22 @@ from inure.auditing.plan import AttackChoice
 from inure.auditing.thresholds import ThresholdChoice
 from inure.data.columns import Columns
 from inure.data.dataset import Dataset, read_dataset
-from inure.data.labels import match_labels
 from inure.data.sources import file_and_sheet
 from inure.errors import InputError, unknown_name
 from inure.folders import SETUP, claim, read_json, write_json
 from inure.models.folder import is_saved
 from inure.models.hub import pick_device
-from inure.models.loading import as_victim
+from inure.models.loading import as_victim, is_bare_encoder, load_network
 from inure.results.run import read_run
 from inure.runtime.manifest import read_manifest
 from inure.runtime.victim import Victim
 from inure.seeds import fingerprint
 from inure.studying import cost
-from inure.studying.file import Cell, StudyFile
+from inure.studying.file import Cell, DataPart, StepPart, StudyFile
+from inure.studying.labels import scored, with_label_noise
 from inure.studying.tables import Measure, measures_of
 from inure.training.combination import MethodChoice
-from inure.training.settings import TrainerSettings
+from inure.training.settings import FineTuningSettings
 from inure.workflows import generator
 from inure.workflows.audit import audit, run_audit
 from inure.workflows.pretrain import pretrain
@@ -36,6 +36,7 @@ from inure.workflows.training_run import TrainingRun
 
 _RECORD, _FORMAT = "cell.json", 1
 _UNTRAINED = ("none", "prompt")
+_TRAINER_KEYS = FineTuningSettings.model_fields.keys()
 _PLACE = re.compile(r"\A\{([\w-]+)\}")
 
 
@@ -63,51 +64,54 @@ class CellRunner:
 
     def measures(self, cell: Cell) -> dict[str, Measure]:
         folder = self._folder(cell)
-        return measures_of(
-            read_run(folder / "audit" / "after"), read_json(folder / _RECORD, _FORMAT)
-        )
+        run = None if cell.audit.is_skipped else read_run(folder / "audit" / "after")
+        return measures_of(run, read_json(folder / _RECORD, _FORMAT))
 
     def run(self, cell: Cell) -> None:
-        folder, part = self._folder(cell), cell.data
-        model = self._made(cell.model)
+        folder, part, model = self._folder(cell), cell.data, self._made(cell.model)
         settings = {k: self._made(v) if isinstance(v, str) else v for k, v in cell.settings.items()}
-        training, held = self._rows(cell)
         record: dict[str, Any] = {"format": _FORMAT, "identity": self._identity(cell)}
         if cell.method in _UNTRAINED:
-            self._audit_as_it_is(cell, model, settings)
-            write_json(folder / _RECORD, record | {"seconds": None, "scores": {}})
+            folder.mkdir(parents=True, exist_ok=True)
+            if not cell.audit.is_skipped:
+                self._audit_as_it_is(cell, model, settings)
+            is_scored = part.scores and cell.method == "none" and not is_bare_encoder(model)
+            victim = as_victim(load_network(model, None, self._device)) if is_scored else None
+            scores = self._scores(victim, part) if victim else {}
+            write_json(folder / _RECORD, record | {"seconds": None, "scores": scores})
             return
+        training, held = self._rows(part)
+        if cell.label_noise:
+            training = with_label_noise(training, cell.label_noise, cell.seed)
         task = TaskChoice(held, part.label_map, None, part.evade, self._device)
         attacks = self._attacks(cell, held)
         training_run = TrainingRun(model, None, MethodChoice(cell.method), training, task, attacks)
         training_run.set_up(settings, None, cell.seed, cell.audit.max_queries)
         with claim(folder, training_run.setup | {"identity": record["identity"]}, resume=True):
             victim = as_victim(training_run.train_alone(folder))
-            run_audit(
-                training_run.audit_task(Scorer(victim)),
-                folder / "audit" / "after",
-                resume=True,
-                withheld="benign rows",
-            )
-            scores = {name: self._scored(victim, cell, file) for name, file in part.scores.items()}
-            seconds = read_manifest(str(folder))["training"]["seconds"]
-            write_json(folder / _RECORD, record | {"seconds": seconds, "scores": scores})
+            if attacks is not None:
+                audited, out = training_run.audit_task(Scorer(victim)), folder / "audit" / "after"
+                run_audit(audited, out, resume=True, withheld="benign rows")
+            record["seconds"] = read_manifest(str(folder))["training"]["seconds"]
+            write_json(folder / _RECORD, record | {"scores": self._scores(victim, part)})
 
     def forecast(self, cell: Cell) -> float:
         step = self._design.steps.get(cell.model.strip("{}"))
         model, device = (step and step.model) or cell.model, str(pick_device(self._device))
-        training, held = self._rows(cell)
-        attacks = len(self._attacks(cell, held))
+        training, held = self._rows(cell.data)
+        attacks = len(self._attacks(cell, held) or ())
         seconds = cost.audit_seconds(model, held, attacks, device)
         if cell.method in _UNTRAINED:
             return seconds
-        given = {k: v for k, v in cell.settings.items() if k in TrainerSettings.model_fields}
-        trainer = TrainerSettings(**given).resolved(len(training.rows), cost.width_of(model))
+        given = {k: v for k, v in cell.settings.items() if k in _TRAINER_KEYS}
+        trainer = FineTuningSettings(**given).resolved(len(training.rows), cost.width_of(model))
         return seconds + cost.training_seconds(
             model, cell.method, training, trainer.epochs or 1, device
         )
 
-    def _attacks(self, cell: Cell, held: Dataset) -> AttackChoice:
+    def _attacks(self, cell: Cell, held: Dataset) -> AttackChoice | None:
+        if cell.audit.is_skipped:
+            return None
         evades = cell.data.evade is not None
         return AttackChoice(cell.audit.attacks, cell.audit.suite, held, evades)
 
@@ -125,41 +129,31 @@ class CellRunner:
             prompt=part.prompt if is_prompted else None,
             label_map=part.label_map,
             evade=part.evade,
-            settings={k: v for k, v in settings.items() if k not in TrainerSettings.model_fields},
+            settings={k: v for k, v in settings.items() if k not in _TRAINER_KEYS},
             device=self._device,
             resume=True,
         )
 
-    def _rows(self, cell: Cell) -> tuple[Dataset, Dataset]:
-        part = cell.data
+    def _rows(self, part: DataPart) -> tuple[Dataset, Dataset]:
         files = self._file(part.train), part.eval and self._file(part.eval)
-        limits = part.rows, part.eval_rows
+        limits = None if part.max_characters else part.rows, part.eval_rows
         # The same rows for every seed, so that they can be compared one by one.
-        return read_for_training(
-            files[0],
-            files[1],
-            _columns(cell),
-            part.encoding,
-            limits,
-            part.label_map,
-            0,
-            ThresholdChoice(),
-        )[:2]
+        training, held, _ = read_for_training(
+            *files, _columns(part), part.encoding, limits, part.label_map, 0, ThresholdChoice()
+        )
+        if longest := part.max_characters:
+            short = [row for row in training.rows if sum(map(len, row.input)) <= longest]
+            if not short:
+                raise InputError(f"Every row of {part.train} has over {longest} characters.")
+            training = replace(training, rows=short[: part.rows])
+        return training, held
 
-    def _scored(self, victim: Victim, cell: Cell, file: str) -> dict[str, Any]:
-        part = cell.data
-        path, rows = self._file(file), part.score_rows
-        data = read_dataset(path, _columns(cell), part.encoding, rows, part.label_map)
-        class_of = match_labels(data, victim.classes, part.label_map).class_of
-        # One draw of a randomised model, as in service.
-        scores = Scorer(victim).exact([row.texts for row in data.rows])
-        right = [
-            row.index
-            for row, score in zip(data.rows, scores, strict=True)
-            if not isinstance(score, str) and class_of[row.label] in victim.decision.raised(score)
-        ]
-        majority = max(Counter(row.label for row in data.rows).values()) / len(data.rows)
-        return {"rows": len(data.rows), "majority": majority, "right": right}
+    def _scores(self, victim: Victim, part: DataPart) -> dict[str, Any]:
+        options = _columns(part), part.encoding, part.score_rows, part.label_map
+        return {
+            name: scored(victim, read_dataset(self._file(file), *options), part.label_map)
+            for name, file in part.scores.items()
+        }
 
     def _folder(self, cell: Cell) -> Path:
         readable = re.sub(r"[^\w=+.]+", "-", f"{cell.data_name}-{cell.method_name}-{cell.seed}")
@@ -206,15 +200,27 @@ class CellRunner:
                 resume=True,
                 **options,
             )
+        elif step.model and step.data:
+            self._fine_tune(step, step.data, folder)
         else:
-            raise InputError(f"The step {match[1]} needs pairs, or a model and a corpus.")
+            raise InputError(f"The step {match[1]} needs pairs, or a model with a corpus or data.")
         return str(folder)
 
+    def _fine_tune(self, step: StepPart, data: str, folder: Path) -> None:
+        if (part := self._design.data.get(data)) is None:
+            raise unknown_name("data", data, self._design.data)
+        whole = part.model_copy(update={"rows": step.rows, "max_characters": None})
+        training, held = self._rows(whole)
+        task = TaskChoice(held, part.label_map, None, None, self._device)
+        method = MethodChoice(step.method or "plain")
+        training_run = TrainingRun(step.model, None, method, training, task, None)
+        training_run.set_up(step.settings, None, 0, None)
+        with claim(folder, training_run.setup, resume=True):
+            training_run.train_alone(folder)
 
-def _columns(cell: Cell) -> Columns:
-    return Columns(
-        cell.data.text, cell.data.text_pair, cell.data.label, response=cell.data.response
-    )
+
+def _columns(part: DataPart) -> Columns:
+    return Columns(part.text, part.text_pair, part.label, response=part.response)
 
 
 def _digest(file: str) -> str:

@@ -10,14 +10,16 @@ from inure.auditing.plan import AttackChoice
 from inure.auditing.task import AuditTask
 from inure.data.dataset import Dataset
 from inure.data.labels import match_labels, new_classes
+from inure.errors import InputError
 from inure.models import loading
 from inure.models.loading import as_victim
 from inure.models.network import Network
 from inure.settings import Settings, configure
+from inure.training.anchoring import ANCHOR, Anchor
 from inure.training.base import Method, with_defaults
 from inure.training.combination import MethodChoice
 from inure.training.job import TrainingJob
-from inure.training.settings import TrainerSettings
+from inure.training.settings import FineTuningSettings
 from inure.workflows.task import TaskChoice
 from inure.workflows.victims import source_of
 
@@ -32,7 +34,7 @@ class TrainingRun:
     method: MethodChoice
     training: Dataset
     task: TaskChoice
-    attacks: AttackChoice
+    attacks: AttackChoice | None
 
     def set_up(
         self,
@@ -43,32 +45,43 @@ class TrainingRun:
     ) -> None:
         """Load everything, and raise `InputError` for whatever would fail later."""
         self.method.check_fits(self.training)
-        owners = self.method.settings_classes() | {"trainer": TrainerSettings}
-        owners |= self.attacks.settings_classes() | self.task.settings_classes()
+        owners = self.method.settings_classes() | {"trainer": FineTuningSettings}
+        owners |= self.attacks.settings_classes() if self.attacks is not None else {}
+        owners |= self.task.settings_classes()
         self._settings = configure(owners, settings, graph=graph)
         self._start, self._is_untrained, class_of = self._load(seed)
         victim = as_victim(self._start)
         self.task = self.task.for_model(victim, seed)
-        self._plan = self.attacks.plan(self._settings, victim, self.task.device, seed, budget)
+        audited = {}
+        if self.attacks is not None:
+            self._plan = self.attacks.plan(self._settings, victim, self.task.device, seed, budget)
+            audited = self.audit_task(Scorer(victim)).setup() | self._plan.setup()
         self._texts = [row.texts for row in self.training.rows]
         copy = loading.trainable_copy(self._start)
         self.hardener = self.method.build(self._settings, copy, self._texts)
         trainer, config = self._settings["trainer"], self._start.model.config
         if self.training.is_dialogue and "t5" in config.model_type:
             trainer = with_defaults(trainer, {"learning_rate": _LEARNING_RATE_OF_T5})
+        if self._is_untrained and trainer.anchor:
+            raise InputError(
+                f"anchor holds a model to its own answers, and {self._start.name} has none yet. "
+                "Fine-tune it first with --method plain, or leave out --set anchor."
+            )
+        if not self._is_untrained and self.hardener.suits_an_anchor:
+            trainer = with_defaults(trainer, {"anchor": ANCHOR})
         trainer = trainer.resolved(len(self._texts), config.get_text_config().hidden_size)
-        self.job = TrainingJob(self.training.rows, class_of, trainer, seed)
+        anchor = Anchor(self._start, trainer.anchor) if trainer.anchor else None
+        self.job = TrainingJob(self.training.rows, class_of, trainer, seed, anchor)
         self.setup = {
             "command": "harden",
             "model": self._start.fingerprint(),
             "data": self.training.fingerprint(),
             "eval": self.task.data.fingerprint(),
-            **self.audit_task(Scorer(victim)).setup(),
+            **audited,
             "labels": class_of,
             "method": self.method.name,
             "settings": self.hardener.record() | trainer.model_dump(),
             "threshold": self.task.thresholds.threshold,
-            **self._plan.setup(),
         }
 
     def audit_task(self, scorer: Scorer) -> AuditTask:
@@ -100,12 +113,10 @@ class TrainingRun:
         model, multi_label = source.model, bool(data.label_columns)
         if data.is_dialogue:
             # Training on the file changes a reply model's style, which must not pass for a gain.
-            reply = self._settings["reply"]
-            return (
-                loading.load_reply_model(model, self.tokenizer, task.device, reply),
-                True,
-                {"": 0},
-            )
+            # An anchor keeps the style.
+            reply, anchor = self._settings["reply"], self._settings["trainer"].anchor
+            writer = loading.load_reply_model(model, self.tokenizer, task.device, reply)
+            return writer, not anchor, {"": 0}
         if is_bare := loading.is_bare_encoder(model):
             start = loading.new_classifier(
                 model, new_classes(data, task.label_map), task.device, seed, multi_label

@@ -23,6 +23,7 @@ from inure.runtime.stages import Restoring, Stage
 from inure.text.spans import Texts
 
 IGNORED = -100
+_TOKENS_KEPT = 31
 
 
 class Encoding(NamedTuple):
@@ -117,9 +118,26 @@ class ReplyModel(Network):
         return logits_at(self.model, given, labels != IGNORED, use_cache=False).float()
 
     def loss(self, inputs: Inputs, labels: torch.Tensor) -> torch.Tensor:
+        """`labels` counts only if it comes from `token_targets`."""
+        losses = self._token_losses(inputs, labels if labels.is_floating_point() else None)
         # Row by row, so that accumulated batches add up to one large one.
-        losses = self._token_losses(inputs)
         return (losses.sum(dim=1) / (inputs["labels"] != IGNORED).sum(dim=1)).mean()
+
+    def token_targets(self, encodings: Sequence[Encoding], share: float) -> np.ndarray:
+        """At each target token, its likeliest tokens' ids and probabilities.
+
+        The token itself comes first, with the weight that `share` leaves.
+        """
+        inputs = self.tensors(encodings)
+        with inference(self.model):
+            own = self.target_logits(inputs).softmax(dim=-1)
+            written = inputs["labels"][inputs["labels"] != IGNORED][:, None]
+            others = own.scatter(1, written, -1).topk(min(_TOKENS_KEPT, own.shape[1] - 1)).indices
+            ids = torch.cat([written, others], dim=1)
+            shares = share * own.gather(1, ids)
+            shares[:, 0] += 1 - share
+            rows = torch.stack([ids, shares], dim=1).split([len(one.target) for one in encodings])
+            return pad_sequence(list(rows), batch_first=True).cpu().numpy()
 
     def margins(self, encodings: Sequence[Encoding], labels: Sequence[int]) -> list[float]:
         return [-float(losses.mean()) for losses in self.reference_losses(encodings)]
@@ -180,8 +198,24 @@ class ReplyModel(Network):
         written = decode(self.model, [one.ids for one in batch], limits, encoded=encoded)
         return [self.tokenizer.decode(ids, skip_special_tokens=True).strip() for ids in written]
 
-    def _token_losses(self, inputs: Inputs) -> torch.Tensor:
+    def _token_losses(self, inputs: Inputs, targets: torch.Tensor | None = None) -> torch.Tensor:
         is_target = inputs["labels"] != IGNORED
         logits = self.target_logits(inputs)
-        losses = cross_entropy(logits, inputs["labels"][is_target], reduction="none")
+        if targets is None:
+            losses = cross_entropy(logits, inputs["labels"][is_target], reduction="none")
+        else:
+            places = torch.arange(targets.shape[1], device=targets.device)
+            ids, shares = targets[places < is_target.sum(dim=1, keepdim=True)].unbind(dim=1)
+            losses = top_k_cross_entropy(logits, ids.long(), shares)
         return losses.new_zeros(is_target.shape).masked_scatter(is_target, losses)
+
+
+def top_k_cross_entropy(
+    logits: torch.Tensor, ids: torch.Tensor, shares: torch.Tensor
+) -> torch.Tensor:
+    """All tokens other than `ids` count as one, which has the share that is left."""
+    listed = logits.gather(1, ids)
+    rest = logits.scatter(1, ids, torch.finfo(logits.dtype).min).logsumexp(dim=1, keepdim=True)
+    left = (1 - shares.sum(dim=1, keepdim=True)).clamp_min(0)
+    merged, wanted = torch.cat([listed, rest], dim=1), torch.cat([shares, left], dim=1)
+    return cross_entropy(merged, wanted, reduction="none")
