@@ -156,7 +156,7 @@ class Method(Objective):
 
     def _loss_of(self, copy: Copy, batch: Batch) -> torch.Tensor:
         inputs = dict(copy.inputs)
-        if batch.targets is not None and len(copy.labels) == len(batch.targets):
+        if batch.targets is not None and torch.equal(copy.labels, batch.labels):
             copy = copy._replace(labels=batch.targets)
         if (shift := inputs.pop(SHIFT, None)) is None:
             return self.task_loss(inputs, copy.labels)
