@@ -119,7 +119,7 @@ class ReplyModel(Network):
 
     def loss(self, inputs: Inputs, labels: torch.Tensor) -> torch.Tensor:
         """`labels` counts only if it comes from `token_targets`."""
-        losses = self._token_losses(inputs, labels if labels.is_floating_point() else None)
+        losses = self._token_losses(inputs, labels if labels.ndim > 1 else None)
         # Row by row, so that accumulated batches add up to one large one.
         return (losses.sum(dim=1) / (inputs["labels"] != IGNORED).sum(dim=1)).mean()
 
