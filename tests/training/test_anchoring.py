@@ -101,7 +101,7 @@ def test_a_bare_encoder_has_no_answers_to_keep(tmp_path, encoder):
 
 def test_an_anchored_reply_model_is_its_own_before(tmp_path, encoder):
     settings = {"encoder": encoder, "masked_lm": encoder, "max_reply_tokens": 4}
-    settings |= {"anchor": 1, "epochs": 1}
+    settings |= {"anchor": 1, "epochs": 1, "max_words": 1}
     start, out = save_tiny_writer(tmp_path / "bart", "bart"), tmp_path / "out"
-    result = harden(start, out, "augment", DIALOGUES[:12], settings, eval_rows=2, max_queries=1)
+    result = harden(start, out, "augment", DIALOGUES[:12], settings, "dgslow", eval_rows=2)
     assert recorded_anchor(result) == 1 and not (out / "baseline").exists()
