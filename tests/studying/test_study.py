@@ -248,8 +248,6 @@ def test_every_shipped_study_runs_on_tiny_models(
     content["methods"] = {k: v for k, v in content["methods"].items() if "bert-" not in k}
     for method_name, method in content["methods"].items():
         method["sweep"] = {key: values[:2] for key, values in method["sweep"].items()}
-        if method_name == "mulgat" and not method["settings"]:
-            method["settings"] = {"generator": generator}
         if method_name == "prompt":
             method["model"] = save_tiny(tmp_path / "gpt2", "gpt2", max_position_embeddings=200)
     for step in content["steps"].values():
