@@ -10,12 +10,12 @@ from random import Random
 from typing import Any
 
 import torch
-from generator import share
 
 from inure.data.columns import Columns
 from inure.data.dataset import read_dataset
 from inure.models.folder import is_saved
 from inure.models.loading import new_classifier
+from inure.results.statistics import wilson_interval
 from inure.settings import configure
 from inure.training.base import Batch
 from inure.training.job import TrainingJob
@@ -97,7 +97,8 @@ def main() -> None:
     print(f"The victim is right on {len(right)} of {len(lines)} rows. Of those,")
     for name in list(lines[0])[2:]:
         fooled = sum(not line[name]["is_right"] for line in right)
-        print(f"  {name} fools it on {share(fooled, len(right))}")
+        low, high = wilson_interval(fooled, len(right))
+        print(f"  {name} fools it on {fooled / len(right):.1%} ({low:.0%} to {high:.0%})")
 
 
 if __name__ == "__main__":
