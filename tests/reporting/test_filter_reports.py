@@ -167,6 +167,19 @@ def test_the_table_by_label(tmp_path):
     assert first.startswith("inure guard") and "--evade money" in first
 
 
+def test_no_guard_is_advised_around_a_benign_label():
+    def spam_unless_plain(texts):
+        return [
+            {"ham": 0.9, "spam": 0.1} if t == "see you" else {"ham": 0.1, "spam": 0.9}
+            for t in texts
+        ]
+
+    rows = [{"text": "see you", "label": "ham"}, {"text": "free cash", "label": "spam"}]
+    result = inure.audit(spam_unless_plain, rows, attacks=shout_all)
+    assert [line["outcome"] for line in result.results] == ["broken", "held"]
+    assert "--evade spam" in commands(model=result)[0]
+
+
 def test_the_next_commands_are_the_runs_own_and_they_run(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     rows = [{"the body": row["text"], "label": row["label"]} for row in MAIL * 17]

@@ -12,6 +12,7 @@ from inure.reporting.comparison import Comparison
 from inure.reporting.families import FAMILY_TITLES, getting_through
 from inure.reporting.verdict import ENOUGH_ATTACKED_ROWS, MOST_FALSE_POSITIVES, Judge
 from inure.results.lines import own_examples
+from inure.results.privacy import BENIGN_NAME
 from inure.results.summary import GuardFigures
 from inure.text.escaping import counted
 
@@ -130,8 +131,8 @@ class _Adviser:
             )
 
     def _guarding(self, tricks: list[str]) -> Step:
-        label, summary = self._most_broken_label(), self._summary
-        aim = "the filter" if self._judge.is_filter else f"“{label}”, the label lost most often"
+        label, summary = self._label_to_guard(), self._summary
+        aim = "the filter" if self._judge.is_filter else f"“{label}”, if senders hide from it"
         action = f"Put a guard around {aim}. It needs no training."
         others = {line.row for line in self._run.results if line.label != label}
         if len(others) < _BENIGN_ROWS_FOR_A_GUARD and not (self._has_more_rows or summary.labels):
@@ -267,11 +268,16 @@ class _Adviser:
             cause = "The figures are for the model with its defence."
             yield Step(cause, "Serve the two together.", self._commands.of_product("serve"))
 
-    def _most_broken_label(self) -> str:
+    def _label_to_guard(self) -> str:
+        """The one lost most often. A guard around a benign label would let more through."""
         rows = {line.row: line for line in own_examples(self._run.results)}.values()
         labels = Counter(
             label
             for line in rows
             for label in ([line.label] if line.marks is None else line.raised or ())
         )
-        return labels.most_common(1)[0][0]
+        lost = [label for label, _ in labels.most_common()]
+        if self._judge.is_filter:
+            return lost[0]
+        every = (*lost, *(line.label for line in self._run.results))
+        return next((label for label in every if not BENIGN_NAME.fullmatch(label)), lost[0])

@@ -10,7 +10,7 @@ from inure.text.spans import ADVERSARIAL_FIELDS, RESTORED_FIELDS, TEXT_FIELDS, E
 Withheld = Literal["nothing", "benign rows", "all rows"]
 
 _WORD = re.compile(r"\S+")
-_BENIGN_NAME = re.compile(
+BENIGN_NAME = re.compile(
     r"ham|benign|legit(imate)?|genuine|clean|normal|safe|harmless|acceptable|fine|ok|none|neither"
     r"|no[nt].+|no[ _-].+",
     re.IGNORECASE,
@@ -22,7 +22,7 @@ def without_texts(line: Line, withheld: Withheld, goal: Mapping[str, Any]) -> Li
     """The line with every figure, and each withheld word of an edit as a dot."""
     if withheld == "nothing" or not isinstance(line, LabelLine):
         return line
-    is_benign = line.is_benign(goal) or bool(not goal and _BENIGN_NAME.fullmatch(line.label))
+    is_benign = line.is_benign(goal) or bool(not goal and BENIGN_NAME.fullmatch(line.label))
     is_whole = is_benign or withheld == "all rows"
     # Padding is pasted from the benign rows.
     if not (is_whole or any(edit.kind == "padding" for edit in line.edits)):
