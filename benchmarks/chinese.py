@@ -1,7 +1,7 @@
 """CHANGE and its rivals on real spam and on AFQMC, and what the Chinese restorer brings back.
 
-`spam` trains the first layers of a Chinese BERT, and `afqmc` a paraphrase model. Finished work in
---out is reused. `split` only writes the spam task's files there, for `studies/change-spam.toml`.
+`spam` and `afqmc` train the first layers of a Chinese BERT. Finished work in --out is reused.
+`split` only writes the spam task's files there, for `studies/change-spam.toml`.
 Develop on `--part tune`.
 """
 
@@ -44,7 +44,6 @@ from inure.training.loop import train
 from inure.training.settings import TrainerSettings
 
 TRAINER = {"epochs": 2, "batch_size": 16, "learning_rate": 2e-4}
-PARAPHRASES = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 TOKENS, WINDOW = 8106, 64
 """BERT's Chinese characters and signs come before its other tokens."""
 FALSE_POSITIVES, DRAWS = 0.05, 1000
@@ -93,8 +92,6 @@ class Task:
     out: Path
     options: argparse.Namespace
     trainer: dict[str, float]
-    start: str | None = None
-    """A whole model to train, in place of the language model's first layers."""
 
     def __post_init__(self) -> None:
         self.out.mkdir(parents=True, exist_ok=True)
@@ -139,10 +136,8 @@ class Task:
         key, settings = TRAINED[name]
         kind, has_finder = METHODS.load(key), key in ("cvgi", "change")
         settings = settings | ({"language_model": self.options.model} if has_finder else {})
-        start = self.pretrained() if key == "change" else self.start or self.first_layers()
+        start = self.pretrained() if key == "change" else self.first_layers()
         victim = new_classifier(start, self.classes, "cpu", seed)
-        # Updating a multilingual vocabulary's embeddings would take most of a step.
-        victim.embedding.requires_grad_(start != PARAPHRASES)
         method = kind(kind.settings_class(**settings), victim, [row.texts for row in self.train])
         if has_finder:
             own = method.victim.finder
@@ -271,10 +266,11 @@ def spam(options: argparse.Namespace) -> None:
 
 def afqmc(options: argparse.Namespace) -> None:
     """The classes are balanced in training, or a short run learns only which is commoner."""
-    classes, count = ("different", "same"), options.trained or 1200
+    classes, count = ("different", "same"), options.trained or 10_000
     known, dev = (read_rows(options.data / f"afqmc/{one}.jsonl.gz") for one in ("train", "dev"))
     Random(0).shuffle(known)
-    rows = (dev if options.part == "check" else known[::-1])[: options.rows]
+    tune, known = known[:1000], known[1000:]
+    rows = (dev if options.part == "check" else tune)[: options.rows]
     copies = inure.perturb(rows, "graph", rate=0.5)
     parts = {
         "train": [
@@ -282,8 +278,8 @@ def afqmc(options: argparse.Namespace) -> None:
         ],
         options.part: [row | copy for row, copy in zip(rows, copies, strict=True)],
     }
-    trainer = TRAINER | {"epochs": 1, "learning_rate": 1e-4}
-    task = Task(parts, classes, options.out / "afqmc", options, trainer, PARAPHRASES)
+    trainer = {"epochs": 2, "batch_size": 32, "learning_rate": 1e-4}
+    task = Task(parts, classes, options.out / "afqmc", options, trainer)
     truth, draws = task.truth, draws_of(len(task.truth))
     print(f"AUC on {len(truth)} pairs; means over {options.seeds} seeds")
     print_row("", "Clean", "Under `graph`", "Less the base's")

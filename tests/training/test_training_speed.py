@@ -47,3 +47,20 @@ def test_bfloat16_is_the_default_where_it_is_faster(monkeypatch, encoder, method
     monkeypatch.setattr("inure.models.compute.inference.gains_in", lambda *_: True)
     built = build(method, new_classifier(encoder, CLASSES, "cpu", 0))
     assert mixes_precision(built, TrainerSettings(**given).resolved(10, 32)) == expected
+
+
+def test_attention_without_dropout_has_torchs_values_and_gradients_in_bfloat16():
+    torch.manual_seed(0)
+    mask = torch.tensor([[True, True, True, False], [True, True, False, False]])[:, None, None]
+    exact = [torch.randn(2, 3, 4, 8).bfloat16().float().requires_grad_() for _ in range(3)]
+    rounded = [one.detach().bfloat16().requires_grad_() for one in exact]
+    attend = torch.nn.functional.scaled_dot_product_attention
+    expected = attend(*exact, attn_mask=mask)
+    with CheapDropout():
+        found = attend(*rounded, attn_mask=mask)
+    assert "Flash" not in found.grad_fn.name()
+    expected.square().sum().backward()
+    found.float().square().sum().backward()
+    assert torch.allclose(found.float(), expected, atol=0.02)
+    for own, other in zip(rounded, exact, strict=True):
+        assert torch.allclose(own.grad.float(), other.grad, atol=0.1)

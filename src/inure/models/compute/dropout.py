@@ -9,6 +9,7 @@ from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
 _LEVELS = 2**16
+_LONGEST_UNFUSED = 256
 
 
 class CheapDropout(TorchFunctionMode):
@@ -22,7 +23,7 @@ class CheapDropout(TorchFunctionMode):
             return dropout(args[0], options["p"])
         if function is functional.scaled_dot_product_attention and _is_plain(args, options):
             mask, scale = options.get("attn_mask"), options.get("scale")
-            return attention(args[0], args[1], args[2], mask, scale, options["dropout_p"])
+            return attention(args[0], args[1], args[2], mask, scale, options.get("dropout_p", 0))
         return function(*args, **options)
 
 
@@ -46,9 +47,15 @@ def attention(
     if mask is not None:
         lowest = torch.finfo(scores.dtype).min
         scores = scores + (torch.where(mask, 0.0, lowest) if mask.dtype == torch.bool else mask)
-    return dropout(scores.softmax(dim=-1).to(value.dtype), share) @ value
+    weights = scores.softmax(dim=-1).to(value.dtype)
+    return (dropout(weights, share) if share else weights) @ value
 
 
 def _is_plain(args: Any, options: dict[str, Any]) -> bool:
-    is_special = options.get("is_causal") or options.get("enable_gqa")
-    return len(args) == 3 and 0 < options.get("dropout_p", 0) < 1 and not is_special
+    if len(args) != 3 or options.get("is_causal") or options.get("enable_gqa"):
+        return False
+    if share := options.get("dropout_p", 0):
+        return share < 1
+    # On short texts, the backward pass of torch's fused bfloat16 kernel takes 3 to 6 times as long.
+    key = args[1]
+    return key.requires_grad and key.dtype == torch.bfloat16 and key.shape[-2] <= _LONGEST_UNFUSED
