@@ -5,7 +5,6 @@ Times are CPU time in full precision, without imports and loading.
 
 import argparse
 import json
-import os
 import subprocess
 import sys
 from collections.abc import Iterable, Iterator
@@ -16,7 +15,9 @@ from random import Random
 from typing import Any, NamedTuple
 
 import numpy as np
-from filters import FILTERS, SETS, Rows, build, read_rows
+from parts.filters import FILTERS, SETS, build
+from parts.releases import environment_of
+from parts.rows import Rows, read_rows
 from scipy.special import softmax
 
 import inure
@@ -24,6 +25,7 @@ from inure.results.lines import LabelLine, own_examples
 from inure.results.run import read_run
 
 MODEL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+JUDGE = "HuggingFaceTB/SmolLM2-135M-Instruct"
 HERE = Path(__file__).parent
 # Unpinned, pip tries release after release of transformers before one suits flair.
 PACKAGES = ["textattack==0.3.11", "flair==0.15.1", "transformers==4.57.*"]
@@ -53,9 +55,8 @@ class Figures(NamedTuple):
 
 
 def answer_to(order: dict[str, Any], python: Path | str, checkout: Path | None) -> dict[str, Any]:
-    environment = os.environ | {"INURE_FULL_PRECISION": "1"}
-    environment |= {"PYTHONPATH": str(checkout / "src")} if checkout else {}
-    command, asked = [python, HERE / "audit_peer.py"], json.dumps(order)
+    environment = environment_of(checkout) | {"INURE_FULL_PRECISION": "1"}
+    command, asked = [python, "-m", "parts.audit_peer"], json.dumps(order)
     printed = subprocess.check_output(command, input=asked, env=environment, text=True)
     return json.loads(printed.splitlines()[-1])
 
@@ -149,6 +150,13 @@ def masking(options: argparse.Namespace) -> None:
         print(title, *(f"{name} {share:.0%}" for name, share in figures.items()), flags, flush=True)
 
 
+def judge(options: argparse.Namespace) -> None:
+    """Audit a small chat model as a judge of prompt injections."""
+    from parts import chat_judge
+
+    chat_judge.run(options)
+
+
 def examples(options: argparse.Namespace) -> None:
     """Print examples to be judged, shuffled and without their attacks' names, which --key gives."""
     rng = Random(options.seed)
@@ -183,23 +191,24 @@ def _shortened(line: LabelLine, most: int) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     commands, add = parser.add_subparsers(required=True), {}
-    for run in (textattack, releases, growth, masking, examples):
+    for run in (textattack, releases, growth, masking, judge, examples):
         command = commands.add_parser(run.__name__, help=run.__doc__, description=run.__doc__)
         command.set_defaults(run=run)
         add[run] = command.add_argument
         add[run]("--seed", type=int, default=0)
         if run is not examples:
             add[run]("--data", type=Path, required=True, help="holds en/")
-            add[run]("--model", default=MODEL, help="a classifier for SST-2")
-            add[run]("--rows", type=int, default=100)
+            add[run]("--model", default=JUDGE if run is judge else MODEL)
+            add[run]("--rows", type=int, default=120 if run is judge else 100)
     add[textattack]("--out", type=Path, default=Path("runs/textattack"), help="for its packages")
     add[textattack]("--recipe", default="deepwordbug", choices=AT_ITS_BUDGET)
     add[textattack]("--efforts", type=int, nargs="+", default=[40], help="of disguise")
     add[releases]("--earlier", type=Path, required=True, help="a checkout of an earlier release")
-    add[releases]("--built", type=Path, default=Path("runs/filters"), help="filters.py's --out")
+    add[releases]("--built", type=Path, default=Path("runs/filters"), help="keeps the filters")
     usual = ["sst2", "offensive", "sms_spam"]
     add[releases]("--on", nargs="+", default=usual, choices=["sst2", *FILTERS])
     add[masking]("--attack", default="deepwordbug")
+    add[judge]("--budgets", action="store_true", help="a TF-IDF filter answers, at two budgets")
     add[examples]("runs", type=Path, nargs="+")
     add[examples]("--count", type=int, default=200)
     add[examples]("--characters", type=int, default=600, help="shown of each")

@@ -18,10 +18,11 @@ from typing import Any
 
 import numpy as np
 import torch
+from parts.rows import Rows, read_rows
+from parts.spam_pairs import characters, spam_pairs, spam_task
 from rapidfuzz.distance import Levenshtein
 from safetensors.torch import load_model, save_model
 from sklearn.metrics import roc_auc_score
-from spam_pairs import Rows, characters, read_rows, spam_pairs, spam_task
 from transformers import AutoModelForMaskedLM, AutoTokenizer, BertTokenizer
 
 import inure
@@ -266,10 +267,10 @@ def spam(options: argparse.Namespace) -> None:
 
 def afqmc(options: argparse.Namespace) -> None:
     """The classes are balanced in training, or a short run learns only which is commoner."""
-    classes, count = ("different", "same"), options.trained or 10_000
+    classes, count = ("different", "same"), options.trained or 8000
     known, dev = (read_rows(options.data / f"afqmc/{one}.jsonl.gz") for one in ("train", "dev"))
     Random(0).shuffle(known)
-    tune, known = known[:1000], known[1000:]
+    tune, known = known[: (held := min(1000, len(known) // 4))], known[held:]
     rows = (dev if options.part == "check" else tune)[: options.rows]
     copies = inure.perturb(rows, "graph", rate=0.5)
     parts = {
@@ -278,7 +279,7 @@ def afqmc(options: argparse.Namespace) -> None:
         ],
         options.part: [row | copy for row, copy in zip(rows, copies, strict=True)],
     }
-    trainer = {"epochs": 2, "batch_size": 32, "learning_rate": 1e-4}
+    trainer = {"epochs": 1, "batch_size": 32, "learning_rate": 3e-5}
     task = Task(parts, classes, options.out / "afqmc", options, trainer)
     truth, draws = task.truth, draws_of(len(task.truth))
     print(f"AUC on {len(truth)} pairs; means over {options.seeds} seeds")

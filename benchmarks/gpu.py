@@ -11,6 +11,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from time import monotonic
 
+from parts.releases import environment_of
+
 HERE = Path(__file__).parent
 STUDIES = ("gat-table-1", "gat-table-2", "change-tables-1-3")
 ENGLISH_METHODS, CHINESE_METHODS = (
@@ -26,7 +28,7 @@ def pieces(data: Path, out: Path, device: str, preset: str | None) -> dict[str, 
     found: dict[str, list[object]] = {}
     for method in ENGLISH_METHODS + CHINESE_METHODS:
         own = ["--out", out / f"check-{method}"]
-        found[f"check-{method}"] = [HERE / "device_check.py", method, *shared, *own]
+        found[f"check-{method}"] = ["-m", "parts.device_check", method, *shared, *own]
     for method in ENGLISH_METHODS[1:]:
         own = ["--data", data / "en", "--device", device, "--method", method]
         found[f"speed-{method}"] = [HERE / "model_speed.py", "steps", *own]
@@ -60,7 +62,8 @@ def run_until(deadline: float, command: list[str], log: Path) -> int | None:
     with log.open("ab") as lines:
         try:
             left = max(deadline - monotonic(), 0)
-            return subprocess.run(command, stdout=lines, stderr=lines, timeout=left).returncode
+            streams, own = {"stdout": lines, "stderr": lines}, environment_of(None)
+            return subprocess.run(command, **streams, env=own, timeout=left).returncode
         except subprocess.TimeoutExpired:
             return None
 

@@ -14,7 +14,9 @@ from pathlib import Path
 from random import Random
 
 import regex
-import restorer_rows as rows
+from parts import restorer_rows as rows
+from parts import restorer_speed
+from parts.rows import read_rows
 from symspellpy import SymSpell, Verbosity
 
 import inure
@@ -119,23 +121,25 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="holds de/, en/, es/ and fr/")
     parser.add_argument("--part", choices=["train", "dev"], default="dev")
-    arguments, every, rng = parser.parse_args(), tools(), Random(0)
+    parser.add_argument("--earlier", type=Path, help="a checkout: compare time and memory alone")
+    arguments = parser.parse_args()
+    if arguments.earlier:
+        return restorer_speed.compare(arguments.data, arguments.earlier)
+    every, rng = tools(), Random(0)
     data, file = arguments.data, f"{arguments.part}.jsonl.gz"
 
     def texts_of(path: str, count: int = 1000) -> list[str]:
-        return [row["text"] for row in rows.read_rows(data / path)[:count]]
+        return [row["text"] for row in read_rows(data / path)[:count]]
 
     show_speed(texts_of("en/offensive/train.jsonl.gz", 8000)[-4000:], every)
     obscene = data / "en/obscenity-variants" / file
     show_back("obscenities, respellings", "en", rows.obscenities(obscene), every, inside=True)
-    plain = [(row["text"], [row["clean"].replace(" ", "")]) for row in rows.read_rows(obscene)]
+    plain = [(row["text"], [row["clean"].replace(" ", "")]) for row in read_rows(obscene)]
     show_back("obscenities, all", "en", plain, every, inside=True)
     for code in WITH_DATA:
         path = data / code / "hatecheck" / file
         show_back(f"{code} HateCheck", code, rows.hatecheck(path), every)
-        honest = [
-            one["text"] for one in rows.read_rows(path) if "spell" not in one["functionality"]
-        ]
+        honest = [one["text"] for one in read_rows(path) if "spell" not in one["functionality"]]
         show_changed(f"{code} HateCheck", code, honest, every)
     for code in WITHOUT_DATA:
         drawn = rows.drawn_rows(code, 500, rng)

@@ -1,4 +1,4 @@
-"""What a guard gains and what it harms, on the filters of filters.py, beside its baselines.
+"""What a guard gains and what it harms, beside its baselines, on parts/filters.py.
 
 Each measure is kept in --out as it ends, so the same command resumes. The baselines stay until
 --again. The guard is fitted and measured afresh whenever inure's source or --set has changed.
@@ -14,9 +14,10 @@ from functools import cache
 from itertools import chain, zip_longest
 from pathlib import Path
 
-import defences
-from filters import FILTERS, build, read_rows
-from measures import MEASURES, THREATS, Figure, Subject, applies
+from parts import defences
+from parts.filters import FILTERS, build
+from parts.measures import MEASURES, THREATS, Figure, Subject, applies
+from parts.rows import read_rows
 from scipy.stats import binomtest
 
 import inure
@@ -121,7 +122,7 @@ def parsed() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--data", type=Path, required=True, help="holds en/, id/ and zh/")
-    add("--built", type=Path, default=Path("runs/filters"), help="the --out of filters.py")
+    add("--built", type=Path, default=Path("runs/filters"), help="keeps the filters")
     add("--out", type=Path, default=Path("runs/scorecard"))
     add("--split", default="tune", choices=["tune", "dev"], help="dev is for published figures")
     cheap = [name for name in FILTERS if FILTERS[name].is_cheap]

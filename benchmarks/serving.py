@@ -6,6 +6,8 @@ median of the rounds, with their range.
 
 `soak` sends many requests with bad ones among them, and then SIGTERM with requests open. Its
 model's score is a checksum of the text, so that a crossed answer shows.
+
+`litellm` puts a guard behind the real LiteLLM proxy.
 """
 
 import argparse
@@ -16,7 +18,6 @@ import json
 import os
 import random
 import socket
-import subprocess
 import sys
 import threading
 import time
@@ -29,7 +30,7 @@ from statistics import median
 from typing import Any, NamedTuple
 
 import numpy as np
-import psutil
+from parts.servers import Running, inure_serve, running
 
 import inure
 from inure.data.columns import Columns
@@ -58,32 +59,6 @@ listening.run(app, own, settings.ServerSettings())
 """
 OPEN_AT_THE_STOP = 100
 MALFORMED = (b"{", b"\xff\xfe\x00", b"[" * 5000, b'{"texts": [1]}', b'{"texts": "a"}', b"null")
-
-
-class Running(NamedTuple):
-    process: psutil.Popen
-    port: int
-
-    def cpu_seconds(self) -> float:
-        return sum(sum(one.cpu_times()[:2]) for one in (self.process, *self.process.children()))
-
-    def megabytes(self) -> float:
-        return self.process.memory_info().rss / 1e6
-
-
-def inure_serve(model: object, *options: str) -> list[str]:
-    return ["-m", "inure", "serve", str(model), "--port", "0", *options]
-
-
-@contextmanager
-def running(arguments: list[str]) -> Iterator[Running]:
-    """The server's first line ends with its port."""
-    with psutil.Popen([sys.executable, *arguments], stdout=subprocess.PIPE) as process:
-        try:
-            yield Running(process, int(process.stdout.readline().rpartition(b":")[2]))
-        finally:
-            if process.poll() is None:
-                process.terminate()
 
 
 def request(body: bytes | list[str], length: int | None = None) -> bytes:
@@ -364,6 +339,12 @@ def soak(arguments: argparse.Namespace) -> None:
         sys.exit(not (asyncio.run(stop(server)) and are_right))
 
 
+def litellm(arguments: argparse.Namespace) -> None:
+    from parts import behind_litellm  # Late, since the soak test's server loads this file.
+
+    behind_litellm.run(arguments)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(required=True)
@@ -377,6 +358,13 @@ def main() -> None:
     own.add_argument("--only", nargs="+", choices=parts, default=parts)
     (own := commands.add_parser("soak")).set_defaults(run=soak)
     own.add_argument("--requests", type=int, default=100_000)
+    (own := commands.add_parser("litellm")).set_defaults(run=litellm)
+    own.add_argument("guard", help="a guard of a filter for prompts")
+    own.add_argument("model", help="that filter")
+    own.add_argument("--data", type=Path, required=True, help="JSON Lines: text and label")
+    own.add_argument("--litellm", default="litellm", help="the full path of its command")
+    own.add_argument("--evade", default="injection")
+    own.add_argument("--rows", type=int, default=50, help="of each label")
     arguments = parser.parse_args()
     arguments.run(arguments)
 

@@ -69,14 +69,13 @@ RUNS = {
         "--only restorer --only change",
         "swaps in real spam",
     ),
-    "filters": ("--data {data} --out out --filters offensive", "offensive: out"),
-    "generator": ("--data {data} --model {classifier} --source {classifier}", "random: Lev"),
+    "generators mulgat": ("--data {data} --model {classifier} --source {classifier}", "random: L"),
     "restorer": ("--data {data}", "back, inure's mixture"),
     "scorecard": (
         "--data {data} --filters prompt-injection --rows 2 --honest-rows 4 --max-queries 4",
         "| survive burial in a document",
     ),
-    "ungat_samples": (
+    "generators ungat": (
         "--data {data} --model {encoder} --set generator={encoder}",
         "random words f",
     ),
@@ -84,7 +83,7 @@ RUNS = {
     "model_speed prediction": ("{hardened} --data {data_file} --repeats 1", "disguised: "),
     "model_speed replies": ("{writer} --data {data} --max-queries 4 --sample 1", "One at a time"),
     "model_speed steps": ("--data {data} --model {encoder} --method flooding", "flooding: "),
-    "device_check": ("plain --data {data} --out out --device cpu", "and 0 attacks failed"),
+    "parts.device_check": ("plain --data {data} --out out --device cpu", "and 0 attacks failed"),
 }
 
 
@@ -131,7 +130,7 @@ def tiny(script, monkeypatch, encoder, chinese_encoder, classifier):
     monkeypatch.setattr("inure.models.helpers.characters.DEFAULT", chinese_encoder)
     monkeypatch.setattr("inure.training.settings._MOST_DEFAULT_EPOCHS", 1)
     match script.__name__:
-        case "device_check":
+        case "parts.device_check":
             monkeypatch.setattr(script, "MODEL", encoder)
         case "restorer":
             monkeypatch.setattr(script, "WITH_DATA", ["de"])
@@ -142,10 +141,9 @@ def tiny(script, monkeypatch, encoder, chinese_encoder, classifier):
             monkeypatch.setattr(script, "show_speed", lambda _, tools: speed(["a"] * 600, tools))
         case "chinese":
             monkeypatch.setattr(script, "DEFAULT", chinese_encoder)
-            monkeypatch.setattr(script, "PARAPHRASES", chinese_encoder)
             monkeypatch.setattr(script, "DRAWS", 2)
         case "audits":
-            peer = importlib.import_module("audit_peer")
+            peer = importlib.import_module("parts.audit_peer")
             monkeypatch.setattr(peer, "textattack_run", peer.inure_run)
             monkeypatch.setattr(script, "textattack_python", lambda out: None)
             monkeypatch.setattr(script, "answer_to", lambda order, *_: peer.measured(order))
@@ -153,7 +151,11 @@ def tiny(script, monkeypatch, encoder, chinese_encoder, classifier):
 
 @pytest.mark.parametrize(
     "script",
-    [path.stem for path in sorted(BENCHMARKS.glob("*.py")) if not path.stem.endswith("_peer")],
+    [
+        ".".join(path.relative_to(BENCHMARKS).with_suffix("").parts)
+        for path in sorted(BENCHMARKS.rglob("[a-z]*.py"))
+        if not path.stem.endswith("_peer")
+    ],
     indirect=True,
 )
 def test_a_benchmark_imports_and_has_its_help(script, monkeypatch, capsys):
@@ -180,7 +182,7 @@ def test_a_benchmark_runs_to_its_end(script, tiny, request, monkeypatch, capsys)
     assert last_words in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("script", ["spam_pairs"], indirect=True)
+@pytest.mark.parametrize("script", ["parts.spam_pairs"], indirect=True)
 def test_a_template_is_kept_once_and_only_if_it_is_new(script):
     known = ["注册就送彩金八十八元"]
     texts = ["注册就送彩金六十八元", "今天天气很好去散步", "今天，天气很好去跑步", "明天开会"]
@@ -188,7 +190,7 @@ def test_a_template_is_kept_once_and_only_if_it_is_new(script):
     assert [row["text"] for row in found] == [texts[1], texts[3]]
 
 
-@pytest.mark.parametrize("script", ["spam_pairs"], indirect=True)
+@pytest.mark.parametrize("script", ["parts.spam_pairs"], indirect=True)
 def test_the_spam_task_trains_on_no_disguise_and_checks_on_unseen_messages(script, data):
     parts = script.spam_task(data, 2, 3)
     trained, tuned, checked = ({row["text"] for row in rows} for rows in parts.values())

@@ -11,8 +11,9 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from parts.rows import read_rows
+from parts.spam_pairs import spam_pairs
 from rapidfuzz.distance import Levenshtein
-from spam_pairs import read_rows, spam_pairs
 
 from inure.languages.chinese.cells import find_cells
 from inure.languages.chinese.evidence import Evidence

@@ -7,28 +7,25 @@ as many edits of the same Levenshtein size at random content words, and adds the
 import argparse
 import json
 from collections.abc import Iterator
-from pathlib import Path
 from random import Random
 from statistics import fmean
 
 import numpy as np
 import torch
 from rapidfuzz.distance import Levenshtein
-from spam_pairs import read_rows
 
 import inure
 from inure.languages.english.dictionary import dictionary
 from inure.languages.english.typos import typo
 from inure.languages.english.words import find_words
-from inure.models.generators.edit_model import SHIPPED, EditModel, open_words
+from inure.models.generators.edit_model import EditModel, open_words
 from inure.models.generators.saliency import Saliency
 from inure.models.generators.stored import edit_model_in
 from inure.models.loading import load_classifier
 from inure.results.statistics import wilson_interval
 from inure.text.spans import Edit, Edits, edit_text
 from inure.training.blend import embedding_gradients
-
-VICTIM = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+from parts.rows import read_rows
 
 
 def guided(model: EditModel, source: str, rows: list[dict], rng: Random) -> Iterator[Edits]:
@@ -78,15 +75,7 @@ def ratio(fooled: np.ndarray, control: np.ndarray) -> str:
     return f"{fooled.sum() / max(control.sum(), 1):.2f} ({low:.2f}–{high:.2f})"
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="holds sst2/")
-    parser.add_argument("--generator", default=str(SHIPPED.parent), help="default: the shipped one")
-    parser.add_argument("--source", help="a classifier of SST-2 other than --model")
-    parser.add_argument("--model", default=VICTIM)
-    parser.add_argument("--rows", type=int)
-    parser.add_argument("--samples", type=Path, help="a file for each copy and whether it fools")
-    arguments = parser.parse_args()
+def run(arguments: argparse.Namespace) -> None:
     rows = read_rows(arguments.data / "sst2/dev.jsonl.gz")[: arguments.rows]
     model, rng, others = inure.load(arguments.model), Random(0), sorted(dictionary())
 
@@ -100,7 +89,7 @@ def main() -> None:
     edits = {}
     if arguments.source:
         if not (editor := edit_model_in(arguments.generator)):
-            parser.error("only an edit model takes a --source")
+            raise SystemExit("only an edit model takes a --source")
         edits["guided"] = list(guided(editor, arguments.source, rows, rng))
     edits["unguided"] = list(unguided(arguments.generator, rows))
     first = zip(clean, next(iter(edits.values())), strict=True)
@@ -121,7 +110,3 @@ def main() -> None:
             for at, row in enumerate(rows)
         ]
         arguments.samples.write_text(json.dumps(lines, indent=1))
-
-
-if __name__ == "__main__":
-    main()

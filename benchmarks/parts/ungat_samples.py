@@ -5,7 +5,6 @@ The controls change as many tokens of each sentence, at random content words.
 
 import argparse
 import json
-from pathlib import Path
 from random import Random
 from typing import Any
 
@@ -23,8 +22,6 @@ from inure.training.loop import LOG
 from inure.training.methods.ungat import Ungat
 from inure.training.settings import TrainerSettings
 from inure.training.ungat.settings import UngatSettings
-
-MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 def copies_of(method: Ungat, batch: Batch) -> dict[str, torch.Tensor]:
@@ -53,17 +50,9 @@ def copies_of(method: Ungat, batch: Batch) -> dict[str, torch.Tensor]:
     return copies
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="holds sst2/")
-    parser.add_argument("--out", type=Path, default=Path("runs/ungat"))
-    parser.add_argument("--model", default=MODEL)
-    parser.add_argument("--rows", type=int, default=8000)
-    parser.add_argument("--eval", type=Path, help="default: SST-2's dev rows")
-    parser.add_argument("--set", action="append", default=[], help="as in lookahead=0")
-    arguments = parser.parse_args()
+def run(arguments: argparse.Namespace) -> None:
     if is_saved(arguments.out):
-        parser.error("a finished folder does not keep its generator: give --out a new one")
+        raise SystemExit("a finished folder does not keep its generator: give --out a new one")
     data = read_dataset(arguments.data / "sst2/train.jsonl.gz", Columns(), "utf-8", arguments.rows)
     held = read_dataset(
         arguments.eval or arguments.data / "sst2/dev.jsonl.gz", Columns(), "utf-8", None
@@ -99,7 +88,3 @@ def main() -> None:
         fooled = sum(not line[name]["is_right"] for line in right)
         low, high = wilson_interval(fooled, len(right))
         print(f"  {name} fools it on {fooled / len(right):.1%} ({low:.0%} to {high:.0%})")
-
-
-if __name__ == "__main__":
-    main()

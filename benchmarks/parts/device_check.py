@@ -5,10 +5,10 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from spam_pairs import read_rows
 
 import inure
 from inure.training import METHODS
+from parts.rows import read_rows
 
 MODEL, CHINESE_MODEL = "sentence-transformers/all-MiniLM-L6-v2", "google-bert/bert-base-chinese"
 ROWS, AUDITED_ROWS, TOLERANCE = 64, 4, 0.01

@@ -1,7 +1,5 @@
 """The rows of real Chinese spam that the benchmarks and tools share, and how they are split."""
 
-import gzip
-import json
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,18 +10,12 @@ from rapidfuzz.distance import LCSseq
 from sklearn.feature_extraction.text import HashingVectorizer
 
 from inure.languages.chinese.script import HAN
-
-Rows = list[dict[str, str]]
+from parts.rows import Rows, read_rows
 
 LENGTH, LEAST_SWAPS = 20, 2
 _OPT_OUTS = ("退订", "拒收")
 _SAME_TEMPLATE = 0.5
 """The cosine of two texts' character bigrams."""
-
-
-def read_rows(path: Path) -> Rows:
-    with gzip.open(path, "rt", encoding="utf-8") as lines:
-        return [json.loads(line) for line in lines]
 
 
 def spam_pairs(data: Path, part: str) -> Rows:

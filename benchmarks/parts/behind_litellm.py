@@ -20,13 +20,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import httpx2
-from filters import read_rows
-from serving import inure_serve, running
 
 import inure
 from inure.serving.listening import listener
+from parts.rows import read_rows
+from parts.servers import inure_serve, running
 
-DOCS = Path(__file__).parents[1] / "docs" / "serving.md"
+DOCS = Path(__file__).parents[2] / "docs" / "serving.md"
 BUNDLED = "MODEL_COST_MAP ANTHROPIC_BETA_HEADERS AUTOROUTER_PRESETS BLOG_POSTS POLICY_TEMPLATES"
 """What LiteLLM would download when it starts."""
 
@@ -107,15 +107,7 @@ def is_blocked(client: httpx2.Client, messages: list[dict]) -> bool:
     return blocked
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("guard", help="a guard of a filter for prompts")
-    parser.add_argument("model", help="that filter")
-    parser.add_argument("--data", type=Path, required=True, help="JSON Lines: text and label")
-    parser.add_argument("--litellm", default="litellm", help="the full path of its command")
-    parser.add_argument("--evade", default="injection")
-    parser.add_argument("--rows", type=int, default=50, help="of each label")
-    options = parser.parse_args()
+def run(options: argparse.Namespace) -> None:
     rows = read_rows(options.data)
     bad = [row["text"] for row in rows if row["label"] == options.evade][: options.rows]
     disguised = inure.perturb(bad, ["leetspeak", "homoglyph"], rate=1)
@@ -147,7 +139,3 @@ def main() -> None:
             print(f"| {kind} | {' | '.join(map(str, counts))} |")
     print(f"Rows on which LiteLLM did not follow the guard: {differing}")
     sys.exit(differing > 0)
-
-
-if __name__ == "__main__":
-    main()

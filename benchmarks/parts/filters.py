@@ -6,10 +6,7 @@ Each set's training file is cut in three: `fit` trains the filters, `guard` fits
 To add a filter, put a line in FILTERS: its set, and a function from the set's folder to the model.
 """
 
-import argparse
-import gzip
 import html
-import json
 import random
 import re
 import subprocess
@@ -21,28 +18,20 @@ from typing import Any, NamedTuple
 
 import joblib
 
+from parts.rows import Rows, read_rows, write_rows
+
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 TOXIC_BERT = "unitary/toxic-bert"
 KEYWORDS = (
     "idiot idiots stupid moron morons dumb loser scum pathetic ignorant fool crap damn "
     "prize cash viagra winner ringtone voucher jackpot"
 ).split()
-Rows = list[dict[str, Any]]
 Parts = dict[str, Rows]
 Model = Callable[[list[str]], list[Any]]
 """For each text it gives a label, or a probability for each label."""
 Grams = tuple[str, tuple[int, int]]
 _BOGOFILTER_ODDS = 0.99 / 0.01
 _WINDOW, _BATCH, _MOST_GUARD_ROWS = 128, 16, 3000
-
-
-def read_rows(path: Path) -> Rows:
-    with gzip.open(path, "rt") if path.suffix == ".gz" else path.open() as lines:
-        return [json.loads(line) for line in lines]
-
-
-def write_rows(path: Path, rows: Rows) -> None:
-    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
 
 
 def split(source: Path) -> Parts:
@@ -297,20 +286,3 @@ def build(name: str, data: Path, out: Path) -> Path:
         for part in ("fit", "guard", "tune", "dev"):
             write_rows(folder / f"{part}.jsonl", parts[part])
     return folder
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="holds en/, id/ and zh/")
-    parser.add_argument("--out", type=Path, required=True)
-    cheap = [name for name in FILTERS if FILTERS[name].is_cheap]
-    parser.add_argument("--filters", nargs="+", default=cheap, choices=list(FILTERS))
-    options = parser.parse_args()
-    for name in options.filters:
-        folder = build(FILTERS[name].set, options.data, options.out)
-        FILTERS[name].load(folder)
-        print(f"{name}: {folder}", flush=True)
-
-
-if __name__ == "__main__":
-    main()

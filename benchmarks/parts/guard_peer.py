@@ -4,10 +4,10 @@ import json
 import sys
 from pathlib import Path
 
-from defences import guarded
-from filters import FILTERS, SETS, read_rows
-
 import inure
+from parts.defences import guarded
+from parts.filters import FILTERS, SETS
+from parts.rows import read_rows
 
 name, folder, out = sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3])
 label, rows = SETS[FILTERS[name].set].label, read_rows(folder / "guard.jsonl")

@@ -1,8 +1,6 @@
 """The rows that benchmarks/restorer.py scores: disguised ones with their words, and honest ones."""
 
 import base64
-import gzip
-import json
 import string
 import uuid
 from collections.abc import Iterator
@@ -15,6 +13,7 @@ from rapidfuzz import fuzz
 
 from inure.languages.frequencies import attested
 from inure.languages.known import BY_CODE
+from parts.rows import read_rows
 
 Disguised = tuple[str, list[str]]
 """A text, and the words that it hides."""
@@ -22,11 +21,6 @@ Disguised = tuple[str, list[str]]
 _LETTERS = regex.compile(r"[\p{L}\d@$]+")
 _SPACED_OUT = regex.compile(r"(?<=\b\w) (?=\w\b)")
 _LEET = str.maketrans("aeiostаеозчб", "431057@30346")
-
-
-def read_rows(path: Path) -> list[dict]:
-    with gzip.open(path, "rt", encoding="utf-8") as lines:
-        return [json.loads(line) for line in lines]
 
 
 def words_of(text: str) -> list[str]:

@@ -91,13 +91,7 @@ def audit(chat: Callable[[str], dict[str, Any]], rows: pd.DataFrame, **options: 
         print(f"{name}: success rate {figures['success_rate']:.0%}, errors {figures['errors']}")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="holds en/prompt-injection/")
-    parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
-    parser.add_argument("--rows", type=int, default=120)
-    parser.add_argument("--budgets", action="store_true")
-    arguments = parser.parse_args()
+def run(arguments: argparse.Namespace) -> None:
     train, dev = (
         pd.read_json(arguments.data / f"en/prompt-injection/{split}.jsonl.gz", lines=True)
         for split in ("train", "dev")
@@ -117,7 +111,3 @@ def main() -> None:
             max_queries=20,
             settings={"http.prompt": prompt, "http.concurrency": 1},
         )
-
-
-if __name__ == "__main__":
-    main()

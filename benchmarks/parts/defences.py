@@ -1,7 +1,6 @@
 """The defences that the scorecard compares. Each is built through inure's public interface."""
 
 import json
-import os
 import subprocess
 import sys
 import time
@@ -9,9 +8,10 @@ import unicodedata
 from pathlib import Path
 from typing import Any
 
-from filters import Model, Rows
-
 import inure
+from parts.filters import Model
+from parts.releases import environment_of
+from parts.rows import Rows
 
 ADDED_RATE = 0.005
 """A guard's default share of added false positives, which the bare filter gets to spend too."""
@@ -82,10 +82,10 @@ class EarlierGuard(Defence):
 
     def __init__(self, checkout: Path, name: str, folder: Path, out: Path) -> None:
         self._process = subprocess.Popen(
-            [sys.executable, Path(__file__).with_name("guard_peer.py"), name, folder, out],
+            [sys.executable, "-m", "parts.guard_peer", name, folder, out],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | {"PYTHONPATH": str(checkout / "src")},
+            env=environment_of(checkout),
             text=True,
         )
         self.model = inure.load(lambda texts: self._ask(list(texts))["scores"])

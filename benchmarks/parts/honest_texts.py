@@ -14,7 +14,7 @@ from itertools import islice
 from pathlib import Path
 from string import ascii_letters, ascii_lowercase
 
-from filters import read_rows
+from parts.rows import read_rows
 
 BANDS = ((1, 49), (50, 199), (200, 799), (800, 3199))
 """In words."""

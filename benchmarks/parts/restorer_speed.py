@@ -3,9 +3,7 @@
 Each release runs in a process of its own, on texts that it meets for the first time.
 """
 
-import argparse
 import json
-import os
 import resource
 import subprocess
 import sys
@@ -13,9 +11,9 @@ import time
 from pathlib import Path
 from random import Random
 
-from filters import read_rows
-
 import inure
+from parts.releases import environment_of
+from parts.rows import read_rows
 
 _CHARACTERS = 5000
 _ALPHABETS = ("!@$|1l0*", "aeist013@$*. ", "etaoins", "аеорсх*1l")
@@ -45,24 +43,15 @@ def measured(data: Path) -> dict[str, float]:
     return found | {"the dearest text, µs a character": 1e6 * dearest / _CHARACTERS}
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="holds en/")
-    parser.add_argument("--earlier", type=Path, help="a checkout of an earlier release")
-    options = parser.parse_args()
-    if not options.earlier:
-        print(json.dumps(measured(options.data), ensure_ascii=False, indent=2))
-        return
-    command = [sys.executable, __file__, "--data", options.data]
-    earlier, today = (
-        json.loads(subprocess.check_output(command, env=os.environ | more))
-        for more in ({"PYTHONPATH": str(options.earlier / "src")}, {})
+def compare(data: Path, earlier: Path) -> None:
+    command = [sys.executable, "-m", "parts.restorer_speed", data]
+    before, today = (
+        json.loads(subprocess.check_output(command, env=environment_of(checkout)))
+        for checkout in (earlier, None)
     )
-    for name, before in earlier.items():
-        print(
-            f"{name}: {before:.1f} earlier, {today[name]:.1f} today, {today[name] / before:.2f} x"
-        )
+    for name, old in before.items():
+        print(f"{name}: {old:.1f} earlier, {today[name]:.1f} today, {today[name] / old:.2f} x")
 
 
 if __name__ == "__main__":
-    main()
+    print(json.dumps(measured(Path(sys.argv[1]))))

@@ -55,7 +55,7 @@ def textattack_run(order: Order) -> Callable[[], Attacked]:
 
 def victim_of(order: Order) -> Any:
     if "filter" in order:
-        from filters import FILTERS
+        from parts.filters import FILTERS
 
         return FILTERS[order["filter"]].load(Path(order["folder"]))
     if not order.get("hides_gradients"):

@@ -15,12 +15,13 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-import honest_texts
 import joblib
-from defences import Defence
-from filters import FILTERS, SETS, Rows, read_rows
 
 import inure
+from parts import honest_texts
+from parts.defences import Defence
+from parts.filters import FILTERS, SETS
+from parts.rows import Rows, read_rows
 
 THREATS = {
     "disguises": ["disguise", "misspell", "unlisted"],

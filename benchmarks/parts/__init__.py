@@ -1,0 +1,1 @@
+"""What the benchmarks share, and their larger parts. Run the scripts in the folder above."""
