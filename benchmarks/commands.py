@@ -3,13 +3,12 @@
 The figures are CPU seconds on one thread. A command is a whole process. A call runs in a new
 process whose imports are done, and is compared with the bare script's time after its imports.
 The bare script reads the file, asks the model and prints a line for each row. For `audit` and
-`guard` it is that script on ten rows, plus the time that the call spent in the model.
+`guard` it is that script on ten rows, plus the time that the call spent in the model. For a command
+that trains, it is a plain fine-tune. serving.py times `serve`.
 """
 
 import argparse
 import csv
-import gzip
-import json
 import multiprocessing
 import os
 import shutil
@@ -20,11 +19,16 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from operator import attrgetter
 from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple
 
+from parts.rows import read_rows
+from parts.rows import write_rows as write_lines
+
 TASK, EVADE = "id/gambling-comments", "spam"
+CHINESE_PAIRS = "zh/sms_variants/train.jsonl.gz"
 ENCODER, LAYERS = "sentence-transformers/all-MiniLM-L6-v2", 2
 FEW, TRAINING_ROWS, GUARD_ROWS = 10, 640, 400
 MODELS = {"none": None, "tfidf": "filter.joblib", "transformer": "transformer"}
@@ -39,7 +43,8 @@ file, model, *libraries = sys.argv[1:]
 list(map(importlib.import_module, libraries))
 started = time.process_time()
 with open(file, encoding="utf-8", newline="") as rows:
-    texts = [row["text"] for row in csv.DictReader(rows)]
+    read = csv.DictReader(rows) if file.endswith(".csv") else map(json.loads, rows)
+    texts = [row["text"] for row in read]
 answers = texts
 if model.endswith(".joblib"):
     answers = sys.modules["joblib"].load(model).predict_proba(texts).max(1).tolist()
@@ -79,7 +84,23 @@ CASES = (
     Case("transformer", "audit", 50, {"evade": EVADE, "max_queries": 100}),
     Case("transformer", "harden", 320, SHORT_AUDITS | {"attacks": "leetspeak"}),
     Case("transformer", "export", 0),
+    Case("transformer", "study", 320),
+    Case("transformer", "pretrain", 320, {"method": "mlm"}),
+    Case("none", "report", 2000),
+    Case("none", "rescore", 2000),
+    Case("none", "generator train", None),
+    Case("none", "graph learn", None),
+    Case("none", "graph coverage", None),
 )
+TRAINING = {"harden": {"epochs": 1}, "study": {"epochs": 1}, "pretrain": {"steps": 10}}
+"""Each passes once over 320 rows."""
+PRINTING = ("perturb", "restore", "predict", "scan", "graph coverage")
+STUDY = """format = 1
+models = ["transformer"]
+audit.attacks = []
+data.own = {{ train = "{}", eval = "few.csv" }}
+methods.plain = {{}}
+"""
 FLAGS = {"edits": "--edit", "attacks": "--attack", "guarded": "--model"}
 
 
@@ -155,6 +176,13 @@ def fine_tune(rows: list[dict[str, str]], out: str) -> float:
     return time.process_time() - started
 
 
+def save_masked_model(out: str) -> None:
+    from transformers import AutoModelForMaskedLM, AutoTokenizer
+
+    AutoModelForMaskedLM.from_pretrained(ENCODER, num_hidden_layers=LAYERS).save_pretrained(out)
+    AutoTokenizer.from_pretrained(ENCODER).save_pretrained(out)
+
+
 def call(command: str, arguments: list[str], options: dict[str, Any]) -> tuple[float, float]:
     """Its seconds, and those of them that it spent in the model."""
     import inure
@@ -179,32 +207,72 @@ def call(command: str, arguments: list[str], options: dict[str, Any]) -> tuple[f
     if command == "scan":
         options = {"model": options.pop("guarded")} | options
     with Path(os.devnull).open("w") as sys.stderr:
-        function, started = getattr(inure, command), time.process_time()
+        arguments = [None] * (command == "generator train") + arguments
+        function, started = attrgetter(command.replace(" ", "."))(inure), time.process_time()
         result = function(*arguments, **options)
         for _ in result if isinstance(result, Iterator) else ():
             pass
     return time.process_time() - started, in_model[0]
 
 
+def stored_run(file: str) -> tuple[str, str]:
+    """An audit's folder, and the id of one of its examples."""
+    import inure
+
+    found = inure.audit(MODELS["tfidf"], file, evade=EVADE, out=f"{file}-run", resume=True)
+    return f"{file}-run", next(line["id"] for line in found.results if line["outcome"] == "broken")
+
+
+def disguised(rows: list[dict[str, str]]) -> list[dict[str, Any]]:
+    import inure
+
+    return list(inure.perturb(rows, "typo"))
+
+
+def inputs_of(case: Case, rows: list[dict[str, str]]) -> tuple[list[str], dict[str, Any], str]:
+    """The arguments, the options that depend on them, and the file for the bare script."""
+    model = MODELS[case.model]
+    if " " in case.command:
+        pairs = rows if "adversarial" in rows[0] else apart(disguised, rows)
+        write_lines(Path(file := f"{case.command}-{len(rows)}.jsonl"), pairs)
+        return [file], {}, file
+    file = write_rows(f"{len(rows)}.csv", rows)
+    match case.command:
+        case "report" | "rescore":
+            run, example = apart(stored_run, file)
+            return (
+                [run],
+                {"reject": example} if case.command == "rescore" else {},
+                f"{run}/results.jsonl",
+            )
+        case "study":
+            Path("study.toml").write_text(STUDY.format(file))
+            return ["study.toml"], {}, "few.csv"
+        case "export":
+            return [model], {}, "few.csv"
+        case "pretrain":
+            return ["masked", file], {}, "few.csv"
+        case "audit" | "guard" | "harden":
+            return [model, file], {}, "few.csv"
+    if case.is_guarded:
+        return ["guard", file], {"guarded": model}, file
+    return [model, file] if model else [file], {}, file
+
+
 def measure(case: Case, rows: list[dict[str, str]], bare: Callable[[str, str], Usage]) -> str:
-    file, model = write_rows(f"{len(rows)}.csv", rows), MODELS[case.model]
-    options = dict(case.options) | ({"guarded": model} if case.is_guarded else {})
-    arguments = ["guard" if case.is_guarded else model] * bool(model) + [file] * bool(
-        case.large != 0
-    )
-    if case.command in ("audit", "guard", "harden", "export"):
-        options["out"] = "out"
-    flags = [(FLAGS.get(key, f"--{key.replace('_', '-')}"), one) for key, one in options.items()]
-    if case.command == "harden":
-        options["settings"] = {"epochs": 1}
-        flags.append(("--set", "epochs=1"))
+    arguments, options, file = inputs_of(case, rows)
+    options |= case.options | ({} if case.command in PRINTING else {"out": "out/made"})
+    flags = [f"{FLAGS.get(k, '--' + k.replace('_', '-'))}={one}" for k, one in options.items()]
+    if settings := TRAINING.get(case.command):
+        options["settings"] = settings
+        flags += [f"--set={key}={one}" for key, one in settings.items()]
     shutil.rmtree("out", ignore_errors=True)
-    whole = process("-m", "inure", case.command, *arguments, *(f"{k}={v}" for k, v in flags))
+    whole = process("-m", "inure", *case.command.split(), *arguments, *flags)
     shutil.rmtree("out", ignore_errors=True)
     called, in_model = apart(call, case.command, arguments, options)
-    script = bare(case.model, "few.csv" if "out" in options else file)
+    script = bare(case.model, file)
     imports, work = script.seconds - float(script.last_line), float(script.last_line)
-    if case.command == "harden":
+    if case.command in TRAINING:
         work = apart(fine_tune, rows, "plain")
     elif case.command in ("audit", "guard"):
         work += in_model
@@ -244,17 +312,15 @@ def memory(rows: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help=f"holds {TASK}/")
+    parser.add_argument("--data", type=Path, required=True, help="holds id/ and zh/")
     parser.add_argument("--out", type=Path, default=Path("runs/commands"), help="keeps the models")
     parser.add_argument("--only", nargs="+", default=[""], help="such as tfidf, or predict")
     parser.add_argument(
         "--memory", type=int, metavar="ROWS", help="peak memory alone, as of 100000"
     )
     arguments = parser.parse_args()
-    train, dev = (
-        list(map(json.loads, gzip.decompress(path.read_bytes()).splitlines()))
-        for path in (arguments.data / TASK / f"{split}.jsonl.gz" for split in ("train", "dev"))
-    )
+    train, dev = (read_rows(arguments.data / TASK / f"{one}.jsonl.gz") for one in ("train", "dev"))
+    swaps = read_rows(arguments.data / CHINESE_PAIRS)
     arguments.out.mkdir(parents=True, exist_ok=True)
     os.chdir(arguments.out)
     os.environ |= {"OMP_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
@@ -266,17 +332,18 @@ def main() -> None:
     libraries = [name for kind in kinds for name in LIBRARIES[kind]]
     libraries += ["inure.models.classifier.model"] * ("transformer" in kinds)
     multiprocessing.set_forkserver_preload(
-        [*libraries, *(f"inure.workflows.{case.command}" for case in cases)]
+        [*libraries, *(f"inure.workflows.{case.command.split()[0]}" for case in cases)]
     )
     labels = sorted({row["label"] for row in train})
     by_label = ([row for row in train if row["label"] == label] for label in labels)
     few = [row for pair in zip(*by_label, strict=False) for row in pair][:FEW]
     write_rows("few.csv", few)
     # The models learn from dev, so that the larger file is new to them.
-    if "tfidf" in kinds and not Path(MODELS["tfidf"]).exists():
+    if not Path(MODELS["tfidf"]).exists():
         apart(fit_tfidf, dev)
     if "transformer" in kinds and not Path(MODELS["transformer"]).exists():
         apart(fine_tune, dev[:TRAINING_ROWS], MODELS["transformer"])
+        apart(save_masked_model, "masked")
     scripts: dict[tuple[str, str], Usage] = {}
 
     def bare(kind: str, file: str) -> Usage:
@@ -289,7 +356,8 @@ def main() -> None:
     print("| | Rows | Command, s | Against bare | Call, s | Against bare | Peak MB |")
     for case in cases:
         # A guard and a training run need more than ten rows.
-        sizes = [few] * (case.command not in ("guard", "harden")) + [train[: case.large]]
+        small, large = (swaps[:FEW], swaps) if "graph" in case.command else (few, train)
+        sizes = [small] * (case.command not in ("guard", *TRAINING)) + [large[: case.large]]
         for rows in filter(None, sizes):
             print(measure(case, rows, bare), flush=True)
 

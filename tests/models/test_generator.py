@@ -23,8 +23,8 @@ from inure.data.pairs import level_of, read_pairs
 from inure.models.generators.rewriter import Draw, Rewriter, SamplingSettings, sample_tokens
 from inure.models.loading import load_classifier, new_classifier
 from inure.training.base import Batch
-from inure.training.rewriting import Rewriting, RewritingSettings
-from inure.training.settings import TrainerSettings
+from inure.training.rewriting import Rewriting
+from inure.training.settings import RewritingSettings, TrainerSettings
 
 CPU = torch.device("cpu")
 

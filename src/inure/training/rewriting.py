@@ -4,31 +4,23 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from time import monotonic
-from typing import Any, Literal
+from typing import Any
 
 import torch
-from pydantic import Field
 
 from inure.data.pairs import Pair, level_of
 from inure.errors import InputError
 from inure.models.folder import is_saved
 from inure.models.generators.rewriter import Rewriter
 from inure.progress import note
-from inure.settings import Settings
 from inure.text.escaping import counted
 from inure.text.spans import differences, edit_text
 from inure.training.base import Batch, Objective, with_defaults
 from inure.training.loop import batches_of_like_length, discard_checkpoints, train
-from inure.training.settings import TrainerSettings
+from inure.training.settings import RewritingSettings, TrainerSettings
 
 # The paper's rate of 1e-3 goes with its batches of 512.
 _TRAINER_DEFAULTS = {"batch_size": 16, "learning_rate": 1e-4}
-
-
-class RewritingSettings(Settings):
-    level: Literal["all", "character", "word"] = "all"
-    max_tokens: int = Field(64, ge=4)
-    windows: bool = True
 
 
 class Rewriting(Objective):

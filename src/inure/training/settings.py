@@ -4,7 +4,7 @@ import math
 from importlib import resources
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field, ValidationInfo, field_validator
 
@@ -78,3 +78,9 @@ class TrainerSettings(Settings):
 
 class FineTuningSettings(TrainerSettings):
     anchor: float = Field(0, ge=0, le=1, exclude_if=lambda share: not share)
+
+
+class RewritingSettings(Settings):
+    level: Literal["all", "character", "word"] = "all"
+    max_tokens: int = Field(64, ge=4)
+    windows: bool = True

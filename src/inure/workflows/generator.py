@@ -11,13 +11,10 @@ from inure.data.pairs import level_of, read_pairs
 from inure.data.sources import Data
 from inure.folders import check_free, claim
 from inure.models.generators.edit_model import EDITS, EditModel
-from inure.models.generators.rewriter import Rewriter
-from inure.models.hub import pick_device, weights_fingerprint
 from inure.progress import never_silent
 from inure.seeds import fingerprint
 from inure.settings import at_least_one, configure
-from inure.training.rewriting import Rewriting, RewritingSettings
-from inure.training.settings import TrainerSettings
+from inure.training.settings import RewritingSettings, TrainerSettings
 
 __all__ = ["train"]
 
@@ -60,6 +57,11 @@ def train(
         with claim(folder, {"command": "generator train", "data": fingerprint(kept)}, resume):
             learnt.write(folder / EDITS)
         return folder
+    # Imported late, since an edit model needs no torch.
+    from inure.models.generators.rewriter import Rewriter
+    from inure.models.hub import pick_device, weights_fingerprint
+    from inure.training.rewriting import Rewriting
+
     rewriter = Rewriter(os.fspath(model or defaults.GENERATOR), pick_device(device))
     job = Rewriting(configured["generator"], rewriter, read, configured["trainer"])
     setup = {
