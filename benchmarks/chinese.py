@@ -54,8 +54,11 @@ TRAINED = {
     "cvgi-paper": ("cvgi", {"paper": True}),
     "cvgi-general": ("cvgi", {"task_words": False}),
     "cvgi": ("cvgi", {}),
+    "mlm-cvgi": ("cvgi", {}),
     "change": ("change", {}),
 }
+PRETRAINED = {"change": "change", "mlm-cvgi": "mlm"}
+"""Ordinary pre-training on the same texts is the control for CHANGE's own."""
 RESTORERS = ("dictionary", "restorer")
 SYSTEMS = (*TRAINED, *RESTORERS, "guard")
 
@@ -93,6 +96,7 @@ class Task:
     out: Path
     options: argparse.Namespace
     trainer: dict[str, float]
+    layers: int
 
     def __post_init__(self) -> None:
         self.out.mkdir(parents=True, exist_ok=True)
@@ -114,8 +118,7 @@ class Task:
         folder, name = self.out / "first-layers", self.options.model
         if not is_saved(folder):
             with quiet_transformers():
-                layers = self.options.layers
-                model = AutoModelForMaskedLM.from_pretrained(name, num_hidden_layers=layers)
+                model = AutoModelForMaskedLM.from_pretrained(name, num_hidden_layers=self.layers)
             whole = AutoTokenizer.from_pretrained(name).get_vocab()
             tokens = {token: at for token, at in whole.items() if at < TOKENS}
             model.resize_token_embeddings(len(tokens))
@@ -123,12 +126,17 @@ class Task:
             save_parts(folder, tokenizer, model)
         return folder
 
-    def pretrained(self) -> Path:
+    def pretrained(self, method: str) -> Path:
         """On the training texts, and once for all seeds."""
-        folder, settings = self.out / "pretrained", self.trainer | {"steps": self.options.steps}
+        folder, settings = self.out / method, self.trainer | {"steps": self.options.steps}
         if not is_saved(folder):
             inure.pretrain(
-                self.first_layers(), self.texts, out=folder, settings=settings, resume=True
+                self.first_layers(),
+                self.texts,
+                out=folder,
+                method=method,
+                settings=settings,
+                resume=True,
             )
         return folder
 
@@ -137,7 +145,7 @@ class Task:
         key, settings = TRAINED[name]
         kind, has_finder = METHODS.load(key), key in ("cvgi", "change")
         settings = settings | ({"language_model": self.options.model} if has_finder else {})
-        start = self.pretrained() if key == "change" else self.first_layers()
+        start = self.pretrained(PRETRAINED[name]) if name in PRETRAINED else self.first_layers()
         victim = new_classifier(start, self.classes, "cpu", seed)
         method = kind(kind.settings_class(**settings), victim, [row.texts for row in self.train])
         if has_finder:
@@ -247,11 +255,12 @@ def split(options: argparse.Namespace) -> dict[str, Rows]:
 
 
 def spam(options: argparse.Namespace) -> None:
-    task = Task(split(options), ("benign", "spam"), options.out / "spam", options, TRAINER)
+    layers = options.layers or 2
+    task = Task(split(options), ("benign", "spam"), options.out / "spam", options, TRAINER, layers)
     truth, draws, disguised = task.truth, draws_of(len(task.truth)), {}
     print(f"{truth.sum()} spam and {(~truth).sum()} benign rows; means over {options.seeds} seeds")
     print_row("", "False positives", "Corrected", "As sent", "By seed", "Won back")
-    for name in options.only or ("base", "dictionary", "cvgi", "change"):
+    for name in options.only or ("base", "dictionary", "cvgi", "mlm-cvgi", "change"):
         pairs = [(task.scores(name, one), task.scores("base", one)) for one in range(options.seeds)]
         by_seed = np.array(
             [[beside_base(a[:, at], b[:, at], truth[at]) for at in draws] for a, b in pairs]
@@ -266,7 +275,10 @@ def spam(options: argparse.Namespace) -> None:
 
 
 def afqmc(options: argparse.Namespace) -> None:
-    """The classes are balanced in training, or a short run learns only which is commoner."""
+    """The classes are balanced in training, or a short run learns only which is commoner.
+
+    It takes the whole model: three layers stay at chance after 40,000 pairs.
+    """
     classes, count = ("different", "same"), options.trained or 8000
     known, dev = (read_rows(options.data / f"afqmc/{one}.jsonl.gz") for one in ("train", "dev"))
     Random(0).shuffle(known)
@@ -280,7 +292,7 @@ def afqmc(options: argparse.Namespace) -> None:
         options.part: [row | copy for row, copy in zip(rows, copies, strict=True)],
     }
     trainer = {"epochs": 1, "batch_size": 32, "learning_rate": 3e-5}
-    task = Task(parts, classes, options.out / "afqmc", options, trainer)
+    task = Task(parts, classes, options.out / "afqmc", options, trainer, options.layers or 12)
     truth, draws = task.truth, draws_of(len(task.truth))
     print(f"AUC on {len(truth)} pairs; means over {options.seeds} seeds")
     print_row("", "Clean", "Under `graph`", "Less the base's")
@@ -343,7 +355,7 @@ def main() -> None:
     parser.add_argument("--part", choices=["tune", "check"], default="check")
     parser.add_argument("--only", choices=SYSTEMS, action="append")
     parser.add_argument("--model", default=DEFAULT)
-    parser.add_argument("--layers", type=int, default=2, help="of the classifier")
+    parser.add_argument("--layers", type=int, help="of the classifier: 2, and for `afqmc` 12")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--steps", type=int, default=120, help="of pre-training")
     parser.add_argument("--trained", type=int, help="training rows of each label")
