@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import inure
-from inure.reporting.commands import Commands, blanks_in
+from inure.reporting.commands import Commands, blanks_in, with_own_folders
 from inure.results.run import read_run
 from inure.workflows.audit import run_of
 from inure.workflows.call import call_of
@@ -121,3 +121,11 @@ def test_a_guard_keeps_its_files_and_its_services_settings_but_no_request_body()
 
 def test_a_column_in_capitals_is_no_blank():
     assert blanks_in("inure audit m d.csv --text BODY --label DATA") == ""
+
+
+def test_suggested_commands_can_run_one_after_another(cli):
+    audited = cli("audit", MODEL, FILE, *OPTIONS, "--rows", "20", "--out", "run")
+    folders = [words[-1] for words in suggested(audited.out) if words[0] == "audit"]
+    assert folders == ["run-2", "run-3"]
+    others = ["inure audit m d --out run --resume", "inure serve m"]
+    assert list(with_own_folders(others)) == others

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -30,6 +30,7 @@ _BLANKS = {
     "ID,ID": "the ids of the examples",
 }
 _BLANK = re.compile(rf"(?<!--text)(?<!--label)(?<!--evade)[ =]({'|'.join(_BLANKS)})(?= |$)")
+_NEW_FOLDER = re.compile(r" --out ([a-z]+)(?:-\d+)?$")
 _NOT_FILES = ("the data", "standard input")
 
 
@@ -161,6 +162,16 @@ def shell_line(*words: str) -> str:
     return " ".join(["inure", *map(_quoted, words)])
 
 
+def with_own_folders(commands: Iterable[str]) -> Iterator[str]:
+    """A user may run them all, and a folder can be written only once."""
+    taken: list[str] = []
+    for command in commands:
+        if out := _NEW_FOLDER.search(command):
+            taken.append(_free(out[1], taken))
+            command = command[: out.start(1)] + taken[-1]
+        yield command
+
+
 def blanks_in(command: str) -> str:
     """A sentence on what to write for its words in capitals, or nothing if it has none."""
     words = dict.fromkeys(_BLANK.findall(command))
@@ -189,9 +200,9 @@ def _folder(path: Path) -> str:
     return _argument(str(whole.relative_to(here) if whole.is_relative_to(here) else whole))
 
 
-def _free(name: str) -> str:
+def _free(name: str, taken: Collection[str] = ()) -> str:
     names = (name + f"-{number}" * (number > 1) for number in count(1))
-    return next(one for one in names if not Path(one).exists())
+    return next(one for one in names if one not in taken and not Path(one).exists())
 
 
 def _reconstructed(summary: LabelSummary) -> Call:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from inure.reporting.commands import Commands, blanks_in, shell_line
+from inure.reporting.commands import Commands, blanks_in, with_own_folders, shell_line
 from inure.reporting.comparison import Comparison
 from inure.reporting.families import FAMILY_TITLES, getting_through
 from inure.reporting.verdict import ENOUGH_ATTACKED_ROWS, MOST_FALSE_POSITIVES, Judge
@@ -39,7 +39,9 @@ class Step(NamedTuple):
 
 def next_steps(comparison: Comparison) -> list[Step]:
     """For the run that the verdict is about. There is always one, and the first matters most."""
-    return _Adviser(Judge(comparison)).steps()
+    steps = _Adviser(Judge(comparison)).steps()
+    commands = with_own_folders(step.command for step in steps)
+    return [step._replace(command=own) for step, own in zip(steps, commands, strict=True)]
 
 
 class _Adviser:
