@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from inure.reporting.commands import Commands, blanks_in, with_own_folders, shell_line
+from inure.reporting.commands import Commands, blanks_in, shell_line, with_own_folders
 from inure.reporting.comparison import Comparison
 from inure.reporting.families import FAMILY_TITLES, getting_through
 from inure.reporting.verdict import ENOUGH_ATTACKED_ROWS, MOST_FALSE_POSITIVES, Judge
