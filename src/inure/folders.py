@@ -6,8 +6,9 @@ import json
 import os
 import shutil
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -71,6 +72,12 @@ def staged(folder: Path) -> Iterator[Path]:
         shutil.rmtree(folder / path.name, ignore_errors=True)
         path.replace(folder / path.name)
     staging.rmdir()
+
+
+def free_name(name: str, taken: Collection[str] = ()) -> str:
+    """The first of name, name-2 and so on that is neither on the disk nor taken."""
+    names = (name + f"-{number}" * (number > 1) for number in count(1))
+    return next(one for one in names if one not in taken and not Path(one).exists())
 
 
 def check_free(folder: Path, resume: bool | None) -> None:

@@ -4,10 +4,10 @@ import re
 import shlex
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 
 from inure.attacks.suites import SUITES
+from inure.folders import free_name
 from inure.reporting.settings import for_an_audit, for_the_model
 from inure.results.run import LabelRun
 from inure.results.summary import Call, LabelSummary
@@ -112,7 +112,7 @@ class Commands:
 
     def rescore(self) -> str:
         folder = _folder(self.run.folder) if self.run.folder else "RUN"
-        return shell_line("rescore", folder, "--reject", "ID,ID", "--out", _free("rescored"))
+        return shell_line("rescore", folder, "--reject", "ID,ID", "--out", free_name("rescored"))
 
     def of_product(self, command: str, data: str | None = None) -> str:
         """`predict` or `scan` with the file `data`, or `serve` without one."""
@@ -154,7 +154,7 @@ class Commands:
         data: str | None = None,
     ) -> str:
         kept = {flag: own for flag, own in self.call.options.items() if flag not in without}
-        options = {**kept, **(changed or {}), "--out": [_free(out)]}
+        options = {**kept, **(changed or {}), "--out": [free_name(out)]}
         return shell_line(command, model[0], data or self._data, *model[1:], *_words(options))
 
 
@@ -167,7 +167,7 @@ def with_own_folders(commands: Iterable[str]) -> Iterator[str]:
     taken: list[str] = []
     for command in commands:
         if out := _NEW_FOLDER.search(command):
-            taken.append(_free(out[1], taken))
+            taken.append(free_name(out[1], taken))
             command = command[: out.start(1)] + taken[-1]
         yield command
 
@@ -198,11 +198,6 @@ def _argument(name: str) -> str:
 def _folder(path: Path) -> str:
     whole, here = path.resolve(), Path.cwd().resolve()
     return _argument(str(whole.relative_to(here) if whole.is_relative_to(here) else whole))
-
-
-def _free(name: str, taken: Collection[str] = ()) -> str:
-    names = (name + f"-{number}" * (number > 1) for number in count(1))
-    return next(one for one in names if one not in taken and not Path(one).exists())
 
 
 def _reconstructed(summary: LabelSummary) -> Call:

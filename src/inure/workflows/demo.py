@@ -5,7 +5,6 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from importlib import resources
-from itertools import count
 from pathlib import Path
 
 import torch
@@ -13,7 +12,7 @@ import torch
 from inure.data.columns import Columns
 from inure.data.dataset import read_dataset
 from inure.data.rows import Row
-from inure.folders import check_free, staged
+from inure.folders import check_free, free_name, staged
 from inure.guarding.stored import read_record
 from inure.models.classifier.model import Classifier
 from inure.models.hub import save_parts
@@ -45,8 +44,7 @@ def demo(
     The folder is the guard's. It also holds the bare filter, and the rows that it has not seen.
     Without `out`, it is the first free one of inure-demo, inure-demo-2 and so on.
     """
-    folders = (Path("inure-demo" + f"-{number}" * (number > 1)) for number in count(1))
-    folder = Path(out or next(one for one in folders if not one.exists())).expanduser()
+    folder = Path(out or free_name("inure-demo")).expanduser()
     check_free(folder, resume=None)
     note(f"Training a spam filter from {_MODEL} on a bundled, model-labelled sample of messages.")
     note("The whole demo takes about two minutes.")

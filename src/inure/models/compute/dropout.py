@@ -1,4 +1,7 @@
-"""Dropout for training on a CPU, where torch spends a quarter of a bfloat16 step on its masks."""
+"""Dropout and attention for training on a CPU.
+
+There torch spends a quarter of a bfloat16 step on its masks.
+"""
 
 from collections.abc import Callable
 from typing import Any
