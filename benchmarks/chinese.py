@@ -1,6 +1,6 @@
 """CHANGE and its rivals on real spam and on AFQMC, and what the Chinese restorer brings back.
 
-`spam` and `afqmc` train the first layers of a Chinese BERT. Finished work in --out is reused.
+`spam` trains two layers of a Chinese BERT, and `afqmc` all. Finished work in --out is reused.
 `split` only writes the spam task's files there, for `studies/change-spam.toml`.
 Develop on `--part tune`.
 """
@@ -282,7 +282,8 @@ def afqmc(options: argparse.Namespace) -> None:
     classes, count = ("different", "same"), options.trained or 8000
     known, dev = (read_rows(options.data / f"afqmc/{one}.jsonl.gz") for one in ("train", "dev"))
     Random(0).shuffle(known)
-    tune, known = known[: (held := min(1000, len(known) // 4))], known[held:]
+    held = min(1000, len(known) // 4)
+    tune, known = known[:held], known[held:]
     rows = (dev if options.part == "check" else tune)[: options.rows]
     copies = inure.perturb(rows, "graph", rate=0.5)
     parts = {

@@ -95,6 +95,7 @@ CASES = (
 TRAINING = {"harden": {"epochs": 1}, "study": {"epochs": 1}, "pretrain": {"steps": 10}}
 """Each passes once over 320 rows."""
 PRINTING = ("perturb", "restore", "predict", "scan", "graph coverage")
+ON_A_RUN = ("report", "rescore")
 STUDY = """format = 1
 models = ["transformer"]
 audit.attacks = []
@@ -237,14 +238,11 @@ def inputs_of(case: Case, rows: list[dict[str, str]]) -> tuple[list[str], dict[s
         write_lines(Path(file := f"{case.command}-{len(rows)}.jsonl"), pairs)
         return [file], {}, file
     file = write_rows(f"{len(rows)}.csv", rows)
+    if case.command in ON_A_RUN:
+        run, example = apart(stored_run, file)
+        options = {"reject": example} if case.command == "rescore" else {}
+        return [run], options, f"{run}/results.jsonl"
     match case.command:
-        case "report" | "rescore":
-            run, example = apart(stored_run, file)
-            return (
-                [run],
-                {"reject": example} if case.command == "rescore" else {},
-                f"{run}/results.jsonl",
-            )
         case "study":
             Path("study.toml").write_text(STUDY.format(file))
             return ["study.toml"], {}, "few.csv"
@@ -320,7 +318,7 @@ def main() -> None:
     )
     arguments = parser.parse_args()
     train, dev = (read_rows(arguments.data / TASK / f"{one}.jsonl.gz") for one in ("train", "dev"))
-    swaps = read_rows(arguments.data / CHINESE_PAIRS)
+    chinese_pairs = arguments.data.resolve() / CHINESE_PAIRS
     arguments.out.mkdir(parents=True, exist_ok=True)
     os.chdir(arguments.out)
     os.environ |= {"OMP_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
@@ -339,7 +337,8 @@ def main() -> None:
     few = [row for pair in zip(*by_label, strict=False) for row in pair][:FEW]
     write_rows("few.csv", few)
     # The models learn from dev, so that the larger file is new to them.
-    if not Path(MODELS["tfidf"]).exists():
+    needs_tfidf = "tfidf" in kinds or any(case.command in ON_A_RUN for case in cases)
+    if needs_tfidf and not Path(MODELS["tfidf"]).exists():
         apart(fit_tfidf, dev)
     if "transformer" in kinds and not Path(MODELS["transformer"]).exists():
         apart(fine_tune, dev[:TRAINING_ROWS], MODELS["transformer"])
@@ -355,8 +354,11 @@ def main() -> None:
         print(f"inure {name}: {process('-m', 'inure', name).seconds:.2f} s")
     print("| | Rows | Command, s | Against bare | Call, s | Against bare | Peak MB |")
     for case in cases:
+        small, large = few, train
+        if case.command.startswith("graph"):
+            large = read_rows(chinese_pairs)
+            small = large[:FEW]
         # A guard and a training run need more than ten rows.
-        small, large = (swaps[:FEW], swaps) if "graph" in case.command else (few, train)
         sizes = [small] * (case.command not in ("guard", *TRAINING)) + [large[: case.large]]
         for rows in filter(None, sizes):
             print(measure(case, rows, bare), flush=True)

@@ -69,7 +69,10 @@ RUNS = {
         "--only restorer --only change",
         "swaps in real spam",
     ),
-    "generators mulgat": ("--data {data} --model {classifier} --source {classifier}", "random: L"),
+    "generators mulgat": (
+        "--data {data} --model {classifier} --source {classifier}",
+        "random: Lev",
+    ),
     "restorer": ("--data {data}", "back, inure's mixture"),
     "scorecard": (
         "--data {data} --filters prompt-injection --rows 2 --honest-rows 4 --max-queries 4",
@@ -200,6 +203,13 @@ def test_the_spam_task_trains_on_no_disguise_and_checks_on_unseen_messages(scrip
     assert not any("点影" in str(row) for row in parts["train"])
     kinds = {(row["label"], row["text"] != row["adversarial"]) for row in parts["check"]}
     assert kinds == {("spam", True), ("benign", False)}
+
+
+@pytest.mark.parametrize("script", ["parts.filters"], indirect=True)
+def test_a_filter_is_built_from_its_set_and_answers(script, data):
+    folder = script.build("offensive", data, Path("out"))
+    (scores,) = script.FILTERS["offensive"].load(folder)(["a wonderful story"])
+    assert folder == Path("out/offensive") and sum(scores.values()) == pytest.approx(1)
 
 
 @pytest.mark.parametrize("script", ["chinese"], indirect=True)
